@@ -1,0 +1,46 @@
+// Package ldsmodel says what LDS instructions cost: the cycles that the banks
+// need for one access, and the stalls that the queues in front of them cause.
+//
+// There are two models with one mechanism. The LDS serves a wave one group of
+// lanes at a time, and a group takes as many cycles as its busiest bank has
+// requests. rocRoller's groups are runs of lanes, and every lane is a request.
+// The hardware's are the measured phases, and lanes that ask for the same dword
+// make one request.
+package ldsmodel
+
+import "ldsperf/internal/target"
+
+// Inactive stands for the address of a lane that EXEC disables.
+const Inactive int64 = -1
+
+// Access is one LDS instruction as a workgroup executes it.
+type Access struct {
+	Opcode    *Opcode
+	Addresses []int64  // in bytes, one per work-item; none is negative but Inactive
+	Offsets   [2]int64 // in bytes, added to the addresses; the second only by a two-address opcode
+}
+
+// Cost is the price of an access, in hardware cycles, over all its addresses.
+type Cost struct {
+	Cycles           int      `json:"cycles"`       // each time, when the access is repeated
+	IssueCycles      int      `json:"issue_cycles"` // for a wave to hand it over
+	DataCycles       int      `json:"data_cycles"`  // in the banks
+	ConflictCycles   int      `json:"conflict_cycles"`
+	Ways             int      `json:"ways"`                       // cycles of the worst group
+	MisalignedCycles int      `json:"misaligned_cycles,omitzero"` // on the slow path, beyond DataCycles
+	Evidence         Evidence `json:"evidence,omitzero"`          // for the hardware model's phases
+}
+
+// CostOf prices an access under either model. An error's pointer is relative to the access.
+func CostOf(gpu target.Target, model target.Model, a Access) (Cost, error) {
+	if model == target.Hardware {
+		return HardwareCost(gpu, a), nil
+	}
+	return RocRollerCost(gpu.ID, a)
+}
+
+func (c *Cost) addGroup(ways int) {
+	c.DataCycles += ways
+	c.ConflictCycles += ways - 1
+	c.Ways = max(c.Ways, ways)
+}

@@ -1,0 +1,135 @@
+package ldsmodel
+
+import (
+	"slices"
+
+	"ldsperf/internal/target"
+)
+
+// HardwareCost prices an access as the GPU's counters and timings would. Lanes
+// beyond the LDS, and those missing from the last wave, count as inactive. It does not allocate.
+func HardwareCost(gpu target.Target, a Access) Cost { return hardwareCost(gpu, a, nil) }
+
+func hardwareCost(gpu target.Target, a Access, observe func(group)) Cost {
+	op := a.Opcode
+	cost := Cost{IssueCycles: portCycles(gpu, 1+op.sent), Evidence: evidenceFor(gpu, op)}
+	for start := 0; start < len(a.Addresses); start += gpu.WaveSize {
+		addresses := a.Addresses[start:min(start+gpu.WaveSize, len(a.Addresses))]
+		for pass, offset := range a.Offsets[:op.Addresses()] {
+			w := wave{op: op, firstWorkItem: start, pass: pass}
+			w.load(gpu, addresses, offset)
+			w.serve(&cost, observe)
+		}
+	}
+	port := max(cost.IssueCycles, portCycles(gpu, op.returned))
+	pairs := (gpu.Waves(len(a.Addresses)) + 1) / 2
+	cost.Cycles = max(port*pairs, cost.DataCycles+cost.MisalignedCycles)
+	return cost
+}
+
+// portCycles is how long a wave needs the port to move so many registers one way.
+// A SIMD takes 16 lanes a cycle however wide the port is.
+func portCycles(gpu target.Target, registers int) int {
+	return max(registers*bankBytes*gpu.WaveSize/ldsUnits[gpu.ID].portBytes, gpu.WaveSize/16)
+}
+
+// wave is one wave's pass through the banks.
+type wave struct {
+	op                  *Opcode
+	firstWorkItem, pass int
+	phases              Phases
+	misaligned          bool
+	// By position in phases.Order:
+	dwords   [maxLanes]uint32
+	requests [maxLanes]bankSet
+}
+
+func (w *wave) load(gpu target.Target, addresses []int64, offset int64) {
+	w.phases = PhasesOf(gpu, w.op)
+	var (
+		first   = firstBanks(w.op.dwords(), w.phases.Banks)
+		end     = uint64(max(int64(gpu.LDSBytes()-w.op.Bytes+1)-offset, 0)) // Inactive, as unsigned, is past it
+		allBits int64
+	)
+	for i, lane := range w.phases.Order {
+		if int(lane) < len(addresses) && uint64(addresses[lane]) < end {
+			address := addresses[lane] + offset
+			w.dwords[i%maxLanes], w.requests[i%maxLanes] = uint32(address>>2), banksAt(first, address)
+			allBits |= address
+		}
+	}
+	w.misaligned = allBits&int64(w.op.Alignment()-1) != 0
+	if split := ldsUnits[gpu.ID].splitTransposed; split != nil && w.op.Transposed && w.op.Bytes == 8 && allBits%8 == bankBytes {
+		w.phases, w.misaligned = split.forWave(gpu.WaveSize), false
+	}
+}
+
+func (w *wave) serve(cost *Cost, observe func(group)) {
+	size := w.phases.Lanes
+	for start := 0; start < len(w.phases.Order); start += size {
+		requests := w.requests[start : start+size]
+		ways := 1 // even with no lane active
+		if !w.misaligned {
+			ways, _ = busiest(requests)
+			// Atomics on one address take turns; other lanes share the dword.
+			if ways > 1 && w.op.Kind != Atomic && mergeEqual(requests, w.dwords[start:start+size]) {
+				ways, _ = busiest(requests)
+			}
+			ways = max(ways, 1)
+		}
+		cost.addGroup(ways)
+		if observe != nil {
+			observe(newGroup(w.firstWorkItem, w.pass, w.phases.Order[start:start+size], requests, ways))
+		}
+	}
+	if w.misaligned {
+		cost.MisalignedCycles += w.slowPathCycles()
+		cost.Evidence = Assumed
+	}
+}
+
+// slowPathCycles is what serving one lane a cycle adds to one cycle a phase.
+// Lanes served alone cannot conflict, so the conflict counter does not see it.
+func (w *wave) slowPathCycles() int {
+	active := 0
+	for _, request := range w.requests {
+		if request != 0 {
+			active++
+		}
+	}
+	return max(active-len(w.phases.Order)/w.phases.Lanes, 0)
+}
+
+// mergeEqual clears each request for a dword that an earlier one asks for, and reports whether there was any.
+func mergeEqual(requests []bankSet, dwords []uint32) (merged bool) {
+	var seen [256]uint8 // a hash table of positions, plus one
+	for i, dword := range dwords {
+		if requests[i] == 0 {
+			continue
+		}
+		slot := uint8(dword * 0x9e3779b1 >> 24)
+		for seen[slot] != 0 && dwords[seen[slot]-1] != dword {
+			slot++
+		}
+		if seen[slot] != 0 {
+			requests[i], merged = 0, true
+		}
+		seen[slot] = uint8(i + 1)
+	}
+	return merged
+}
+
+// HardwareRequest is the load on the queues of an access that costs so much for
+// a workgroup of so many waves, which all issue it in step.
+func HardwareRequest(op *Opcode, cost Cost, waves int) Request {
+	sharers := queueSharers(waves)
+	return Request{IssueCycles: cost.IssueCycles * sharers, BusyCycles: cost.Cycles, dataRegisters: op.sent, sharers: sharers}
+}
+
+// LeastCost is HardwareCost for a workgroup whose addresses have no conflict:
+// the cost to assume when they are not known.
+func LeastCost(gpu target.Target, op *Opcode, workItems int) Cost {
+	return HardwareCost(gpu, Access{Opcode: op, Addresses: nobody[:workItems]})
+}
+
+var nobody = slices.Repeat([]int64{Inactive}, target.MaxWorkgroupSize)
