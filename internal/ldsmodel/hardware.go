@@ -48,7 +48,7 @@ func (w *wave) load(gpu target.Target, addresses []int64, offset int64) {
 	w.phases = PhasesOf(gpu, w.op)
 	var (
 		first   = firstBanks(w.op.dwords(), w.phases.Banks)
-		end     = uint64(max(int64(gpu.LDSBytes()-w.op.Bytes+1)-offset, 0)) // Inactive, as unsigned, is past it
+		end     = addressEnd(gpu, w.op, offset)
 		allBits int64
 	)
 	for i, lane := range w.phases.Order {
@@ -58,10 +58,23 @@ func (w *wave) load(gpu target.Target, addresses []int64, offset int64) {
 			allBits |= address
 		}
 	}
-	w.misaligned = allBits&int64(w.op.Alignment()-1) != 0
-	if split := ldsUnits[gpu.ID].splitTransposed; split != nil && w.op.Transposed && w.op.Bytes == 8 && allBits%8 == bankBytes {
-		w.phases, w.misaligned = split.forWave(gpu.WaveSize), false
+	w.misaligned = allBits&int64(fastAlignment(gpu.ID, w.op)-1) != 0
+	if !w.misaligned && allBits&int64(w.op.Alignment()-1) != 0 {
+		w.phases = ldsUnits[gpu.ID].splitTransposed.forWave(gpu.WaveSize)
 	}
+}
+
+// addressEnd is the lowest address that reaches past the LDS. Inactive, read as unsigned, is higher still.
+func addressEnd(gpu target.Target, op *Opcode, offset int64) uint64 {
+	return uint64(max(int64(gpu.LDSBytes()-op.Bytes+1)-offset, 0))
+}
+
+// fastAlignment is the least alignment that avoids the slow path.
+func fastAlignment(gpu target.ID, op *Opcode) int {
+	if op.Transposed && op.Bytes == 8 && ldsUnits[gpu].splitTransposed != nil {
+		return bankBytes
+	}
+	return op.Alignment()
 }
 
 func (w *wave) serve(cost *Cost, observe func(group)) {

@@ -40,7 +40,7 @@ func (o *Opcode) Addresses() int {
 	return 1
 }
 
-// Alignment is the multiple that an address must be to avoid the slow path.
+// Alignment is the multiple that an address must be for full speed.
 func (o *Opcode) Alignment() int {
 	if o.Bytes == 12 {
 		return 16
