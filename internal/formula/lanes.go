@@ -34,8 +34,11 @@ type Budget struct{ spent int }
 
 // Spend charges for evaluating f for so many items, and fails once that is too much.
 func (b *Budget) Spend(f *Formula, items int) error {
-	if b.spent += f.Operations() * items; b.spent > MaxOperations {
+	if b.spent += f.Operations() * items; b.Exhausted() {
 		return diag.TooLargef("the formulas of one request may take %d operations (each term and operator, for each value); split the request", MaxOperations)
 	}
 	return nil
 }
+
+// Exhausted reports whether Spend has failed.
+func (b *Budget) Exhausted() bool { return b.spent > MaxOperations }

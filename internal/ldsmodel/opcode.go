@@ -138,18 +138,33 @@ func listOpcodes() map[string]*Opcode {
 	return table
 }
 
-// cdnaSpelling turns the names of gfx11 and later into the table's. Longer names come first.
-var cdnaSpelling = strings.NewReplacer(
-	"_2addr_stride64", "2st64", "_2addr", "2", "storexchg", "wrxchg", "cmpstore", "cmpst",
-	"ds_load", "ds_read", "store", "write", "_num_", "_", "-", "_",
+var (
+	separators = strings.NewReplacer("_", "", "-", "")
+	// cdnaWords are the table's for those of gfx11 and later. Longer ones come first.
+	cdnaWords = strings.NewReplacer(
+		"2addrstride64", "2st64", "2addr", "2", "storexchg", "wrxchg", "cmpstore", "cmpst",
+		"load", "read", "store", "write", "minnum", "min", "maxnum", "max",
+	)
+	opcodesByKey = func() map[string]*Opcode {
+		byKey := map[string]*Opcode{}
+		for name, op := range opcodes {
+			byKey[spellingKey(name)] = op
+		}
+		return byKey
+	}()
 )
+
+// spellingKey is the same for all spellings of an opcode.
+func spellingKey(name string) string {
+	return cdnaWords.Replace(separators.Replace(strings.ToLower(name)))
+}
 
 // FindOpcode looks an opcode up by any of its spellings. Instructions that form
 // no address, such as the permutes, are not found.
 func FindOpcode(gpu target.ID, name string) (*Opcode, bool) {
 	op, ok := opcodes[name]
 	if !ok {
-		op, ok = opcodes[cdnaSpelling.Replace(strings.ToLower(name))]
+		op, ok = opcodesByKey[spellingKey(name)]
 	}
 	if !ok || !op.on.has(gpu) {
 		return nil, false
