@@ -1,0 +1,78 @@
+// Command server is ldsperf, a service that says what AMD GPU kernels' LDS accesses will cost.
+package main
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"math"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+	"time"
+
+	"github.com/alecthomas/kong"
+	"github.com/lmittmann/tint"
+
+	"ldsperf"
+	"ldsperf/internal/api"
+)
+
+type options struct {
+	Addr         string           `default:"127.0.0.1:8080" placeholder:"HOST:PORT" help:"Address to serve on (default ${default})."`
+	Timeout      time.Duration    `default:"${timeout}" help:"Time limit of a request."`
+	QueueTimeout time.Duration    `default:"${queue_timeout}" help:"How long a request waits for capacity before it gets 429."`
+	StallTimeout time.Duration    `default:"${stall_timeout}" help:"How long a client may take over its headers, or over each 256 KiB of a body or reply."`
+	DrainDelay   time.Duration    `default:"0s" help:"How long to keep taking connections after SIGTERM, while /readyz fails."`
+	LogLevel     slog.Level       `default:"info" help:"debug (every request), info, warn or error."`
+	LogFormat    string           `default:"text" enum:"text,json" help:"text or json."`
+	PprofAddr    string           `placeholder:"HOST:PORT" help:"Serve Go's profiles on this address. Off unless given."`
+	Version      kong.VersionFlag `env:"-" help:"Print the version and exit."`
+}
+
+// Validate is called by kong.
+func (o options) Validate() error {
+	if o.Timeout <= 0 || o.QueueTimeout <= 0 || o.StallTimeout <= 0 || o.DrainDelay < 0 {
+		return errors.New("timeouts must be positive, and --drain-delay must not be negative")
+	}
+	return nil
+}
+
+func main() {
+	var o options
+	kong.Parse(&o, kong.Name("ldsperf"), kong.DefaultEnvars("LDSPERF"),
+		kong.Description("Serves LDS cost models, schedules and kernel reports for AMD GPUs. GOMEMLIMIT sets the memory that it may use (default 1536MiB)."),
+		kong.Vars{
+			"version":       "ldsperf " + ldsperf.Version,
+			"timeout":       api.DefaultTimeout.String(),
+			"queue_timeout": api.DefaultQueueTimeout.String(),
+			"stall_timeout": api.DefaultStallTimeout.String(),
+		})
+	logger := newLogger(o)
+
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	if err := run(ctx, o, logger); err != nil {
+		logger.Error("stopped", "error", err)
+		os.Exit(1)
+	}
+}
+
+func newLogger(o options) *slog.Logger {
+	if o.LogFormat == "json" {
+		return slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: o.LogLevel}))
+	}
+	info, err := os.Stderr.Stat()
+	isTerminal := err == nil && info.Mode()&os.ModeCharDevice != 0
+	return slog.New(tint.NewTextHandler(os.Stderr, &tint.Options{Level: o.LogLevel, NoColor: !isTerminal || os.Getenv("NO_COLOR") != ""}))
+}
+
+// memoryLimit returns GOMEMLIMIT, and sets it where the environment has not.
+// Admission bounds the live heap; only this bounds the garbage on top of it.
+func memoryLimit() int64 {
+	if debug.SetMemoryLimit(-1) == math.MaxInt64 {
+		debug.SetMemoryLimit(api.DefaultMemoryBytes)
+	}
+	return debug.SetMemoryLimit(-1)
+}

@@ -1,0 +1,105 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"strings"
+
+	"github.com/munnerz/goautoneg"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"ldsperf/internal/diag"
+	"ldsperf/internal/formula"
+)
+
+// route is all that a POST route declares. Its handler reads the call's body and writes its reply.
+type route struct {
+	cost    cost
+	formats []string // that it can reply in, the default first
+	handle  func(*call) error
+}
+
+var jsonOrText = []string{mediaJSON, mediaText}
+
+// call is one request to a route.
+type call struct {
+	server  *Server
+	route   route
+	ctx     context.Context
+	request *http.Request
+
+	body   []byte // unpacked, as UTF-8
+	format string // of the reply
+	reply  replyBuffer
+	items  int // of work, for the metrics
+
+	formulas       formula.Budget
+	effort         int
+	transfer, work claim
+}
+
+// serve reads, admits, handles and answers a route's requests.
+func (s *Server) serve(path string, r route) http.HandlerFunc {
+	bodyBytes, items := s.metrics.bodyBytes.WithLabelValues(path), s.metrics.items.WithLabelValues(path)
+	return func(w http.ResponseWriter, request *http.Request) {
+		ctx, cancel := context.WithTimeout(request.Context(), s.config.Timeout)
+		defer cancel()
+		c := &call{server: s, route: r, ctx: ctx, request: request, format: negotiate(request, r.formats)}
+		defer c.transfer.release()
+		defer c.work.release()
+
+		err := c.receive(w)
+		if err == nil {
+			bodyBytes.Observe(float64(len(c.body)))
+			err = c.run()
+		}
+		w.Header().Set("Vary", "Accept")
+		if err != nil {
+			c.work.release()
+			if writeProblem(w, err) == http.StatusInternalServerError {
+				s.config.Logger.Error("request failed", "id", w.Header().Get(requestIDHeader), "route", path, "error", err)
+			}
+			return
+		}
+		items.Add(float64(c.items))
+		c.deliver(w)
+	}
+}
+
+func (c *call) run() (err error) {
+	if c.work, err = c.server.admission.admit(c.ctx, c.route.cost.weight(len(c.body))); err != nil {
+		return err
+	}
+	c.transfer.release() // the work's weight includes the body
+	if c.body, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), c.body); err != nil {
+		return diag.Malformedf("the body is not text: %v", err)
+	}
+	err = c.route.handle(c)
+	c.body = nil
+	return cmp.Or(c.reply.err, err)
+}
+
+func negotiate(request *http.Request, formats []string) string {
+	accept := request.Header.Get("Accept")
+	if accept == "" || accept == "*/*" {
+		return formats[0]
+	}
+	return cmp.Or(goautoneg.Negotiate(strings.ToLower(accept), formats), formats[0])
+}
+
+// smallEffort is about a millisecond, in units of one formula operation on one work-item.
+const smallEffort = 1 << 19
+
+// exert accounts for work that the body's size did not show. Once it is no longer
+// small, the call gives its place up and queues as a heavy one.
+func (c *call) exert(effort int) (err error) {
+	if c.effort += effort; c.effort > smallEffort && c.work.pool == c.server.admission.small {
+		c.work.release()
+		if c.work, err = c.server.admission.heavy.wait(c.ctx, c.route.cost.most); err != nil {
+			return err
+		}
+	}
+	return c.ctx.Err()
+}

@@ -1,0 +1,96 @@
+package api
+
+import (
+	"io"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"ldsperf/internal/diag"
+)
+
+const (
+	mediaJSON = "application/json"
+	mediaText = "text/plain"
+	mediaYAML = "application/yaml"
+
+	maxReplyBytes = 64 * mebibyte
+)
+
+var replyOptions = json.JoinOptions(json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+
+// replyBuffer holds a reply until it is whole, so that a failure can still set the status.
+type replyBuffer struct {
+	bytes []byte
+	err   error
+}
+
+func (b *replyBuffer) Write(p []byte) (int, error) {
+	if b.err == nil && len(b.bytes)+len(p) > maxReplyBytes {
+		b.err = diag.TooLargef("a reply may have %d MiB; split the request, or ask for less detail", maxReplyBytes/mebibyte)
+	}
+	if b.err != nil {
+		return 0, b.err
+	}
+	if len(p) > cap(b.bytes)-len(b.bytes) {
+		// append grows by a quarter, which would copy a long reply five times over.
+		b.bytes = slices.Grow(b.bytes, min(len(b.bytes)+len(p)+1, maxReplyBytes-len(b.bytes)))
+	}
+	b.bytes = append(b.bytes, p...)
+	return len(p), nil
+}
+
+func (c *call) writeJSON(value any) error {
+	if err := json.MarshalWrite(&c.reply, value, replyOptions); err != nil {
+		return err
+	}
+	_, err := c.reply.Write([]byte{'\n'})
+	return err
+}
+
+// deliver sends the reply, timing out a client that does not keep taking it.
+func (c *call) deliver(w http.ResponseWriter) {
+	// Where the transfers' pool is full, the work's weight goes on covering the reply.
+	if c.holdForTransfer(cap(c.reply.bytes)) == nil {
+		c.work.release()
+	}
+	writeHead(w, http.StatusOK, c.format, len(c.reply.bytes))
+	control, end := http.NewResponseController(w), time.Now().Add(c.server.config.Timeout)
+	for part := range slices.Chunk(c.reply.bytes, paceBytes) {
+		now := time.Now()
+		_ = control.SetWriteDeadline(now.Add(min(c.server.config.StallTimeout, end.Sub(now))))
+		if _, err := w.Write(part); err != nil {
+			return
+		}
+	}
+}
+
+func send(w http.ResponseWriter, status int, mediaType string, body []byte) {
+	writeHead(w, status, mediaType, len(body))
+	_, _ = w.Write(body) // a caller who has left cannot be told
+}
+
+func writeHead(w http.ResponseWriter, status int, mediaType string, length int) {
+	if strings.HasPrefix(mediaType, "text/") {
+		mediaType += "; charset=utf-8"
+	}
+	w.Header().Set("Content-Type", mediaType)
+	w.Header().Set("Content-Length", strconv.Itoa(length))
+	w.WriteHeader(status)
+}
+
+// report is a result that can also be written for people.
+type report interface{ WriteText(io.Writer) }
+
+func (c *call) writeReport(r report) error {
+	if c.format != mediaText {
+		return c.writeJSON(r)
+	}
+	r.WriteText(&c.reply)
+	return c.reply.err
+}

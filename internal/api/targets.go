@@ -1,0 +1,50 @@
+package api
+
+import (
+	"github.com/go-json-experiment/json"
+
+	"ldsperf/internal/formula"
+	"ldsperf/internal/ldsmodel"
+	"ldsperf/internal/target"
+)
+
+type targetDescription struct {
+	Arch      string                    `json:"arch"`
+	Products  []string                  `json:"products"`
+	WaveSizes []int                     `json:"wave_sizes"`
+	LDSBytes  int                       `json:"lds_bytes"`
+	Models    []target.Model            `json:"models"`
+	Routes    map[string][]target.Model `json:"routes"`
+	Opcodes   map[target.Model][]string `json:"opcodes"`
+}
+
+// describeTargets is the reply of GET /targets.
+func describeTargets(config Config) []byte {
+	both := []target.Model{target.RocRoller, target.Hardware}
+	var targets []targetDescription
+	for id := range target.Count {
+		described := targetDescription{
+			Arch: id.String(), Products: id.Products(), WaveSizes: id.WaveSizes(), LDSBytes: id.LDSBytes(), Models: both,
+			Routes:  map[string][]target.Model{"/lds/analyze": both, "/lds/simulate": both},
+			Opcodes: map[target.Model][]string{},
+		}
+		for _, model := range both {
+			described.Opcodes[model] = ldsmodel.OpcodeNames(id, model)
+		}
+		targets = append(targets, described)
+	}
+	limits := map[string]any{
+		"body_bytes":         maxBodyBytes,
+		"reply_bytes":        maxReplyBytes,
+		"request_seconds":    config.Timeout.Seconds(),
+		"workgroup_size":     target.MaxWorkgroupSize,
+		"accesses":           maxAccesses,
+		"detailed_accesses":  maxDetailedAccesses,
+		"formula_bytes":      formula.MaxBytes,
+		"formula_operations": formula.MaxOperations,
+		"nesting":            formula.MaxNesting,
+	}
+	// Strings and numbers always marshal.
+	body, _ := json.Marshal(map[string]any{"targets": targets, "limits": limits}, replyOptions)
+	return append(body, '\n')
+}

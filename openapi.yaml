@@ -1,0 +1,429 @@
+openapi: 3.0.3
+info:
+  title: ldsperf
+  version: 0.1.0
+  license: {name: MIT}
+  description: |
+    What the LDS accesses of an AMD GPU kernel will cost, with no GPU.
+
+    - Fields named `*_cycles` are hardware cycles, `*_slots` are rocRoller's issue slots of 4 cycles, and addresses are bytes.
+    - Enumerated names and opcodes ignore case, `_` and `-`. `ds_load_*` and `ds_store_*` are spellings of `ds_read_*` and `ds_write_*`.
+    - A body is read whatever its `Content-Type`, with or without a byte-order mark, and may have `Content-Encoding: gzip`.
+    - `Accept: text/plain` gives a report for people.
+    - Every reply has the headers `Ldsperf-Version` and `X-Request-Id`. Within a version, the same request gives the same bytes.
+    - `GET /targets` lists the limits.
+servers: [{url: /}]
+tags: [{name: LDS}, {name: Code}, {name: Graphs}, {name: Service}]
+
+paths:
+  /lds/analyze:
+    post:
+      tags: [LDS]
+      operationId: analyzeAccesses
+      summary: Cycles and bank conflicts of LDS accesses
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/AnalyzeRequest"}
+            example:
+              arch: gfx950
+              accesses: [{opcode: ds_read_b128, address: "64*(lane%16) + 16*(lane/16)"}]
+      responses:
+        "200":
+          description: One result for each access, in order. As text, rocRoller's reports of operations and banks.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/AnalyzeReply"}
+            text/plain:
+              schema: {type: string}
+        4XX: {$ref: "#/components/responses/Refused"}
+        "503": {$ref: "#/components/responses/OutOfTime"}
+
+  /lds/simulate:
+    post:
+      tags: [LDS]
+      operationId: simulateSteps
+      summary: Stalls of a sequence of LDS accesses and waits
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/SimulateRequest"}
+            example:
+              arch: gfx950
+              steps:
+                - {opcode: ds_read_b128, address: 64*lane}
+                - {opcode: ds_read_b128, address: 64*lane + 16}
+                - {wait: 0}
+      responses:
+        "200":
+          description: One row for each step.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/SimulateReply"}
+            text/plain:
+              schema: {type: string}
+        4XX: {$ref: "#/components/responses/Refused"}
+        "503": {$ref: "#/components/responses/OutOfTime"}
+
+  /targets:
+    get:
+      tags: [Service]
+      operationId: listTargets
+      summary: The GPUs, their routes, models and opcodes, and the limits
+      responses:
+        "200":
+          description: What this release supports.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Targets"}
+
+  /healthz:
+    get:
+      tags: [Service]
+      operationId: health
+      summary: Whether the process is alive
+      responses:
+        "200": {$ref: "#/components/responses/OK"}
+
+  /readyz:
+    get:
+      tags: [Service]
+      operationId: readiness
+      summary: Whether to send this instance requests
+      responses:
+        "200": {$ref: "#/components/responses/OK"}
+        "503":
+          description: The instance is draining.
+          content:
+            application/problem+json:
+              schema: {$ref: "#/components/schemas/Problem"}
+
+  /metrics:
+    get:
+      tags: [Service]
+      operationId: metrics
+      summary: Prometheus metrics
+      responses:
+        "200":
+          description: The metrics, in Prometheus's text format.
+          content:
+            text/plain:
+              schema: {type: string}
+
+  /openapi.yaml:
+    get:
+      tags: [Service]
+      operationId: description
+      summary: This description
+      responses:
+        "200":
+          description: An OpenAPI document.
+          content:
+            application/yaml:
+              schema: {type: object}
+
+  /docs:
+    get:
+      tags: [Service]
+      operationId: reference
+      summary: This description as a page
+      responses:
+        "200": {$ref: "#/components/responses/Page"}
+
+  /:
+    get:
+      tags: [Service]
+      operationId: page
+      summary: Bank maps, layouts, kernel listings and timelines in a browser
+      responses:
+        "200": {$ref: "#/components/responses/Page"}
+
+components:
+  responses:
+    OK:
+      description: It is.
+      content:
+        text/plain:
+          schema: {type: string, example: ok}
+    Page:
+      description: A page that works offline.
+      content:
+        text/html: {}
+    Refused:
+      description: >-
+        400 malformed, 408 sent too slowly, 413 over a limit, 415 an encoding other than gzip,
+        422 not valid (an unknown field included), 429 overloaded.
+      headers:
+        Retry-After:
+          description: With 429, the seconds to wait.
+          schema: {type: integer}
+      content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
+    OutOfTime:
+      description: The request ran past its time limit.
+      content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
+
+  schemas:
+    # Shared by several routes
+
+    Arch:
+      type: string
+      description: A gfx name in any case, a target id such as `gfx942:sramecc+:xnack-`, or a product such as `MI300X`. Replies have the gfx name.
+      example: gfx950
+    WaveSize:
+      type: integer
+      enum: [32, 64]
+      description: Where the target has both. The default is the first that `/targets` lists.
+    WorkgroupSize:
+      type: integer
+      minimum: 1
+      maximum: 1024
+      description: The work-items that formulas and lists describe. The default is one wave.
+    Model:
+      type: string
+      enum: [rocroller, hardware]
+      default: rocroller
+      description: "`rocroller` gives rocRoller's figures and choices; `hardware` follows published measurements and the ISA."
+    Formula:
+      type: string
+      maxLength: 1024
+      description: >-
+        Integers (decimal, `0x`, `0b`), `tid`, `lane`, `wave`, parentheses, unary `-` and `~`, and `* / // % + - << >> & ^ |`
+        with C's and Python's precedence. `/` and `//` both divide integers. Dividing a negative number, dividing by zero and overflow are errors.
+      example: 16*lane
+    LaneValues:
+      type: array
+      minItems: 1
+      maxItems: 1024
+      description: One entry for each work-item; `null` is an inactive lane.
+      items: {type: integer, format: int64, minimum: 0, nullable: true}
+    Opcode:
+      type: string
+      description: One that `/targets` lists for the GPU and model.
+      example: ds_read_b128
+    Offset:
+      type: integer
+      minimum: 0
+      maximum: 255
+      description: For two-address opcodes, in the ISA's units. `offset0` defaults to 0 and `offset1` to 1.
+    Integers:
+      type: array
+      items: {type: integer}
+    Cause:
+      type: string
+      enum: [command_queue, data_queue, wait_lds, wait_vmem, wait_smem, matrix, nop, barrier]
+      description: Why a step stalled; absent where it did not.
+    Warnings:
+      type: array
+      description: Absent when there are none.
+      items:
+        type: object
+        required: [code, message]
+        properties:
+          code: {type: string}
+          message: {type: string}
+    Fault:
+      type: object
+      required: [code, pointer, detail]
+      properties:
+        code: {type: string}
+        pointer: {type: string, description: A JSON pointer into the request; empty for the whole of it.}
+        line: {type: integer, description: "Counted from 1, where the input is text."}
+        detail: {type: string}
+    Problem:
+      type: object
+      description: As in RFC 9457.
+      required: [type, title, status, detail, errors]
+      properties:
+        type: {type: string}
+        title: {type: string}
+        status: {type: integer}
+        detail: {type: string}
+        errors:
+          type: array
+          minItems: 1
+          maxItems: 20
+          items: {$ref: "#/components/schemas/Fault"}
+
+    # /lds/analyze
+
+    AnalyzeRequest:
+      type: object
+      required: [arch, accesses]
+      additionalProperties: false
+      properties:
+        arch: {$ref: "#/components/schemas/Arch"}
+        wave_size: {$ref: "#/components/schemas/WaveSize"}
+        workgroup_size: {$ref: "#/components/schemas/WorkgroupSize"}
+        model: {$ref: "#/components/schemas/Model"}
+        detail: {type: boolean, default: false, description: Adds `groups` and `banks` to each result.}
+        on_error:
+          type: string
+          enum: [request, item]
+          default: request
+          description: With `item`, a bad access gives an `error` in its place, and in its operation's, and the rest are still answered.
+        accesses:
+          type: array
+          maxItems: 100000
+          description: At most 1,000 with `detail` or as text. Without `workgroup_size`, a list of addresses may have any length up to 1,024.
+          items:
+            type: object
+            description: Has either `address` or `addresses`. With `rocroller`, addresses are multiples of 4 that fill whole lane groups.
+            required: [opcode]
+            additionalProperties: false
+            properties:
+              opcode: {$ref: "#/components/schemas/Opcode"}
+              address: {$ref: "#/components/schemas/Formula"}
+              addresses: {$ref: "#/components/schemas/LaneValues"}
+              offset0: {$ref: "#/components/schemas/Offset"}
+              offset1: {$ref: "#/components/schemas/Offset"}
+              operation: {type: integer, description: A tag under which to add accesses up.}
+              lds: {type: integer, description: The tag of the buffer.}
+    AnalyzeReply:
+      type: object
+      required: [arch, model, total_cycles, results]
+      properties:
+        arch: {$ref: "#/components/schemas/Arch"}
+        model: {$ref: "#/components/schemas/Model"}
+        total_cycles: {type: integer, description: The sum of the results' `cycles`.}
+        results:
+          type: array
+          items:
+            oneOf:
+              - $ref: "#/components/schemas/AccessResult"
+              - type: object
+                required: [error]
+                properties:
+                  error: {$ref: "#/components/schemas/Fault"}
+        operations:
+          type: array
+          description: Totals for each pair of tags, in order of tags. A tag that was not given is -1.
+          items:
+            type: object
+            required: [operation, lds]
+            properties:
+              operation: {type: integer}
+              lds: {type: integer}
+              cycles: {type: integer}
+              data_cycles: {type: integer}
+              conflict_cycles: {type: integer}
+              error: {$ref: "#/components/schemas/Fault"}
+    AccessResult:
+      type: object
+      description: The figures cover every address given. Warnings are `misaligned`, `beyond_lds`, `inactive_lanes` and `models_disagree`.
+      required: [cycles, issue_cycles, data_cycles, conflict_cycles, ways]
+      properties:
+        cycles: {type: integer, description: The cost of each repeat of the access in a steady stream of them. Rank by this.}
+        issue_cycles: {type: integer, description: For one wave to hand the instruction over.}
+        data_cycles: {type: integer, description: "In the banks. With `hardware`, what `SQ_LDS_IDX_ACTIVE` would count."}
+        conflict_cycles: {type: integer, description: "`data_cycles` less one for each lane group. With `hardware`, what `SQ_LDS_BANK_CONFLICT` would count."}
+        ways: {type: integer, description: The cycles of the worst lane group.}
+        misaligned_cycles: {type: integer, description: "With `hardware`, what the slow path adds to `data_cycles`; absent when nothing."}
+        evidence: {type: string, enum: [measured, documented, assumed], description: "With `hardware`, how well the opcode's phases are known."}
+        warnings: {$ref: "#/components/schemas/Warnings"}
+        groups:
+          type: array
+          description: The groups of lanes that the LDS serves together, in order.
+          items:
+            type: object
+            required: [wave, pass, lanes, addresses, banks, cycles, contended_banks, conflicting_banks]
+            properties:
+              wave: {type: integer}
+              pass: {type: integer, description: "0, or 1 for the second address of a two-address opcode."}
+              lanes: {type: array, items: {type: integer}, description: "The active work-items, numbered through the workgroup."}
+              addresses: {type: array, items: {type: integer}, description: "Of each lane, offsets included."}
+              banks: {type: array, items: {$ref: "#/components/schemas/Integers"}, description: That each lane touches.}
+              cycles: {type: integer}
+              contended_banks: {type: array, items: {type: integer}, description: Those with the most requests.}
+              conflicting_banks: {type: array, items: {type: integer}, description: Those with more than one.}
+        banks:
+          type: array
+          description: Every bank that the opcode sees.
+          items:
+            type: object
+            required: [bank, work_items, imbalanced]
+            properties:
+              bank: {type: integer}
+              work_items: {type: integer}
+              imbalanced: {type: boolean, description: "More than twice the even share, itself rounded up."}
+
+    # /lds/simulate
+
+    SimulateRequest:
+      type: object
+      required: [arch, steps]
+      additionalProperties: false
+      properties:
+        arch: {$ref: "#/components/schemas/Arch"}
+        wave_size: {$ref: "#/components/schemas/WaveSize"}
+        workgroup_size: {$ref: "#/components/schemas/WorkgroupSize"}
+        model: {$ref: "#/components/schemas/Model"}
+        steps:
+          type: array
+          maxItems: 100000
+          description: At most 1,000 as text.
+          items:
+            type: object
+            description: An access, a `wait` or an `idle`.
+            additionalProperties: false
+            properties:
+              opcode: {$ref: "#/components/schemas/Opcode"}
+              address: {$ref: "#/components/schemas/Formula"}
+              addresses: {$ref: "#/components/schemas/LaneValues"}
+              offset0: {$ref: "#/components/schemas/Offset"}
+              offset1: {$ref: "#/components/schemas/Offset"}
+              wait: {type: integer, minimum: 0, description: "`lgkmcnt(N)`: until at most so many accesses are outstanding."}
+              idle: {type: integer, minimum: 0, maximum: 1000000000, description: Cycles spent on other work.}
+    SimulateReply:
+      type: object
+      required: [arch, model, total_cycles, stall_cycles, rows]
+      properties:
+        arch: {$ref: "#/components/schemas/Arch"}
+        model: {$ref: "#/components/schemas/Model"}
+        total_cycles: {type: integer}
+        stall_cycles: {type: integer}
+        rows:
+          type: array
+          items:
+            type: object
+            required: [stall_cycles, end_cycle]
+            properties:
+              stall_cycles: {type: integer}
+              end_cycle: {type: integer, description: The clock once the step has issued.}
+              cause: {$ref: "#/components/schemas/Cause"}
+              warnings: {$ref: "#/components/schemas/Warnings"}
+
+    # /targets
+
+    Targets:
+      type: object
+      required: [targets, limits]
+      properties:
+        targets:
+          type: array
+          items:
+            type: object
+            required: [arch, products, wave_sizes, lds_bytes, models, routes, opcodes]
+            properties:
+              arch: {$ref: "#/components/schemas/Arch"}
+              products: {type: array, items: {type: string}}
+              wave_sizes: {type: array, items: {type: integer}, description: The default comes first.}
+              lds_bytes: {type: integer}
+              models: {type: array, items: {$ref: "#/components/schemas/Model"}}
+              routes:
+                type: object
+                description: The routes that take this GPU, each with its models.
+                additionalProperties: {type: array, items: {$ref: "#/components/schemas/Model"}}
+              opcodes:
+                type: object
+                description: The LDS opcodes that each model covers, in CDNA's spelling.
+                additionalProperties: {type: array, items: {type: string}}
+        limits:
+          type: object
+          description: Per request, unless the name says otherwise.
+          additionalProperties: {type: number}
