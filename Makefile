@@ -1,0 +1,48 @@
+VERSION := $(shell sed -n 's/^const Version = "\(.*\)"/\1/p' ldsperf.go)
+PLATFORMS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
+BUILD := CGO_ENABLED=0 go build -trimpath -ldflags='-s -w'
+GOBIN ?= $(or $(shell go env GOBIN),$(firstword $(subst :, ,$(shell go env GOPATH)))/bin)
+DIST ?= dist
+BENCH ?= .
+FUZZTIME ?= 30s
+
+.PHONY: build run test lint bench fuzz install dist clean
+
+build:
+	$(BUILD) -o bin/ldsperf ./cmd/server
+
+run: build
+	bin/ldsperf $(ARGS)
+
+test:
+	go test $(TESTFLAGS) ./...
+
+lint:
+	go vet ./...
+	go tool -modfile=tools/lint/go.mod golangci-lint run --allow-parallel-runners
+
+bench:
+	go test ./bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 60m
+
+fuzz:
+	@set -e; for package in $$(go list ./...); do \
+		for target in $$(go test -list '^Fuzz' $$package | grep '^Fuzz'); do \
+			go test $$package -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME); \
+		done; \
+	done
+
+install:
+	$(BUILD) -o '$(GOBIN)/ldsperf' ./cmd/server
+
+dist:
+	@set -e; for platform in $(PLATFORMS); do \
+		name=ldsperf-$(VERSION)-$$platform; echo $(DIST)/$$name.tar.gz; \
+		GOOS=$${platform%-*} GOARCH=$${platform#*-} $(BUILD) -o '$(DIST)'/$$name/ldsperf ./cmd/server; \
+		cp -R LICENSE README.md openapi.yaml docs examples '$(DIST)'/$$name; \
+		tar -C '$(DIST)' -czf '$(DIST)'/$$name.tar.gz $$name; \
+		rm -r '$(DIST)'/$$name; \
+	done
+	cd '$(DIST)' && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) ldsperf-$(VERSION)-*.tar.gz >SHA256SUMS
+
+clean:
+	rm -rf bin dist
