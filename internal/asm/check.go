@@ -1,0 +1,81 @@
+package asm
+
+import (
+	"fmt"
+	"strings"
+
+	"ldsperf/internal/diag"
+	"ldsperf/internal/target"
+)
+
+// alignsVectorTuples lists the GPUs on which a range of vector registers starts at an even one.
+var alignsVectorTuples = [target.Count]bool{target.GFX90A: true, target.GFX942: true, target.GFX950: true, target.GFX1250: true}
+
+// Check refuses what the assembler would: an unknown mnemonic, or operands of the
+// wrong number, width or alignment. It does not know every constraint of every encoding.
+func (in *Instruction) Check(gpu target.ID) error {
+	if in.Second != nil {
+		if err := in.Second.Check(gpu); err != nil {
+			return err
+		}
+	}
+	if in.Has(Unknown) {
+		return diag.Invalidf("unknown_instruction", "%s has no instruction %s", gpu, diag.Quote(in.Name))
+	}
+	if in.Has(Wait | Image | Export) {
+		return nil
+	}
+	if fewest, most := in.operandCounts(); in.counted && (len(in.Operands) < fewest || len(in.Operands) > most) {
+		return diag.Invalidf("bad_operands", "%s has %d operands and takes %d", in.Name, len(in.Operands), min(max(len(in.Operands), fewest), most))
+	}
+	if in.Dests > 0 && in.Operands[0].Kind != RegisterOperand && in.Operands[0].Kind != Off && !in.Has(SALU) {
+		return diag.Invalidf("bad_operands", "the first operand of %s must be a register", in.Name)
+	}
+	for i, operand := range in.Operands {
+		if problem := in.operandProblem(gpu, i, operand.Registers); problem != "" {
+			return diag.Invalidf("bad_operands", "operand %d of %s, %s, %s", i+1, in.Name, operand.Registers, problem)
+		}
+	}
+	return nil
+}
+
+// operandCounts widens what the disassembler printed by the operands that may be left out or added.
+func (in *Instruction) operandCounts() (fewest, most int) {
+	switch {
+	case in.Has(IntoLDS | SMEM | EndProgram):
+		return max(in.fewest-1, 0), in.most + 1
+	case in.Has(Atomic), in.Name == "v_dual_cndmask_b32":
+		return in.fewest - 1, in.most + 1
+	case in.Has(CacheControl), in.Name == "v_nop":
+		return 0, in.most
+	}
+	return in.fewest, in.most
+}
+
+func (in *Instruction) operandProblem(gpu target.ID, index int, r Registers) string {
+	switch {
+	case r.Count == 0:
+		return ""
+	case !r.IsVector():
+		if alignment := [...]uint16{1: 1, 2: 2, 3: 4}[min(r.Count, 3)]; (r.First-FirstSGPR)%alignment != 0 {
+			return "is not aligned: pairs start at an even register, and longer ranges at a multiple of 4"
+		}
+		if in.Has(LDS) {
+			return "must be a vector register"
+		}
+		return ""
+	case in.Has(SALU | SMEM):
+		return "must be a scalar register"
+	case r.First >= FirstAGPR && gpu.Generation() != target.GFX9:
+		return "is an accumulation register, which only CDNA has"
+	case r.Count > 1 && r.First%2 != 0 && alignsVectorTuples[gpu] && !strings.Contains(in.Name, "b96_tr_b6"):
+		return "must start at an even register"
+	}
+	// The widths of these depend on their modifiers or on the wave size.
+	_, hasStatus := in.Modifier("tfe")
+	varies := hasStatus || in.Has(WMMA|Atomic|IntoLDS) || in.Has(VectorMemory) && (index > 0 || !in.Has(Load)) || strings.HasSuffix(in.Name, "f8f6f4")
+	if !varies && len(in.Operands) == len(in.widths) && in.widths[index] != 0 && in.widths[index] != r.Count {
+		return fmt.Sprintf("must be %d registers wide", in.widths[index])
+	}
+	return ""
+}
