@@ -1,0 +1,80 @@
+package hazard
+
+import "ldsperf/internal/asm"
+
+type clauseKind uint8
+
+const (
+	noClause clauseKind = iota
+	scalarClause
+	vectorClause
+)
+
+func clauseOf(in *asm.Instruction) clauseKind {
+	switch {
+	case in.Has(asm.SMEM):
+		return scalarClause
+	case in.Has(asm.VectorMemory):
+		return vectorClause
+	}
+	return noClause
+}
+
+// A clause is a run of memory instructions of one kind. With XNACK, a fault replays all of
+// them, so none may overwrite what one reads. It never changes, and nil is the empty one.
+type clause struct {
+	kind          clauseKind
+	writes, reads asm.RegisterSet
+}
+
+// refuses reports whether a nop must end the clause before op.
+func (c *clause) refuses(op *Op) bool {
+	if c == nil || c.kind != op.clause || c.writes == (asm.RegisterSet{}) {
+		return false
+	}
+	longer := c.with(op)
+	for i, word := range longer.writes {
+		if word&longer.reads[i] != 0 {
+			return true
+		}
+	}
+	// A store might overwrite the memory that a replayed load reads.
+	return op.stores
+}
+
+// then returns the clause after op, which comes after so many wait and nop instructions.
+func (c *clause) then(op *Op, gap int) *clause {
+	if gap > 0 || op.states > 0 && c != nil && c.kind != op.clause {
+		c = nil
+	}
+	if op.clause == noClause {
+		return c
+	}
+	return new(c.with(op))
+}
+
+func (c *clause) with(op *Op) (longer clause) {
+	if c != nil {
+		longer = *c
+	}
+	longer.kind = op.clause
+	for _, o := range op.operands {
+		if o.roles&written != 0 {
+			longer.writes.Add(o.Registers)
+		}
+		if o.roles&(read|implied) != 0 {
+			longer.reads.Add(o.Registers)
+		}
+	}
+	return longer
+}
+
+func (c *clause) hash() (hash uint64) {
+	if c == nil {
+		return 0
+	}
+	for i := range c.writes {
+		hash = mix(mix(hash, c.writes[i]), c.reads[i])
+	}
+	return mix(hash, uint64(c.kind))
+}

@@ -1,0 +1,167 @@
+package hazard
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"ldsperf/internal/asm"
+	"ldsperf/internal/target"
+)
+
+// Op is a line as the rules see it. It may be shared, and must not change while a Window holds it.
+type Op struct {
+	// Registers hashed to bits: two ops that have no bucket in common have no hazard.
+	heldBuckets, touchedBuckets uint64
+	produces, consumes          ruleSet
+
+	rules    *Rules
+	operands []operand
+	opcode   uint64 // of a matrix or DOT instruction, the same for all its spellings
+	digest   uint64 // of all that later instructions can depend on
+
+	states  uint8    // that it takes itself
+	reach   uint8    // the most states that it asks of a later instruction
+	horizon uint8    // the most states that an earlier instruction may ask of it
+	columns [2]uint8 // of states, by whose passes
+	hides   role     // for the rules that heed only the nearest holder
+	bridges bool     // some rule wants it between a producer and a consumer
+	clause  clauseKind
+	stores  bool
+}
+
+// everyBucket is shared by the rules that need no register in common.
+const everyBucket = 1 << 63
+
+// Prepare classifies a line of any kind. A wait, a label, a directive and a comment take no wait state of their own.
+func (r *Rules) Prepare(in *asm.Instruction) Op {
+	op := Op{rules: r}
+	if in.Kind != asm.Operation || in.Has(asm.Wait) {
+		return op
+	}
+	op.states = uint8(max(in.Nops, 1))
+	if len(r.list) == 0 || in.Has(asm.Nop) {
+		return op
+	}
+	var buffer [12]operand
+	op.operands = slices.Clone(appendOperands(buffer[:0], in))
+	if in.Has(asm.MFMA | asm.WMMA | asm.DOT) {
+		passes := in.Passes(r.gpu, target.Hardware)
+		op.columns[target.Hardware] = column(passes)
+		op.columns[target.RocRoller] = column(cmp.Or(in.Passes(r.gpu, target.RocRoller), passes))
+		op.opcode = identify(in)
+	}
+	if r.clauses {
+		op.clause, op.stores = clauseOf(in), in.Has(asm.Store|asm.Atomic|asm.IntoLDS)
+	}
+	op.matchRules(in)
+	return op
+}
+
+func (op *Op) matchRules(in *asm.Instruction) {
+	var held, touched uint32
+	var present role
+	for _, o := range op.operands {
+		present |= o.roles
+	}
+	for i := range op.rules.list {
+		r := &op.rules.list[i]
+		if r.holds&present != 0 && r.producer.has(in) {
+			if operands := op.about(r, r.holds); operands != 0 {
+				held |= operands
+				op.produces |= 1 << i
+				op.reach = max(op.reach, uint8(r.statesAfter(op)))
+				if r.touches == 0 {
+					op.heldBuckets |= everyBucket
+				}
+				if r.nearest {
+					op.hides |= r.holds
+				}
+			}
+		}
+		if (r.touches&present != 0 || r.touches == 0) && r.consumer.has(in) {
+			if operands := op.about(r, r.touches); operands != 0 || r.touches == 0 {
+				touched |= operands
+				op.consumes |= 1 << i
+				op.horizon = max(op.horizon, slices.Max(r.states[:]))
+			}
+		}
+		op.bridges = op.bridges || r.between.has(in)
+	}
+	op.touchedBuckets = everyBucket
+	op.digest = mix(mix(op.opcode, uint64(op.produces)), uint64(op.columns[0])<<8|uint64(op.columns[1]))
+	for i, o := range op.operands {
+		if held&operandBit(i) != 0 {
+			op.heldBuckets |= buckets(o.Registers)
+			op.digest = mix(op.digest, uint64(o.First)<<32|uint64(o.Count)<<16|uint64(o.roles))
+		}
+		if touched&operandBit(i) != 0 {
+			op.touchedBuckets |= buckets(o.Registers)
+		}
+	}
+}
+
+// operandBit stands for an operand in a set. Only a line that would not assemble has more than 32.
+func operandBit(index int) uint32 { return 1 << min(index, 31) }
+
+// about returns the operands that have one of the roles, among the registers that a rule is about.
+func (op *Op) about(r *rule, roles role) (operands uint32) {
+	for i, o := range op.operands {
+		if r.isAbout(o, roles) {
+			operands |= operandBit(i)
+		}
+	}
+	return operands
+}
+
+// overlapping returns the operands that have one of the roles and one of the registers.
+func (op *Op) overlapping(roles role, registers asm.Registers) (operands uint32) {
+	for i, o := range op.operands {
+		if o.roles&roles != 0 && o.Overlaps(registers) {
+			operands |= operandBit(i)
+		}
+	}
+	return operands
+}
+
+// first returns the registers of the first operand in a role, or none.
+func (op *Op) first(roles role) asm.Registers {
+	for _, o := range op.operands {
+		if o.roles&roles != 0 {
+			return o.Registers
+		}
+	}
+	return asm.Registers{}
+}
+
+func buckets(r asm.Registers) (set uint64) {
+	for quad := r.First / 4; quad*4 < r.End(); quad++ {
+		set |= 1 << (quad % 63)
+	}
+	return set
+}
+
+// identify hashes a mnemonic without the parts in which aliases differ. A scaled MFMA
+// is the plain one after a prefix; a DOT's encodings are opcodes of their own.
+func identify(in *asm.Instruction) (hash uint64) {
+	for part := range strings.SplitSeq(in.Name, "_") {
+		if blocks := strings.HasSuffix(part, "b"); !blocks && part != "1k" && part != "scale" {
+			for i := range len(part) {
+				hash = mix(hash, uint64(part[i]))
+			}
+		}
+	}
+	if in.Has(asm.DPP) {
+		return mix(hash, uint64(asm.DPPEncoding))
+	}
+	if in.Has(asm.DOT) && in.Has(asm.Accumulates) && in.Encoding == asm.E64 {
+		return mix(hash, uint64(asm.E64))
+	}
+	return hash
+}
+
+// mix adds a value to a hash, the same way in every process.
+func mix(hash, value uint64) uint64 {
+	hash = (hash ^ value + 1) * 0x9e3779b97f4a7c15
+	return hash ^ hash>>32
+}
