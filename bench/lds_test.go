@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"encoding/json"
 	"slices"
 	"testing"
 	"time"
@@ -38,6 +39,32 @@ func BenchmarkModel(b *testing.B) {
 				}
 				b.ReportMetric(testenv.Compare(b, 9, oracle.Scoring(b, gpu, accesses, passes), ours), "x-faster-than-oracle")
 				b.ReportMetric(testing.AllocsPerRun(3, price)/float64(len(accesses)), "allocs/access")
+			})
+		}
+	}
+}
+
+func BenchmarkBatchOverHTTP(b *testing.B) {
+	url := serve(b) + "/lds/analyze"
+	for _, model := range []target.Model{target.RocRoller, target.Hardware} {
+		for _, gpu := range oracle.Targets {
+			b.Run(model.String()+"/"+gpu.String(), func(b *testing.B) {
+				const passes = 20
+				accesses := oneWaveAccesses(gpu)[:1000]
+				var items []map[string]any
+				for _, a := range accesses {
+					items = append(items, map[string]any{"opcode": a.Opcode.Name, "addresses": a.Addresses})
+				}
+				body, err := json.Marshal(map[string]any{"arch": gpu.String(), "model": model, "accesses": items})
+				if err != nil {
+					b.Fatal(err)
+				}
+				ours := testenv.Timed(func() {
+					for range passes {
+						post(b, url, body)
+					}
+				})
+				b.ReportMetric(testenv.Compare(b, 9, oracle.Scoring(b, gpu, accesses, passes), ours), "x-faster-than-oracle")
 			})
 		}
 	}

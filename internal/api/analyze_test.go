@@ -21,7 +21,7 @@ func TestAnalyzeForms(t *testing.T) {
 		`{"arch": "mi355x", "model": "Hard-Ware", "workgroup_size": 256, "accesses": [{"opcode": "DS_LOAD_B128", "address": "64*(lane%16) + 16*(lane/16)"}]}`: `{"arch": "gfx950", "model": "hardware", "results": [{"cycles": 32, "conflict_cycles": 16, "evidence": "measured"}]}`,
 		`{"arch": "gfx90a", "model": "hardware", "accesses": [{"opcode": "ds_read_b32", "addresses": [ 0 , null,128,
 			256 ]}]}`: `{"results": [{"data_cycles": 4, "conflict_cycles": 2}]}`,
-		`{"arch": "gfx1201", "wave_size": 64, "model": "hardware", "accesses": [{"opcode": "ds_load_b32", "address": "128*lane"}]}`: `{"results": [{"conflict_cycles": 62, "evidence": "assumed"}]}`,
+		`{"arch": "gfx1201", "wave_size": 64, "model": "hardware", "accesses": [{"opcode": "ds_load_b32", "address": "128*lane"}]}`:                `{"results": [{"conflict_cycles": 62, "evidence": "assumed"}]}`,
 		`{"arch": "gfx942", "model": "hardware", "accesses": [{"opcode": "ds_read2st64_b64", "address": "8*lane", "offset0": 2, "offset1": 128}]}`: `{"results": [{"data_cycles": 8, "warnings": [{"code": "beyond_lds"}]}]}`,
 		`{"arch": "gfx942", "accesses": [{"opcode": "ds_read_b128", "addresses": [4, 20, 36, 52]}]}`:                                               `{"results": [{"data_cycles": 1, "warnings": [{"code": "misaligned"}]}]}`,
 		`{"arch": "gfx942", "accesses": []}`: `{"total_cycles": 0, "results": []}`,
@@ -87,7 +87,9 @@ func TestAnalyzeListsTheFirstErrors(t *testing.T) {
 }
 
 func TestAnalyzeRefusals(t *testing.T) {
-	with := func(fields string) string { return `{"arch": "gfx942", "accesses": [{"opcode": "ds_read_b128", ` + fields + `}]}` }
+	with := func(fields string) string {
+		return `{"arch": "gfx942", "accesses": [{"opcode": "ds_read_b128", ` + fields + `}]}`
+	}
 	one := func(access string) string { return `{"arch": "gfx942", "accesses": [` + access + `]}` }
 	checkRefusals(t, "/lds/analyze", http.StatusUnprocessableEntity, []refusalCase{
 		{`{"accesses": []}`, "/arch", "required"},

@@ -51,7 +51,9 @@ func newMetrics() *metrics {
 	}
 }
 
-func (m *metrics) handler() http.Handler { return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{}) }
+func (m *metrics) handler() http.Handler {
+	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{})
+}
 
 // routeMeters are one route's series, looked up once.
 type routeMeters struct {

@@ -63,6 +63,7 @@ func (s *Server) register() {
 	s.router.Use(middleware.GetHead)
 
 	s.post("/lds/analyze", analyzeRoute)
+	s.post("/lds/simulate", simulateRoute)
 
 	s.get("/targets", fixed(mediaJSON, describeTargets(s.config)))
 	s.get("/healthz", fixed(mediaText, []byte("ok\n")))
