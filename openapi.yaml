@@ -40,6 +40,36 @@ paths:
         4XX: {$ref: "#/components/responses/Refused"}
         "503": {$ref: "#/components/responses/OutOfTime"}
 
+  /lds/optimize:
+    post:
+      tags: [LDS]
+      operationId: optimizeLayout
+      summary: Padded and swizzled layouts for a tile, best first
+      description: Always uses the `hardware` model. With `candidates`, scores the caller's own layouts instead of searching.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/OptimizeRequest"}
+            example:
+              arch: gfx942
+              rows: 64
+              cols: 64
+              element_bytes: 2
+              accesses:
+                - {opcode: ds_write_b128, row: lane/8, col: lane%8*8}
+                - {opcode: ds_read_b128, row: lane%16, col: lane/16*8, weight: 4}
+      responses:
+        "200":
+          description: The row-major layout, and either `layouts` or `candidates`.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/OptimizeReply"}
+            text/plain:
+              schema: {type: string}
+        4XX: {$ref: "#/components/responses/Refused"}
+        "503": {$ref: "#/components/responses/OutOfTime"}
+
   /lds/simulate:
     post:
       tags: [LDS]
@@ -351,6 +381,126 @@ components:
               bank: {type: integer}
               work_items: {type: integer}
               imbalanced: {type: boolean, description: "More than twice the even share, itself rounded up."}
+
+    # /lds/optimize
+
+    OptimizeRequest:
+      type: object
+      required: [arch, rows, cols, element_bytes, accesses]
+      additionalProperties: false
+      properties:
+        arch: {$ref: "#/components/schemas/Arch"}
+        wave_size: {$ref: "#/components/schemas/WaveSize"}
+        workgroup_size: {$ref: "#/components/schemas/WorkgroupSize"}
+        rows: {type: integer, minimum: 1}
+        cols: {type: integer, minimum: 1}
+        element_bytes: {type: integer, enum: [1, 2, 4, 8, 16]}
+        accesses:
+          type: array
+          minItems: 1
+          maxItems: 256
+          items:
+            type: object
+            description: >-
+              `row` and `col` name each work-item's first element; `null` in either is an inactive lane.
+              Offsets count through the row-major tile, and every layout keeps them right.
+            required: [opcode, row, col]
+            additionalProperties: false
+            properties:
+              opcode: {$ref: "#/components/schemas/Opcode"}
+              row: {$ref: "#/components/schemas/Coordinate"}
+              col: {$ref: "#/components/schemas/Coordinate"}
+              offset0: {$ref: "#/components/schemas/Offset"}
+              offset1: {$ref: "#/components/schemas/Offset"}
+              weight: {type: integer, minimum: 0, maximum: 1000000000, default: 1, description: "How often it runs. With 0 it must stay legal, but its conflicts do not count."}
+        kinds:
+          type: array
+          minItems: 1
+          description: The default is both, which also allows their combinations.
+          items: {type: string, enum: [padding, swizzle]}
+        max_extra_bytes: {type: integer, minimum: 0, description: The default is what fits the LDS.}
+        top: {type: integer, minimum: 1, maximum: 100, default: 5, description: The most layouts to list.}
+        direct_load_bytes:
+          type: integer
+          enum: [4, 16]
+          description: The tile is filled by loads straight into LDS, so a lane's bytes stay together and pads fall only between whole waves' blocks.
+        detail: {type: boolean, default: false, description: Adds `banks` to the baseline and each layout.}
+        candidates:
+          type: array
+          maxItems: 10000
+          items:
+            type: object
+            required: [address]
+            additionalProperties: false
+            properties:
+              id: {$ref: "#/components/schemas/CandidateID"}
+              address: {type: string, maxLength: 1024, description: "An element's byte address, as a formula of `row` and `col`."}
+    Coordinate:
+      oneOf:
+        - $ref: "#/components/schemas/Formula"
+        - $ref: "#/components/schemas/LaneValues"
+    CandidateID:
+      description: Returned as it came.
+      oneOf: [{type: string}, {type: number}]
+    OptimizeReply:
+      type: object
+      description: The one warning is `search_cut_short`.
+      required: [arch, model, bank_count, baseline]
+      properties:
+        arch: {$ref: "#/components/schemas/Arch"}
+        model: {$ref: "#/components/schemas/Model"}
+        bank_count: {type: integer, description: "The most banks that any of the accesses sees, and so the range of `banks`."}
+        baseline: {$ref: "#/components/schemas/Layout"}
+        layouts:
+          type: array
+          minItems: 1
+          description: Those that beat the baseline, by `conflict_cycles`, then `extra_bytes`, then simplicity. If none does, the baseline alone.
+          items: {$ref: "#/components/schemas/Layout"}
+        candidates:
+          type: array
+          description: In the order given. One that is not valid has a `reason` and no figures.
+          items:
+            type: object
+            required: [valid]
+            properties:
+              id: {$ref: "#/components/schemas/CandidateID"}
+              valid: {type: boolean}
+              reason: {type: string}
+              conflict_cycles: {type: integer}
+              cycles: {type: integer}
+              extra_bytes: {type: integer}
+        best_index: {type: integer, description: "The first valid candidate with the fewest `conflict_cycles`, then `extra_bytes`; absent if none is valid."}
+        warnings: {$ref: "#/components/schemas/Warnings"}
+    Layout:
+      type: object
+      description: Only the baseline can have a warning, `misaligned`.
+      required: [kind, conflict_cycles, cycles, extra_bytes, address, address_python, inverse, inverse_python, accesses]
+      properties:
+        kind: {type: string, enum: [row_major, padding, swizzle, combined]}
+        conflict_cycles: {type: integer, description: The weighted sum over the accesses.}
+        cycles: {type: integer, description: The weighted sum over the accesses.}
+        extra_bytes: {type: integer, description: "Beyond the tile's own, trailing pad included."}
+        address: {type: string, description: "An element's byte address from `row` and `col`, in C and as a formula."}
+        address_python: {type: string}
+        inverse: {$ref: "#/components/schemas/Inverse"}
+        inverse_python: {$ref: "#/components/schemas/Inverse"}
+        triton: {type: string, description: "A Gluon `SwizzledSharedLayout` or `PaddedSharedLayout`, where one fits."}
+        accesses:
+          type: array
+          description: What `/lds/analyze` gives for each, before weighting.
+          items: {$ref: "#/components/schemas/AccessResult"}
+        banks:
+          type: array
+          description: The bank of each element's first byte, by row and then column.
+          items: {$ref: "#/components/schemas/Integers"}
+        warnings: {$ref: "#/components/schemas/Warnings"}
+    Inverse:
+      type: object
+      description: The element at a byte address, as formulas of `offset`. They mean nothing inside a pad.
+      required: [row, col]
+      properties:
+        row: {type: string}
+        col: {type: string}
 
     # /lds/simulate
 

@@ -64,6 +64,7 @@ func (s *Server) register() {
 
 	s.post("/lds/analyze", analyzeRoute)
 	s.post("/lds/simulate", simulateRoute)
+	s.post("/lds/optimize", optimizeRoute)
 
 	s.get("/targets", fixed(mediaJSON, describeTargets(s.config)))
 	s.get("/healthz", fixed(mediaText, []byte("ok\n")))

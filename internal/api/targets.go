@@ -4,6 +4,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"ldsperf/internal/formula"
+	"ldsperf/internal/layout"
 	"ldsperf/internal/ldsmodel"
 	"ldsperf/internal/target"
 )
@@ -25,7 +26,7 @@ func describeTargets(config Config) []byte {
 	for id := range target.Count {
 		described := targetDescription{
 			Arch: id.String(), Products: id.Products(), WaveSizes: id.WaveSizes(), LDSBytes: id.LDSBytes(), Models: both,
-			Routes:  map[string][]target.Model{"/lds/analyze": both, "/lds/simulate": both},
+			Routes:  map[string][]target.Model{"/lds/analyze": both, "/lds/simulate": both, "/lds/optimize": {target.Hardware}},
 			Opcodes: map[target.Model][]string{},
 		}
 		for _, model := range both {
@@ -40,6 +41,9 @@ func describeTargets(config Config) []byte {
 		"workgroup_size":     target.MaxWorkgroupSize,
 		"accesses":           maxAccesses,
 		"detailed_accesses":  maxDetailedAccesses,
+		"tile_accesses":      maxTileAccesses,
+		"candidates":         maxCandidates,
+		"detailed_elements":  layout.MaxDetailedElements,
 		"formula_bytes":      formula.MaxBytes,
 		"formula_operations": formula.MaxOperations,
 		"nesting":            formula.MaxNesting,

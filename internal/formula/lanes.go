@@ -33,8 +33,13 @@ const MaxOperations = 200_000_000
 type Budget struct{ spent int }
 
 // Spend charges for evaluating f for so many items, and fails once that is too much.
-func (b *Budget) Spend(f *Formula, items int) error {
-	if b.spent += f.Operations() * items; b.Exhausted() {
+func (b *Budget) Spend(f *Formula, items int) error { return b.spend(f.Operations() * items) }
+
+// SpendOnGrid is Spend for every element of a grid.
+func (b *Budget) SpendOnGrid(f *Formula, g *Grid) error { return b.spend(g.Operations(f)) }
+
+func (b *Budget) spend(operations int) error {
+	if b.spent += operations; b.Exhausted() {
 		return diag.TooLargef("the formulas of one request may take %d operations (each term and operator, for each value); split the request", MaxOperations)
 	}
 	return nil

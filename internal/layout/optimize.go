@@ -1,0 +1,153 @@
+package layout
+
+import (
+	"ldsperf/internal/diag"
+	"ldsperf/internal/ldsmodel"
+	"ldsperf/internal/target"
+)
+
+// MaxDetailedElements bounds the banks that one report lists, over all its layouts.
+const MaxDetailedElements = 2_000_000
+
+// Options choose the layouts to look for and what to say of them.
+type Options struct {
+	Padding, Swizzle bool
+	Top              int
+	Detail           bool // adds each element's bank
+}
+
+// Report is the row-major layout, and either the best that a search found or the scores of the caller's own.
+type Report struct {
+	Arch       string         `json:"arch"`
+	Model      target.Model   `json:"model"`
+	BankCount  int            `json:"bank_count"`
+	Baseline   Described      `json:"baseline"`
+	Layouts    []Described    `json:"layouts,omitzero"`
+	Candidates []Verdict      `json:"candidates,omitzero"`
+	BestIndex  *int           `json:"best_index,omitzero"` // in Candidates
+	Warnings   []diag.Warning `json:"warnings,omitempty"`
+}
+
+// Figures are what a layout costs. The cycles are weighted sums over the accesses.
+type Figures struct {
+	ConflictCycles int `json:"conflict_cycles"`
+	Cycles         int `json:"cycles"`
+	ExtraBytes     int `json:"extra_bytes"`
+}
+
+// Described is a layout with its cost, in each form that users paste.
+type Described struct {
+	Kind string `json:"kind"`
+	Figures
+	Address       string              `json:"address"`
+	AddressPython string              `json:"address_python"`
+	Inverse       Inverse             `json:"inverse"`
+	InversePython Inverse             `json:"inverse_python"`
+	Triton        string              `json:"triton,omitempty"`
+	Accesses      []ldsmodel.Analysis `json:"accesses"`
+	Banks         [][]int8            `json:"banks,omitempty"` // by row and col
+	Warnings      []diag.Warning      `json:"warnings,omitempty"`
+}
+
+// Optimize searches for layouts that beat row-major; if none does, it lists row-major alone.
+// The tile and the accesses, of which there is at least one, must have passed their checks.
+func Optimize(t *Tile, accesses []Access, options Options, exert Exert) (*Report, error) {
+	if options.Detail && (options.Top+1)*t.Rows*t.Cols > MaxDetailedElements {
+		return nil, diag.At(diag.TooLargef("detail may cover %d elements over the baseline and the layouts; lower top", MaxDetailedElements), "detail")
+	}
+	w, report, err := begin(t, accesses, options.Detail, exert)
+	if err != nil {
+		return nil, err
+	}
+	s := search{workload: w, Options: options, exert: exert}
+	if s.run(); s.err != nil {
+		return nil, s.err
+	}
+	if s.ranked == nil {
+		rowMajor := t.rowMajor()
+		r := s.broken(&rowMajor)
+		return nil, diag.At(diag.Invalidf("misaligned", "work-item %d cannot be aligned: row %d starts at byte %d, %s needs a multiple of %d, and no allowed padding aligns every access; see kinds, max_extra_bytes and direct_load_bytes",
+			r.workItem, r.from.row, int(r.from.row)*t.rowBytes(), accesses[r.access].Opcode.Name, r.alignment), "accesses", r.access, "row")
+	}
+	for i := range s.ranked {
+		described, err := w.describe(&s.ranked[i].layout, options.Detail, exert)
+		if err != nil {
+			return nil, err
+		}
+		report.Layouts = append(report.Layouts, described)
+	}
+	if s.cutShort && report.Layouts[0].ConflictCycles > 0 {
+		report.Warnings = append(report.Warnings, diag.Warningf("search_cut_short", "the search reached its limit of work, so a layout with fewer conflicts may exist"))
+	}
+	return report, nil
+}
+
+// begin does what searching and scoring have in common.
+func begin(t *Tile, accesses []Access, detail bool, exert Exert) (*workload, *Report, error) {
+	const effortPerWorkItem = 32
+	if err := exert(effortPerWorkItem * len(accesses) * len(accesses[0].Rows)); err != nil {
+		return nil, nil, err
+	}
+	w, rowMajor := newWorkload(t, accesses), t.rowMajor()
+	baseline, err := w.describe(&rowMajor, detail, exert)
+	return w, &Report{Arch: t.GPU.String(), Model: target.Hardware, BankCount: w.banks, Baseline: baseline}, err
+}
+
+// describe takes its figures from the hardware model itself.
+func (w *workload) describe(l *layout, detail bool, exert Exert) (Described, error) {
+	const effortPerWorkItem, effortPerAccess, effortPerElement = 4, 128, 16
+	effort := effortPerWorkItem*w.workItems() + effortPerAccess*len(w.accesses)
+	if detail {
+		effort += effortPerElement * w.Rows * w.Cols
+	}
+	if err := exert(effort); err != nil {
+		return Described{}, err
+	}
+	d := Described{Address: l.addressFormula(w.Tile), Inverse: l.inverseFormulas(w.Tile), Triton: l.triton(w.Tile)}
+	d.AddressPython, d.InversePython = inPython(d.Address), Inverse{inPython(d.Inverse.Row), inPython(d.Inverse.Col)}
+	d.ExtraBytes = l.extraBytes(w.Tile)
+	d.Kind = kind(l.terms != nil, d.ExtraBytes > 0)
+
+	d.Accesses = make([]ldsmodel.Analysis, len(w.accesses))
+	addresses := make([]int64, len(w.accesses[0].Rows))
+	for i := range w.accesses {
+		a := &w.accesses[i]
+		analysis, err := ldsmodel.Analyze(w.GPU, target.Hardware, w.instruction(a, l, addresses), false)
+		if err != nil {
+			return d, err
+		}
+		d.Accesses[i] = analysis
+		d.ConflictCycles += a.Weight * analysis.ConflictCycles
+		d.Cycles += a.Weight * analysis.Cycles
+		if analysis.MisalignedCycles > 0 && d.Warnings == nil {
+			d.Warnings = append(d.Warnings, diag.Warningf("misaligned", "access %d is misaligned in this layout, which costs cycles but does not count as conflicts", i))
+		}
+	}
+	if detail {
+		d.Banks = w.bankMap(l)
+	}
+	return d, nil
+}
+
+func kind(swizzled, padded bool) string {
+	switch {
+	case swizzled && padded:
+		return "combined"
+	case swizzled:
+		return "swizzle"
+	case padded:
+		return "padding"
+	}
+	return "row_major"
+}
+
+func (w *workload) bankMap(l *layout) [][]int8 {
+	rows := make([][]int8, w.Rows)
+	for row := range rows {
+		rows[row] = make([]int8, w.Cols)
+		for col := range rows[row] {
+			rows[row][col] = int8(int(l.address(point{uint32(row), uint32(col * w.ElementBytes)})) / dwordBytes % w.banks)
+		}
+	}
+	return rows
+}
