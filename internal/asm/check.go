@@ -22,13 +22,13 @@ func (in *Instruction) Check(gpu target.ID) error {
 	if in.Has(Unknown) {
 		return diag.Invalidf("unknown_instruction", "%s has no instruction %s", gpu, diag.Quote(in.Name))
 	}
-	if in.Has(Wait | Image | Export) {
+	if in.Has(Wait|Image|Export) || in.Name == "s_waitcnt_depctr" || in.Name == "s_wait_alu" {
 		return nil
 	}
 	if fewest, most := in.operandCounts(); in.counted && (len(in.Operands) < fewest || len(in.Operands) > most) {
 		return diag.Invalidf("bad_operands", "%s has %d operands and takes %d", in.Name, len(in.Operands), min(max(len(in.Operands), fewest), most))
 	}
-	if in.Dests > 0 && in.Operands[0].Kind != RegisterOperand && in.Operands[0].Kind != Off && !in.Has(SALU) {
+	if in.Dests > 0 && in.Operands[0].Kind != RegisterOperand && in.Operands[0].Kind != Off {
 		return diag.Invalidf("bad_operands", "the first operand of %s must be a register", in.Name)
 	}
 	for i, operand := range in.Operands {
@@ -46,7 +46,7 @@ func (in *Instruction) operandCounts() (fewest, most int) {
 		return max(in.fewest-1, 0), in.most + 1
 	case in.Has(Atomic), in.Name == "v_dual_cndmask_b32":
 		return in.fewest - 1, in.most + 1
-	case in.Has(CacheControl), in.Name == "v_nop":
+	case in.Has(CacheControl), in.Name == "v_nop", strings.HasPrefix(in.Name, "ds_gws"):
 		return 0, in.most
 	}
 	return in.fewest, in.most

@@ -15,6 +15,10 @@ type Decoder struct {
 	scanner
 	gpu target.Target
 
+	// InOrder says that lines are decoded as they will run, so that s_set_vgpr_msb renumbers the registers of later ones.
+	InOrder   bool
+	vgprBanks uint8
+
 	// Instructions are cut from slabs, which saves several allocations a line.
 	instructions slab[Instruction]
 	operands     slab[Operand]
@@ -108,6 +112,13 @@ func (d *Decoder) operation(in *Instruction) {
 	if in.Has(Branch|Call) && len(in.Operands) > 0 {
 		in.Label = in.Operands[len(in.Operands)-1].Text
 	}
+	if d.InOrder && in.Name == "s_set_vgpr_msb" {
+		if len(in.Operands) != 1 || in.Operands[0].Kind != Integer {
+			d.fail("s_set_vgpr_msb takes one number")
+			return
+		}
+		d.vgprBanks = uint8(in.Operands[0].Value)
+	}
 	if in.Has(Nop) {
 		if len(in.Operands) != 1 || in.Operands[0].Kind != Integer || uint64(in.Operands[0].Value) > 0xffff {
 			d.fail("s_nop takes one count, from 0 to 15")
@@ -128,7 +139,11 @@ func (d *Decoder) arguments(in *Instruction) {
 	for d.peek() != 0 && !strings.HasPrefix(d.text[d.pos:], "::") {
 		d.unresolved = ""
 		if operand, ok := d.register(); ok {
-			operands = append(operands, operand)
+			if operand.Registers.First == SCC && in.Has(VectorMemory) { // a cache policy on gfx90a
+				modifiers = append(modifiers, Modifier{Name: "scc"})
+			} else {
+				operands = append(operands, operand)
+			}
 		} else if in.Has(Branch) {
 			operands = append(operands, d.operand()) // a label may be called "done"
 		} else if modifier, ok := d.modifier(); ok {

@@ -36,7 +36,14 @@ func registerFile(gpu target.ID, prefix string) (first, size int64) {
 // register reads a register operand if one is next.
 func (d *Decoder) register() (operand Operand, ok bool) {
 	start := d.pos
-	word := strings.ToLower(d.word())
+	written := d.word()
+	word := strings.ToLower(written)
+	if word != written && d.symbols != nil {
+		if _, isSymbol := d.symbols(written); isSymbol { // A0 may be a constant
+			d.pos = start
+			return operand, false
+		}
+	}
 	if half := len(word) - 2; half > 0 && word[half] == '.' && (word[half+1] == 'l' || word[half+1] == 'h') {
 		word, operand.Altered = word[:half], true
 	}

@@ -14,10 +14,14 @@ func (d *Decoder) assignRoles(in *Instruction) {
 	cmpxWritesOnlyEXEC := in.Has(Compare) && in.Has(writesEXEC) && d.gpu.Generation() > target.GFX9 && len(in.Operands) < 3
 	switch {
 	case in.Has(writesNothing), cmpxWritesOnlyEXEC, in.Has(Atomic) && !in.Has(Returns):
+	case in.Has(SALU) && len(in.Operands) > 0 && in.Operands[0].Kind != RegisterOperand && in.Operands[0].Kind != Off: // s_clause 1
 	case in.Has(writesTwo | swaps):
 		in.Dests = min(2, len(in.Operands))
 	default:
 		in.Dests = min(1, len(in.Operands))
+	}
+	if d.vgprBanks != 0 {
+		d.moveToBanks(in)
 	}
 	// These atomics return the old value in the register that held the new one.
 	readsDests := in.Has(Accumulates|swaps) || in.Has(Returns) && in.Has(Buffer|Image|SMEM)
@@ -114,5 +118,26 @@ func (d *Decoder) nameImplicitVCC(in *Instruction) {
 		}
 	case in.Name == "v_cndmask_b32" && count == 3:
 		in.Operands = append(in.Operands, vcc)
+	}
+}
+
+// moveToBanks gives VGPRs the high bits that s_set_vgpr_msb has set: two each for three sources and the destination.
+func (d *Decoder) moveToBanks(in *Instruction) {
+	const destination = 3
+	firstSource := in.Dests
+	if in.Has(Buffer) || in.Has(IntoLDS) {
+		firstSource = 1 // the data, or the LDS address, is in the destination's field
+	}
+	for i := range in.Operands {
+		field := i - firstSource
+		if field >= destination {
+			break
+		}
+		if field < 0 {
+			field = destination
+		}
+		if r := &in.Operands[i].Registers; r.Count > 0 && r.First < 256 {
+			r.First += uint16(d.vgprBanks>>(2*field)&3) * 256
+		}
 	}
 }

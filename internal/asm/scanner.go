@@ -114,7 +114,7 @@ func StripComments(line string, open bool) (code string, stillOpen bool) {
 			before.WriteString(line[start:i] + " ")
 			open = true
 			i++
-		case c == ';' || pair == "//" || c == '#' && strings.TrimSpace(line[start:i]) == "":
+		case c == ';' || pair == "//" || c == '#':
 			line = line[:i]
 		}
 	}

@@ -1,7 +1,8 @@
 // Command gen prints the opcode table of package asm, by asking llvm-mc-22.
 //
 // It disassembles every opcode number of every target to learn names and operands,
-// adds respellings that might be aliases, and then offers each name to each target's assembler.
+// adds the words in LLVM's library that look like mnemonics and respellings that might
+// be aliases, and then offers each name to each target's assembler.
 package main
 
 import (
@@ -9,6 +10,7 @@ import (
 	"fmt"
 	"log"
 	"maps"
+	"os"
 	"os/exec"
 	"regexp"
 	"slices"
@@ -37,7 +39,7 @@ func main() {
 			}
 		}
 	}
-	names := withRespellings(slices.Sorted(maps.Keys(found)))
+	names := withRespellings(slices.AppendSeq(libraryWords(), maps.Keys(found)))
 	accepted := make([][6]uint16, len(names))
 	for id := range target.Count {
 		markAccepted(id, names, accepted)
@@ -75,7 +77,7 @@ func assembler(id target.ID, input string, flags ...string) (output, complaints 
 func probeWords() string {
 	var text strings.Builder
 	add := func(first uint32) {
-		for _, rest := range [][2]uint32{{0, 0}, {0x7c, 0x007f0000}, {0x100, 0x1c020100}} {
+		for _, rest := range [][2]uint32{{0, 0}, {0x7c, 0}, {0x7c, 0x007f0000}, {0x100, 0x1c020100}} {
 			text.WriteByte('[')
 			for _, word := range []uint32{first | rest[0], rest[1], 0} {
 				fmt.Fprintf(&text, "%d %d %d %d ", word&0xff, word>>8&0xff, word>>16&0xff, word>>24)
@@ -134,9 +136,32 @@ func record(found map[string]*operands, line string) {
 	}
 }
 
-// respellings guess at aliases, and at names whose encodings the probes miss. A wrong guess is refused later.
+var (
+	mnemonicLike = regexp.MustCompile(`^(s|v|ds|lds|t?buffer|global|flat|scratch|image|tensor|cluster)_`)
+	internalName = regexp.MustCompile(`_(e32|e64|dpp|sdwa|t16|fake16|op_sel|gfx\d+)$`)
+)
+
+// libraryWords finds the names whose encodings the probes miss.
+func libraryWords() (words []string) {
+	path, err := exec.Command("llvm-config-22", "--libfiles").Output()
+	if err != nil {
+		log.Fatal(err)
+	}
+	library, err := os.ReadFile(strings.TrimSpace(string(path)))
+	if err != nil {
+		log.Fatal(err)
+	}
+	for word := range bytes.FieldsFuncSeq(library, func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') && r != '_' }) {
+		if len(word) > 4 && mnemonicLike.Match(word) && !internalName.Match(word) {
+			words = append(words, string(word))
+		}
+	}
+	return words
+}
+
+// respellings guess at aliases. A wrong guess is refused later.
 var respellings = [][2]string{
-	{`_[bui](16|32|64)$`, ""}, {`^exp$`, "export"}, {`^v_(mfma|wmma)_`, "v_${1}_scale_"}, {`^v_wmma_`, "v_wmma_scale16_"},
+	{`_[bui](16|32|64)$`, ""}, {`^exp$`, "export"},
 	{`(x\d+)_(\d+b_)?`, "$1"}, {`(x\d+)_(\d+b_)?bf16`, "${1}bf16_1k"}, {`_(bf8|fp8)_(bf8|fp8)$`, "$1$2"},
 	{`_nc_`, "_"}, {`_co_`, "_"}, {`_num_`, "_"}, {`_load_`, "_read_"}, {`_store_`, "_write_"}, {`_tr(\d+)_`, "_tr_"},
 	{`_b32$`, "_dword"}, {`_b64$`, "_dwordx2"}, {`_b96$`, "_dwordx3"}, {`_b128$`, "_dwordx4"},
@@ -177,5 +202,13 @@ func markAccepted(id target.ID, names []string, accepted [][6]uint16) {
 	for _, refusal := range unknownName.FindAllStringSubmatch(complaints, -1) {
 		line, _ := strconv.Atoi(refusal[1])
 		*marks[line-1] &^= 1 << id
+	}
+	// Some halves of a dual-issue pair can only come second.
+	for i, name := range names {
+		if strings.HasPrefix(name, "v_dual_") && accepted[i][0]&(1<<id) == 0 {
+			if _, complaints := assembler(id, "v_dual_mov_b32 v0, v1 :: "+name+" v1, 2, v2"); complaints == "" {
+				accepted[i][0] |= 1 << id
+			}
+		}
 	}
 }
