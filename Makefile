@@ -44,5 +44,11 @@ dist:
 	done
 	cd '$(DIST)' && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) ldsperf-$(VERSION)-*.tar.gz >SHA256SUMS
 
+# Prometheus reads the alerts as they are; its operator wants them inside a resource.
+deploy/monitoring/prometheus-rule.yaml: deploy/monitoring/alerts.yaml
+	printf '%s\n' '# Generated from alerts.yaml by `make $@`.' 'apiVersion: monitoring.coreos.com/v1' \
+		'kind: PrometheusRule' 'metadata:' '  name: ldsperf' 'spec:' >$@
+	sed 's/^./  &/' $< >>$@
+
 clean:
 	rm -rf bin dist
