@@ -125,7 +125,7 @@ var traitRules = []struct {
 	{Nop | writesNothing, `s_nop`, ``},
 
 	{Accumulates, `v_(dual_|pk_)?(fmac|mac|dot\d+a?c?c)_|v_smfmac|v_swmmac|s_(addk|mulk|fmac|bitset|cmov)`, ``},
-	{Merges, `.*(load|read).*d16|v_cvt_(scalef32_)?(pk|sr|sr_pk)_(fp|bf)[48]|v_(fma|mad)_mix(lo|hi)|v_permlanex?16_(b32|var)`, ``},
+	{Merges, `.*(load|read).*d16|v_cvt_(scalef32_)?(pk|sr|sr_pk)_(fp|bf)[48]|v_cvt_(scalef32_f16|sr_b?f16)_|v_(fma|mad)_mix(lo|hi)|v_permlanex?16_(b32|var)`, ``},
 	{writesNothing, `v_.*_ld_scale|s_(cmp|bitcmp|set|sendmsg|sleep|trap|ttrace|atc_probe|alloc_vgpr|wakeup)|.*prefetch|ds_`,
 		`s_sendmsg_rtn|ds_(read|load|param|direct|.*_rtn|b?permute|swizzle|append|consume|ordered_count|bvh)`},
 	{writesTwo, `v_.*_co_|v_(addc|subb|subbrev)_u32|v_div_scale|v_mad_[ui]64_[ui]32`, ``},
