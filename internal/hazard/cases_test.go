@@ -119,7 +119,6 @@ func TestRulesFitTheirSets(t *testing.T) {
 	for _, gpu := range target.All() {
 		for _, model := range models {
 			list := For(gpu, model).list
-			t.Log(gpu, model, len(list))
 			if len(list) > 64 {
 				t.Errorf("%s has %d rules under %s, and a ruleSet 64 bits", gpu, len(list), model)
 			}

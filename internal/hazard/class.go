@@ -68,7 +68,7 @@ var (
 	permlane       = class{any: asm.Permlane}
 	divFMAS        = class{any: asm.VALU, test: named("v_div_fmas")}
 	fma64          = class{any: asm.VALU, test: named("v_fma_f64", "v_fmac_f64")}
-	shiftsResult   = class{any: asm.Vector, test: placesResult}
+	shiftsResult   = class{any: asm.VALU | asm.DOT, test: placesResult}
 	returnFromTrap = class{any: asm.Jump, test: named("s_rfe")}
 	wideStore      = class{any: asm.VectorMemory, test: not(hasScalarOffset)}
 	offsetStore    = class{any: asm.Buffer, test: hasScalarOffset}
@@ -95,20 +95,18 @@ func hasScalarOffset(in *asm.Instruction) bool { return in.Has(asm.Buffer) && in
 
 // placesResult reports whether the result is moved into place within its register, too late to be forwarded.
 func placesResult(in *asm.Instruction) bool {
-	// LLVM keeps a packed instruction's first op_sel_hi bit where others have the destination's, and pads for it alike.
-	packed := hasPrefix(in.Name, "v_pk_", "v_dot2_") && !in.Has(asm.Accumulates)
+	// LLVM keeps the first bit of op_sel_hi where other instructions have their destination's, and pads for both alike.
 	if high, given := in.Modifier("op_sel_hi"); given {
 		return high.Value&1 != 0 || !high.Resolved
-	} else if packed {
-		return true
 	}
-	if strings.HasPrefix(in.Name, "v_cvt_") {
-		if strings.Contains(in.Name, "_pk_fp4_") {
-			return true
-		}
-		if selection, _ := in.Modifier("op_sel"); in.Has(asm.Merges) && selection.Value>>2 != 0 {
-			return true
-		}
+	switch {
+	case hasPrefix(in.Name, "v_pk_", "v_dot2_") && !in.Has(asm.Accumulates): // op_sel_hi is all ones unless given
+		return true
+	case hasPrefix(in.Name, "v_cvt_scalef32_sr_pk_fp4"):
+		return true
+	case hasPrefix(in.Name, "v_cvt_scalef32_pk_fp4", "v_cvt_scalef32_sr_fp8", "v_cvt_scalef32_sr_bf8"): // two bits choose a byte
+		selection, _ := in.Modifier("op_sel")
+		return selection.Value>>2 != 0
 	}
 	return in.WritesPartOfDword()
 }

@@ -1,0 +1,146 @@
+package hazard
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"ldsperf/internal/asm"
+	"ldsperf/internal/target"
+)
+
+func forEachCDNA(t *testing.T, xnack bool, test func(*testing.T, target.Target)) {
+	t.Helper()
+	for _, gpu := range target.All() {
+		if gpu.XNACK = xnack; gpu.Generation() == target.GFX9 {
+			t.Run(gpu.String(), func(t *testing.T) {
+				t.Parallel()
+				test(t, gpu)
+			})
+		}
+	}
+}
+
+// placed fills a form so that one slot starts at the given register, and the others, from base on, meet nothing.
+func placed(f form, chosen, first, base int) string {
+	next := map[byte]int{'v': base, 'a': base, 's': base / 4}
+	return f.fill(func(index int, s slot) int {
+		if index == chosen {
+			return first
+		}
+		start := next[s.file]
+		next[s.file] += (s.width + 3) / 4 * 4
+		return start
+	})
+}
+
+// pairsOf lists two forms apart, and then with each operand of one on each of the other's.
+func pairsOf(producer, consumer form) [][]string {
+	const producerBase, consumerBase = 48, 144
+	pairs := [][]string{{placed(producer, -1, 0, producerBase), placed(consumer, -1, 0, consumerBase)}}
+	for i, p := range producer.slots {
+		for j, c := range consumer.slots {
+			if p.file != c.file {
+				continue
+			}
+			pairs = append(pairs, []string{placed(producer, i, 0, producerBase), placed(consumer, j, 0, consumerBase)})
+			if p.width == c.width && p.width > 2 && p.file != 's' {
+				pairs = append(pairs, []string{placed(producer, i, 0, producerBase), placed(consumer, j, 2, consumerBase)})
+			}
+		}
+	}
+	return pairs
+}
+
+// wantedNops is what the last line of straight code needs under a model, given llc's figure for it.
+func wantedNops(gpu target.Target, model target.Model, code []*asm.Instruction, llc int) int {
+	consumer, elapsed := lineOf(code[len(code)-1]), 0
+	for _, in := range slices.Backward(code[:len(code)-1]) {
+		producer := lineOf(in)
+		llc = max(llc, exceptionStates(gpu.ID, model, producer, consumer)-elapsed)
+		if model == target.RocRoller {
+			llc = max(llc, sheetStates(gpu.ID, producer, consumer)-elapsed)
+		}
+		elapsed += max(in.Nops, 1)
+	}
+	return llc
+}
+
+func listing(code []*asm.Instruction) string {
+	return strings.Join(spelled(0, code, make([]int, len(code))), "; ")
+}
+
+// checkFragments holds both models to llc on each fragment's last line, and returns the most that either asks for it.
+func checkFragments(t *testing.T, gpu target.Target, fragments [][]string) []int {
+	t.Helper()
+	most := make([]int, len(fragments))
+	answers := runFragments(t, gpu, fragments)
+	for _, model := range models {
+		rules, wrong := For(gpu, model), 0
+		for i, llc := range answers {
+			last := len(llc.code) - 1
+			want := wantedNops(gpu, model, llc.code, llc.nops[last])
+			if got := padByWindow(rules, llc.code, make([]int, last+1))[last]; got != want {
+				if wrong++; wrong <= 20 {
+					t.Errorf("%s: %d nops, want %d (llc %d): %s", model, got, want, llc.nops[last], listing(llc.code))
+				}
+			}
+			most[i] = max(most[i], want)
+		}
+	}
+	return most
+}
+
+func TestPairsAgainstLLC(t *testing.T) {
+	forEachCDNA(t, false, func(t *testing.T, gpu target.Target) {
+		var pairs [][]string
+		all := forms(t, gpu, "forms.txt")
+		for _, producer := range all {
+			for _, consumer := range all {
+				pairs = append(pairs, pairsOf(producer, consumer)...)
+			}
+		}
+		// A pair with a hazard goes on to these distances in turn: half way, one state short, and far enough.
+		var spaced [][]string
+		for i, states := range checkFragments(t, gpu, pairs) {
+			if distance := [...]int{states / 2, states - 1, states}[i%3]; distance > 0 {
+				gap := slices.Repeat([]string{filler}, distance)
+				if i%4 != 0 {
+					gap = []string{fmt.Sprint("S_NOP ", (distance-1)%16)}
+					gap = append(gap, slices.Repeat([]string{"S_NOP 15"}, (distance-1)/16)...)
+				}
+				spaced = append(spaced, slices.Insert(pairs[i], 1, gap...))
+			}
+		}
+		checkFragments(t, gpu, spaced)
+		t.Logf("%d forms, %d adjacent pairs, %d further apart", len(all), len(pairs), len(spaced))
+	})
+}
+
+func TestEveryMatrixInstructionAgainstLLC(t *testing.T) {
+	forEachCDNA(t, false, func(t *testing.T, gpu target.Target) {
+		var pairs [][]string
+		for _, f := range forms(t, gpu, "matrix.txt") {
+			pairs = slices.Concat(pairs, pairsOf(f, f),
+				pairsOf(f, parseForm("%v1 = V_ACCVGPR_READ_B32_e64 %a1, implicit $exec")),
+				pairsOf(f, parseForm("%a1 = V_ACCVGPR_WRITE_B32_e64 %v1, implicit $exec")))
+		}
+		checkFragments(t, gpu, pairs)
+	})
+}
+
+// On two targets, an instruction between a vector write and a memory read makes a hazard of them.
+func TestTriplesAgainstLLC(t *testing.T) {
+	forEachCDNA(t, false, func(t *testing.T, gpu target.Target) {
+		var triples [][]string
+		for _, between := range forms(t, gpu, "forms.txt") {
+			for _, read := range []string{"DS_READ_B32_gfx9 $vgpr0", "GLOBAL_LOAD_DWORD $vgpr0_vgpr1"} {
+				triples = append(triples, []string{
+					"$vgpr0 = V_MOV_B32_e32 0, implicit $exec", placed(between, -1, 0, 48), "$vgpr2 = " + read + ", 0, 0, implicit $exec",
+				})
+			}
+		}
+		checkFragments(t, gpu, triples)
+	})
+}
