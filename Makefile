@@ -6,7 +6,7 @@ DIST ?= dist
 BENCH ?= .
 FUZZTIME ?= 30s
 
-.PHONY: build run test lint bench fuzz install dist clean
+.PHONY: build run test lint lint-page lint-python bench fuzz install dist clean
 
 build:
 	$(BUILD) -o bin/ldsperf ./cmd/server
@@ -16,10 +16,22 @@ run: build
 
 test:
 	go test $(TESTFLAGS) ./...
+	go test -C tools/manifests $(TESTFLAGS) ./...
 
 lint:
 	go vet ./...
 	go tool -modfile=tools/lint/go.mod golangci-lint run --allow-parallel-runners
+	go vet -C tools/manifests ./...
+
+# Needs Node.js 20.19 or later.
+lint-page:
+	cd tools/web && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error && npm run lint
+
+# Needs ruff and mypy.
+lint-python:
+	ruff check --config tools/ruff.toml examples
+	ruff format --config tools/ruff.toml --diff examples
+	mypy --strict --python-version 3.10 examples
 
 bench:
 	go test ./bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 60m

@@ -1,0 +1,63 @@
+package web_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp/kb"
+)
+
+func TestLayout(t *testing.T) {
+	inBrowser(t, map[string]func(tab){
+		"the tile is drawn before and after": func(p tab) {
+			p.open("#layout")
+			p.expect(shown+".headline", "fall to 0")
+			// A row is 128 bytes, so row-major gives every row the same 32 banks.
+			before, after := p.texts(shown+".card:first-child .bank"), p.texts(shown+".card:last-child .bank")
+			if len(before) != 16*32 || before[31] != "31" || !slices.Equal(before[:32], before[32:64]) || slices.Equal(before, after) {
+				p.Errorf("banks before: %v\nafter: %v", before, after)
+			}
+			formula := p.texts(shown + ".copyable pre")[0]
+			if reply := p.runCommand("."); !strings.Contains(reply, `"address":"`+formula+`"`) {
+				p.Errorf("the command's reply lacks %s", formula)
+			}
+
+			p.press(shown+".copyable button", kb.Enter)
+			if got := eval[string](p, "getSelection().toString()"); got != formula {
+				p.Errorf("Copy took %q", got)
+			}
+			p.press(shown+".chooser :checked", kb.ArrowRight)
+			if p.texts(shown + ".copyable pre")[0] == formula {
+				p.Error("the second layout has the formula of the first")
+			}
+		},
+
+		"each access leads to its bank maps": func(p tab) {
+			for column, want := range map[string]string{"2": "-way bank conflict", "3": "No bank conflict"} {
+				p.open("#layout")
+				p.follow(shown+"tr:last-child td:nth-child("+column+") a", "access")
+				p.expect(shown+".headline", want)
+				p.expect(shown+".command", "gfx942", "ds_read_b128")
+			}
+		},
+
+		"accesses are added, blamed, linked and removed": func(p tab) {
+			const third = "fieldset:nth-of-type(3) "
+			p.open("#layout")
+			p.press(shown+"[data-add]", kb.Enter)
+			p.set(third+"[name=opcode]", "ds_read_b32")
+			p.set(third+"[name=row]", "lane")
+			p.set(third+"[name=col]", "lane +")
+			p.expectFault(third+"[name=col]", "column")
+			p.set(third+"[name=col]", "0")
+
+			p.open(p.fragment())
+			p.expect(shown+"tbody tr:last-child", "ds_read_b32 [lane, 0]")
+			p.press(shown+"[data-remove]", kb.Enter)
+			p.settle()
+			p.expectCount(shown+"tbody tr", 2)
+			p.expect(shown+"tbody tr", "ds_read_b128")
+		},
+	})
+}

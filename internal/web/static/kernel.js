@@ -1,0 +1,83 @@
+// The Kernel view: an assembly file's conflicts, findings and stalls.
+
+import { post } from "./api.js";
+import { html } from "./dom.js";
+import { exampleKernel } from "./example-kernel.js";
+import { findingsOf } from "./findings.js";
+import { showLineMap } from "./linemap.js";
+import { badge, listing } from "./listing.js";
+import { chooser, command, figures, table, warnings } from "./widgets.js";
+import { causes, count, number } from "./words.js";
+
+const shownFindings = 200;
+
+/** @type {View} */
+export const kernel = {
+  route: "/assembly/analyze",
+  example: { assembly: exampleKernel },
+  stored: "assembly",
+
+  async answer(values, signal) {
+    const file = values.get("assembly") ?? "";
+    const call = (/** @type {string[][]} */ ...more) => {
+      const query = new URLSearchParams([...[...values].filter(([name, value]) => name !== "assembly" && value), ...more]);
+      return { path: this.route + (query.size > 0 ? `?${query}` : ""), body: file };
+    };
+    const { arch, kernels, warnings: notes } = /** @type {AssemblyReply} */ (await post(call(), signal));
+
+    /** @param {Kernel} one */
+    function show(one) {
+      // Addresses are most of a detailed reply, so they are fetched only when a map is opened.
+      const named = kernels.length > 1 ? [["kernel", one.name]] : [];
+      const detailed = async () => /** @type {AssemblyReply} */ (await post(call(["detail", "true"], ...named))).kernels[0];
+      return report(one, file.split("\n"), (instruction) =>
+        showLineMap(arch, one, instruction, async () => (await detailed()).lds[one.lds.indexOf(instruction)]));
+    }
+    const labels = kernels.map(({ name, summary }) => [name, html("small", {}, count(summary.conflict_cycles, "conflict cycle"))]);
+    return {
+      headline: headline(arch, kernels),
+      body: [warnings(notes), chooser("kernel", labels, (index) => show(kernels[index])), command(call())],
+    };
+  },
+};
+
+/**
+ * @param {string} arch
+ * @param {Kernel[]} kernels
+ */
+function headline(arch, kernels) {
+  const total = (/** @type {"conflict_cycles" | "missing_waits" | "hazards"} */ name) => kernels.reduce((sum, one) => sum + one.summary[name], 0);
+  const subject = kernels.length > 1 ? count(kernels.length, "kernel") : kernels[0].name || "This fragment";
+  const caveat = kernels.every((one) => one.summary.complete) ? "" : " Not everything was understood, so there may be more.";
+  return `${subject} on ${arch}: ${count(total("conflict_cycles"), "conflict cycle")}, ${count(total("missing_waits"), "missing wait")} and ${count(total("hazards"), "hazard")}.${caveat}`;
+}
+
+/**
+ * @param {Kernel} one
+ * @param {string[]} lines
+ * @param {(instruction: LDSInstruction) => void} showBanks
+ */
+function report(one, lines, showBanks) {
+  const findings = findingsOf(one);
+  const { element, goTo } = listing(lines, one, findings, showBanks);
+  const jump = (/** @type {number} */ line, label = `Line ${line}`) => html("button", { type: "button", class: "link", click: () => goTo(line) }, label);
+  const loopStalls = (/** @type {Loop} */ loop) =>
+    Object.entries(loop.stall_cycles_by_cause).sort(([, a], [, b]) => b - a).map(([cause, cycles]) => `${number(cycles)} ${causes[cause]}`).join(", ") || "none";
+  return [
+    figures([
+      ["Cycles, each block once", one.total_cycles],
+      ["Of which stalled", one.rows.reduce((sum, row) => sum + row.stall_cycles, 0)],
+      ["Conflict cycles", one.summary.conflict_cycles, one.summary.conflict_cycles > 0],
+      ["Workgroup", one.workgroup.join(" × ")],
+    ]),
+    warnings(one.warnings),
+    findings.length > 0 && html("div", { class: "findings" },
+      html("h3", {}, findings.length > shownFindings ? `The worst ${shownFindings} of ${number(findings.length)} findings` : "Worst first"),
+      table("Findings", ["Where", "What", "Detail"], findings.slice(0, shownFindings).map((finding) => [jump(finding.line), badge(finding), finding.text]))),
+    one.loops.length > 0 && html("div", {},
+      html("h3", {}, "Loops"),
+      table("Loops", ["Loop", "Cycles an iteration", "Stall cycles"], one.loops.map((loop) => [jump(loop.first_line, loop.label), loop.cycles_per_iteration, loopStalls(loop)]))),
+    html("h3", {}, "Listing"),
+    element,
+  ];
+}
