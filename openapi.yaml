@@ -440,7 +440,7 @@ components:
         - $ref: "#/components/schemas/Formula"
         - $ref: "#/components/schemas/LaneValues"
     CandidateID:
-      description: Returned as it came.
+      description: Returned as it came. At most 2 KiB as JSON.
       oneOf: [{type: string}, {type: number}]
     OptimizeReply:
       type: object

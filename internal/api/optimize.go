@@ -18,6 +18,7 @@ var optimizeRoute = route{cost{fixed: 4 * mebibyte, perByte: 32, most: 192 * meb
 const (
 	maxTileAccesses = 256
 	maxCandidates   = 10_000
+	maxIDBytes      = 2 << 10 // enough for a formula to be its own id
 )
 
 type optimizeRequest struct {
@@ -129,8 +130,11 @@ func (c *call) scoreCandidates(tile *layout.Tile, accesses []layout.Access, list
 	grid := formula.Grid{Rows: tile.Rows, Cols: tile.Cols}
 	candidates := make([]layout.Candidate, len(list))
 	err := eachItem("candidates", list, func(i int, fields *candidateFields) error {
-		if kind := fields.ID.Kind(); fields.ID != nil && kind != '"' && kind != '0' {
-			return diag.At(diag.Invalidf("wrong_type", "want a string or a number"), "id")
+		if fields.ID.Kind() == 'n' {
+			fields.ID = nil
+		}
+		if kind := fields.ID.Kind(); fields.ID != nil && kind != '"' && kind != '0' || len(fields.ID) > maxIDBytes {
+			return diag.At(diag.Invalidf("wrong_type", "want a string or a number, of at most %d bytes as JSON", maxIDBytes), "id")
 		}
 		if fields.Address == "" {
 			return required("address", `give a formula such as "row*144 + col*2"`)

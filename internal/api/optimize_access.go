@@ -8,12 +8,15 @@ import (
 	"ldsperf/internal/layout"
 )
 
+// maxWeight keeps the weighted sums well inside 64 bits.
+const maxWeight = 1_000_000_000
+
 // tileAccessFields are an access to a tile's elements, as requests spell it.
 type tileAccessFields struct {
 	opcodeFields
 	Row    coordinate `json:"row"`
 	Col    coordinate `json:"col"`
-	Weight *int       `json:"weight" validate:"omitnil,min=0,max=1000000000"`
+	Weight *int       `json:"weight"`
 }
 
 type tileAccesses []tileAccessFields
@@ -53,15 +56,16 @@ func (c *call) tileAccesses(w workgroup, tile *layout.Tile, list tileAccesses) (
 	}
 	accesses := make([]layout.Access, len(list))
 	return accesses, eachItem("accesses", list, func(i int, fields *tileAccessFields) error {
-		if err := c.check(fields); err != nil {
-			return err
+		weight := valueOr(fields.Weight, 1)
+		if weight < 0 || weight > maxWeight {
+			return diag.At(diag.Invalidf("out_of_range", "weight must be at least 0 and at most %d", maxWeight), "weight")
 		}
 		instruction, err := fields.instruction(w.gpu.ID)
 		if err != nil {
 			return err
 		}
 		a := &accesses[i]
-		*a = layout.Access{Opcode: instruction.Opcode, Offsets: instruction.Offsets, Weight: valueOr(fields.Weight, 1)}
+		*a = layout.Access{Opcode: instruction.Opcode, Offsets: instruction.Offsets, Weight: weight}
 		if a.Rows, err = c.coordinates(w, "row", fields.Row); err != nil {
 			return err
 		}

@@ -70,6 +70,7 @@ type judge struct {
 	least     []ldsmodel.Cost // by access
 	addresses []int64         // by element, row after row
 	used      []uint64        // a bit for each byte of the LDS
+	elements  []uint32        // of each phase's lanes, phase after phase
 	conflicts []uint8         // by phase
 }
 
@@ -80,6 +81,11 @@ func newJudge(w *workload) *judge {
 	}
 	for _, a := range w.accesses {
 		j.least = append(j.least, ldsmodel.LeastCost(w.GPU, a.Opcode, len(a.Rows)))
+	}
+	for _, p := range w.phases {
+		for _, at := range p.points {
+			j.elements = append(j.elements, uint32(w.offset(at)/w.ElementBytes))
+		}
 	}
 	return j
 }
@@ -211,13 +217,16 @@ func (j *judge) trailingPad(f *formula.Formula, end int) int {
 }
 
 func (j *judge) price() (conflictCycles, cycles int) {
-	var addresses [maxPhaseLanes]uint32
+	var buffer [maxPhaseLanes]uint32
+	table, elements := j.addresses, j.elements
 	for i := range j.phases {
 		p := &j.phases[i]
-		for lane, at := range p.points {
-			addresses[lane] = j.at(j.offset(at))
+		addresses := buffer[:len(p.points)]
+		for lane, element := range elements[:len(addresses)] {
+			addresses[lane] = uint32(table[element])
 		}
-		j.conflicts[i] = uint8(p.ways(addresses[:len(p.points)]) - 1)
+		elements = elements[len(addresses):]
+		j.conflicts[i] = uint8(j.ways(p.service, addresses) - 1)
 	}
 	for i, a := range j.accesses {
 		conflicts := 0

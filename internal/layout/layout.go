@@ -73,6 +73,18 @@ func (l *layout) reach() int {
 
 func (l *layout) staysInRow() bool { return l.pitch%l.reach() == 0 }
 
+// splits reports whether the layout may divide or misalign blocks of so many bytes.
+func (l *layout) splits(block int) bool {
+	used := 0
+	for _, t := range l.terms {
+		used |= int(t.mask)
+	}
+	for _, p := range l.pads {
+		used |= p.interval | p.bytes
+	}
+	return used%block != 0
+}
+
 // extraBytes is what the layout needs beyond the tile's own bytes, with any pad after the last of them.
 func (l *layout) extraBytes(t *Tile) int {
 	end := t.Rows * l.pitch

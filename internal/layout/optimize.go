@@ -60,7 +60,7 @@ func Optimize(t *Tile, accesses []Access, options Options, exert Exert) (*Report
 		return nil, err
 	}
 	s := search{workload: w, Options: options, exert: exert}
-	if s.run(); s.err != nil {
+	if s.run(stages); s.err != nil {
 		return nil, s.err
 	}
 	if s.ranked == nil {
@@ -103,11 +103,7 @@ func (w *workload) describe(l *layout, detail bool, exert Exert) (Described, err
 	if err := exert(effort); err != nil {
 		return Described{}, err
 	}
-	d := Described{Address: l.addressFormula(w.Tile), Inverse: l.inverseFormulas(w.Tile), Triton: l.triton(w.Tile)}
-	d.AddressPython, d.InversePython = inPython(d.Address), Inverse{inPython(d.Inverse.Row), inPython(d.Inverse.Col)}
-	d.ExtraBytes = l.extraBytes(w.Tile)
-	d.Kind = kind(l.terms != nil, d.ExtraBytes > 0)
-
+	d := l.spell(w.Tile)
 	d.Accesses = make([]ldsmodel.Analysis, len(w.accesses))
 	addresses := make([]int64, len(w.accesses[0].Rows))
 	for i := range w.accesses {
@@ -127,6 +123,15 @@ func (w *workload) describe(l *layout, detail bool, exert Exert) (Described, err
 		d.Banks = w.bankMap(l)
 	}
 	return d, nil
+}
+
+// spell describes all that does not depend on the accesses.
+func (l *layout) spell(t *Tile) Described {
+	d := Described{Address: l.addressFormula(t), Inverse: l.inverseFormulas(t), Triton: l.triton(t)}
+	d.AddressPython, d.InversePython = inPython(d.Address), Inverse{inPython(d.Inverse.Row), inPython(d.Inverse.Col)}
+	d.ExtraBytes = l.extraBytes(t)
+	d.Kind = kind(l.terms != nil, d.ExtraBytes > 0)
+	return d
 }
 
 func kind(swizzled, padded bool) string {

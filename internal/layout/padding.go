@@ -60,14 +60,11 @@ func (s *search) usable(intervals []int) (kept []int) {
 	return kept
 }
 
-// leastPad is the step between pads: a whole element, and a whole lane of a direct load.
-func (s *search) leastPad() int { return max(s.ElementBytes, s.DirectLoadBytes) }
-
 // tryPads needs no pad longer than the window, since the banks would repeat.
 func (s *search) tryPads(interval int, limitFor func(extraBytes int) int) {
 	l := s.rowMajor()
 	l.pads = []pad{{interval: interval}}
-	for bytes := s.leastPad(); bytes <= s.window(); bytes += s.leastPad() {
+	for bytes := s.unit(); bytes <= s.window(); bytes += s.unit() {
 		l.pads[0].bytes = bytes
 		limit := limitFor(l.extraBytes(s.Tile))
 		if limit <= 0 {
@@ -80,8 +77,8 @@ func (s *search) tryPads(interval int, limitFor func(extraBytes int) int) {
 // tryPadPairs keeps to the sizes that Triton has: powers of two.
 func (s *search) tryPadPairs(inner, outer int) {
 	l := s.rowMajor()
-	for first := s.leastPad(); first < s.window(); first *= 2 {
-		for second := s.leastPad(); second < s.window(); second *= 2 {
+	for first := s.unit(); first < s.window(); first *= 2 {
+		for second := s.unit(); second < s.window(); second *= 2 {
 			l.pads = append(l.pads[:0], pad{inner, first}, pad{outer, second})
 			limit := s.toWin(l.extraBytes(s.Tile))
 			if limit <= 0 {

@@ -23,35 +23,47 @@ func serviceOf(op *ldsmodel.Opcode, banks int) service {
 	return service{uint32(banks*dwordBytes - max(op.Alignment(), dwordBytes)), op.Bytes < dwordBytes}
 }
 
-// ways is the most requests that any bank has.
-func (s service) ways(addresses []uint32) int {
-	if s.shared {
-		addresses = distinctDwords(addresses)
-	}
+// busiest is the most addresses that any bank has.
+func busiest(addresses []uint32, bankBits uint32) int {
 	var (
 		requests [maxBanks]uint8
-		most     uint8
+		most     uint32
 	)
 	for _, address := range addresses {
-		bank := address & s.bankBits / dwordBytes % maxBanks
+		bank := address & bankBits / dwordBytes % maxBanks
 		requests[bank]++
-		most = max(most, requests[bank])
+		most = max(most, uint32(requests[bank]))
 	}
 	return int(most)
 }
 
-// distinctDwords keeps, in place, the first address in each dword.
-func distinctDwords(addresses []uint32) []uint32 {
-	var seen uint64 // a filter, which spares most addresses the scan
-	kept := addresses[:0]
-	for _, address := range addresses {
-		dword := address &^ (dwordBytes - 1)
-		bit := uint64(1) << (dword * 0x9e3779b1 >> 26)
-		if seen&bit == 0 || !slices.Contains(kept, dword) {
-			seen, kept = seen|bit, append(kept, dword)
-		}
+// owners has room for a lane's number in each dword of any LDS.
+type owners [1 << 17]uint8
+
+// ways is the cycles that a phase takes at the given addresses.
+func (w *workload) ways(s service, addresses []uint32) int {
+	if !s.shared {
+		return busiest(addresses, s.bankBits)
 	}
-	return kept
+	// The last lane to claim a dword makes its request. Old claims are overwritten before they are read.
+	owner := w.owners
+	for lane, address := range addresses {
+		owner[address/dwordBytes%uint32(len(owner))] = uint8(lane)
+	}
+	var (
+		requests [maxBanks]uint8
+		most     uint32
+	)
+	for lane, address := range addresses {
+		var request uint8
+		if owner[address/dwordBytes%uint32(len(owner))] == uint8(lane) {
+			request = 1
+		}
+		bank := address & s.bankBits / dwordBytes % maxBanks
+		requests[bank] += request
+		most = max(most, uint32(requests[bank]))
+	}
+	return int(most)
 }
 
 // phase is lanes that the LDS serves together. It stands for all that touch the same bytes in the same way.
@@ -70,6 +82,9 @@ func (w *workload) addPhases(a *Access, known map[string]int) (indexes []int32) 
 		key     []byte
 	)
 	w.banks = max(w.banks, phases.Banks)
+	if served.shared && w.owners == nil {
+		w.owners = new(owners)
+	}
 	for first := 0; first < len(a.Rows); first += w.GPU.WaveSize {
 		for lanes := range slices.Chunk(phases.Order, phases.Lanes) {
 			offsets = offsets[:0]

@@ -19,7 +19,10 @@ type search struct {
 	effortLeft, unreported int
 	cutShort               bool
 	err                    error
-	suspect                *rule // the last to be broken, and so the likeliest next
+
+	// What failed one layout is likely to fail the next.
+	suspect    *rule
+	worstFirst []*phase
 }
 
 type entry struct {
@@ -27,22 +30,28 @@ type entry struct {
 	conflicts, extraBytes, intricacy int
 }
 
-// stages go from the simplest family to the most intricate. Each has an allowance of
-// effort, counted in lanes placed, so that a search is bounded and does not depend on the clock.
-var stages = []struct {
-	padding, swizzle bool
+// stage tries one family of layouts. Its allowance of effort is counted in lanes
+// placed, so that a search is bounded and does not depend on the clock.
+type stage struct {
+	padding, swizzle bool // the kinds that it needs
 	effort           int
 	run              func(*search)
-}{
-	{swizzle: true, effort: 100e6, run: (*search).oneTerm},
-	{swizzle: true, effort: 60e6, run: (*search).manyTerms},
-	{padding: true, effort: 400e6, run: (*search).regularPads},
-	{padding: true, effort: 60e6, run: (*search).irregularPads},
-	{padding: true, swizzle: true, effort: 30e6, run: (*search).swizzledWiderRows},
-	{padding: true, swizzle: true, effort: 20e6, run: (*search).paddedSwizzles},
 }
 
-func (s *search) run() {
+// stages go from the simplest family to the most intricate.
+var stages = []stage{
+	{swizzle: true, effort: 50e6, run: (*search).oneTerm},
+	{swizzle: true, effort: 40e6, run: (*search).manyTerms},
+	{padding: true, effort: 200e6, run: (*search).regularPads},
+	{padding: true, effort: 30e6, run: (*search).irregularPads},
+	{padding: true, swizzle: true, effort: 20e6, run: (*search).swizzledWiderRows},
+	{padding: true, swizzle: true, effort: 15e6, run: (*search).paddedSwizzles},
+}
+
+func (s *search) run(stages []stage) {
+	for i := range s.phases {
+		s.worstFirst = append(s.worstFirst, &s.phases[i])
+	}
 	s.ceiling = math.MaxInt
 	rowMajor := s.rowMajor()
 	if s.aligned = s.broken(&rowMajor) == nil; s.aligned {
@@ -107,8 +116,13 @@ func (s *search) try(l *layout, limit int) int {
 	if limit <= 0 || s.stopped() || s.suspect != nil && !s.suspect.heldBy(l) {
 		return limit
 	}
+	// Whichever test is the likelier to fail goes first.
+	doubtful := !s.aligned || l.splits(s.grain)
+	if doubtful && s.broken(l) != nil {
+		return limit
+	}
 	conflicts := s.conflicts(l, limit)
-	if conflicts >= limit || s.broken(l) != nil {
+	if conflicts >= limit || !doubtful && s.broken(l) != nil {
 		return limit
 	}
 	e := entry{layout{l.frame, slices.Clone(l.terms), slices.Clone(l.pads)}, conflicts, l.extraBytes(s.Tile), l.intricacy(s.Tile)}
@@ -126,20 +140,24 @@ func (s *search) try(l *layout, limit int) int {
 func (s *search) conflicts(l *layout, limit int) (total int) {
 	var addresses [maxPhaseLanes]uint32
 	lanes := 0
-	for i := 0; i < len(s.phases) && total < limit; i++ {
-		p := &s.phases[i]
+	for i, p := range s.worstFirst {
 		for lane, at := range p.points {
 			addresses[lane] = l.address(at)
 		}
-		total += p.weight * (p.ways(addresses[:len(p.points)]) - 1)
 		lanes += len(p.points)
+		if ways := s.ways(p.service, addresses[:len(p.points)]); ways > 1 {
+			s.worstFirst[i], s.worstFirst[i/4] = s.worstFirst[i/4], p
+			if total += p.weight * (ways - 1); total >= limit {
+				break
+			}
+		}
 	}
 	s.spend(lanes)
 	return total
 }
 
-// broken returns a rule that a layout does not keep, if there is one. Terms leave
-// a grain whole and pads keep the order, so the ends of a run speak for all of it.
+// broken returns a rule that a layout does not keep, if there is one. Pads keep the order, and
+// a term that disturbs a run moves one of its ends, so the ends speak for all of it.
 func (s *search) broken(l *layout) *rule {
 	for _, rules := range [][]rule{s.runs, s.ties} {
 		for i := range rules {

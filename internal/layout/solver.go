@@ -81,7 +81,7 @@ func (s *search) newSystem(sp space) *system {
 // leastWays shares out the lanes that agree in the bits that cannot change among the banks that they can reach.
 func leastWays(lanes []lane, bankBits, targets uint32) int {
 	reachable := 1 << bits.OnesCount32(bankBits&targets)
-	return (service{bankBits: bankBits &^ targets}.ways(lanes) + reachable - 1) / reachable
+	return (busiest(lanes, bankBits&^targets) + reachable - 1) / reachable
 }
 
 // solveAll widens the search in all the spaces in step, so that a hard one cannot use up the others' effort.
@@ -205,7 +205,7 @@ func (s *search) extend(sys *system, from *partial, source, limit int, placed []
 func (g *group) settledWays(lanes []lane, open uint32, source int, value uint32) int {
 	var (
 		requests [maxBanks]uint8
-		most     uint8
+		most     uint32
 		previous = lanes[0]
 	)
 	for _, l := range lanes {
@@ -214,7 +214,7 @@ func (g *group) settledWays(lanes []lane, open uint32, source int, value uint32)
 		}
 		bank := (l ^ value&-(l>>((source+positionBits)&31)&1)) & g.bankBits / dwordBytes % maxBanks
 		requests[bank]++
-		most = max(most, requests[bank])
+		most = max(most, uint32(requests[bank]))
 	}
 	return int(most)
 }

@@ -6,12 +6,12 @@ type space struct {
 	targets uint32
 }
 
-// spaces lists the ways to swizzle rows of a pitch. Terms that read the row must stay within
+// spaces lists the ways to move grains in rows of a pitch. Terms that read the row must stay within
 // it. Terms that read the position need extra bytes if they split the tile's last block.
-func (s *search) spaces(pitch int) (spaces []space) {
+func (s *search) spaces(pitch, grain int) (spaces []space) {
 	add := func(byRow bool, reach int) {
-		next := space{frame{pitch, byRow}, uint32(min(reach, s.window()) - s.grain)}
-		if reach > s.grain && (spaces == nil || spaces[len(spaces)-1] != next) {
+		next := space{frame{pitch, byRow}, uint32(min(reach, s.window()) - grain)}
+		if reach > grain && (spaces == nil || spaces[len(spaces)-1] != next) {
 			spaces = append(spaces, next)
 		}
 	}
@@ -46,7 +46,7 @@ func widest(spaces []space) (kept []space) {
 func (s *search) singleTerms(sp space) (terms []term) {
 	lastKey := sp.key(point{uint32(s.Rows - 1), uint32(s.rowBytes() - 1)})
 	for run := uint32(1); run <= sp.targets; run = run<<1 | 1 {
-		for mask := run * uint32(s.grain); mask&^sp.targets == 0; mask <<= 1 {
+		for mask := run * uint32(lowestBit(int(sp.targets))); mask&^sp.targets == 0; mask <<= 1 {
 			for shift := 1; highestBit(mask)<<shift <= lastKey; shift++ {
 				terms = append(terms, term{shift, mask})
 			}
@@ -62,7 +62,8 @@ func (s *search) oneTerm() {
 	if !s.aligned {
 		return
 	}
-	for _, sp := range widest(s.spaces(s.rowBytes())) {
+	// Less than a grain can move where the wide accesses happen not to be.
+	for _, sp := range widest(s.spaces(s.rowBytes(), max(dwordBytes, s.unit()))) {
 		bestWithin := map[term]int{}
 		l := layout{frame: sp.frame}
 		for _, t := range s.singleTerms(sp) {
@@ -81,7 +82,7 @@ func (s *search) oneTerm() {
 // manyTerms solves for a swizzle with as many terms as it needs.
 func (s *search) manyTerms() {
 	if s.aligned {
-		s.solveAll(s.spaces(s.rowBytes()))
+		s.solveAll(s.spaces(s.rowBytes(), s.grain))
 	}
 }
 
@@ -94,7 +95,7 @@ func (s *search) swizzledWiderRows() {
 	for pitch := s.rowBytes()/s.grain*s.grain + s.grain; pitch <= s.rowBytes()+s.window(); pitch += s.grain {
 		wider := layout{frame: frame{pitch, true}}
 		if s.toWin(wider.extraBytes(s.Tile)) > 0 && s.broken(&wider) == nil {
-			spaces = append(spaces, s.spaces(pitch)...)
+			spaces = append(spaces, s.spaces(pitch, s.grain)...)
 		}
 	}
 	s.solveAll(spaces)
@@ -107,7 +108,7 @@ func (s *search) paddedSwizzles() {
 	}
 	// Moving whole grains cannot do better than this, however they are moved.
 	floor := s.newSystem(space{s.rowMajor().frame, uint32(s.window() - s.grain)}).floor
-	for _, sp := range widest(s.spaces(s.rowBytes())) {
+	for _, sp := range widest(s.spaces(s.rowBytes(), s.grain)) {
 		terms := s.singleTerms(sp)
 		for _, interval := range s.regularIntervals() {
 			for bytes := s.grain; bytes < s.window() && interval%s.grain == 0; bytes += s.grain {

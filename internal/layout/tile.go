@@ -47,6 +47,9 @@ func (t *Tile) bytes() int    { return t.Rows * t.rowBytes() }
 // room is the most extra bytes that a layout may have.
 func (t *Tile) room() int { return min(t.MaxExtraBytes, t.GPU.LDSBytes()-t.bytes()) }
 
+// unit is the bytes that no layout divides: an element, or one lane's direct load.
+func (t *Tile) unit() int { return max(t.ElementBytes, t.DirectLoadBytes) }
+
 // directBlock is what one wave's direct load writes, or 0.
 func (t *Tile) directBlock() int { return t.DirectLoadBytes * t.GPU.WaveSize }
 

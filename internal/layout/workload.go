@@ -15,6 +15,8 @@ type workload struct {
 
 	banks int // the most that any access sees
 	grain int // bytes that a swizzle moves as one, which keeps every run whole
+
+	owners *owners // scratch, where lanes can share dwords
 }
 
 // rule keeps two bytes a distance apart. A run also keeps those between them, and aligns the first.
@@ -33,7 +35,7 @@ func (r *rule) heldBy(l *layout) bool {
 
 // newWorkload takes accesses that have passed CheckAccess.
 func newWorkload(t *Tile, accesses []Access) *workload {
-	w := &workload{Tile: t, accesses: accesses, grain: max(dwordBytes, t.ElementBytes, t.DirectLoadBytes)}
+	w := &workload{Tile: t, accesses: accesses, grain: max(dwordBytes, t.unit())}
 	knownPhases, knownRules := map[string]int{}, map[uint64]bool{}
 	for i := range accesses {
 		w.grain = max(w.grain, accesses[i].Opcode.Alignment())

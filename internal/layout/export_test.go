@@ -1,0 +1,31 @@
+package layout
+
+import "math/rand/v2"
+
+// Arbitrary describes a seeded layout of any form that a search could return, whether or not one would.
+func Arbitrary(t *Tile, seed int) Described {
+	random := rand.New(rand.NewPCG(9, uint64(seed)))
+	s := search{workload: &workload{Tile: t, grain: max(dwordBytes, t.ElementBytes), banks: maxBanks}}
+	l := t.rowMajor()
+	widened := random.IntN(4) == 0
+	if widened {
+		l.pitch = (l.pitch/s.grain + 1 + random.IntN(8)) * s.grain
+	}
+	if spaces := s.spaces(l.pitch, s.grain); spaces != nil && random.IntN(3) > 0 {
+		sp := spaces[random.IntN(len(spaces))]
+		terms := s.singleTerms(sp)
+		l.frame = sp.frame
+		for range 1 + random.IntN(2) {
+			l.terms = append(l.terms, terms[random.IntN(len(terms))])
+		}
+	}
+	if intervals := s.regularIntervals(); !widened && random.IntN(2) == 0 {
+		l.pads = []pad{{intervals[random.IntN(len(intervals))], t.ElementBytes << random.IntN(3)}}
+		if l.terms == nil && random.IntN(2) == 0 {
+			l.pads = append(l.pads, pad{l.pads[0].interval * (2 + random.IntN(3)), t.ElementBytes * (1 + random.IntN(4))})
+		}
+	}
+	d := l.spell(t)
+	d.Banks = s.bankMap(&l)
+	return d
+}

@@ -1,0 +1,70 @@
+"""Print a checksum of each layout's addresses, from its Python formulas or its Triton layout.
+
+The two classes follow the definitions in Triton's LinearLayoutConversions.cpp and
+gluon/language/_layouts.py. Each gives the element in every slot of the buffer, the
+opposite direction to ldsperf's formulas.
+"""
+
+import json
+import sys
+
+
+def powers_of_two(*values):
+    return all(value > 0 and value & (value - 1) == 0 for value in values)
+
+
+class SwizzledSharedLayout:
+    def __init__(self, vec, per_phase, max_phase, order):
+        assert order == [1, 0] and powers_of_two(vec, per_phase, max_phase)
+        self.shift = lambda row: vec * (row // per_phase % max_phase)
+
+    def slots(self, rows, cols):
+        """Double the buffer by each basis of the linear layout."""
+        assert powers_of_two(rows, cols)
+        bases = [(0, 1 << bit) for bit in range(cols.bit_length() - 1)]
+        bases += [(1 << bit, self.shift(1 << bit) % cols) for bit in range(rows.bit_length() - 1)]
+        slots = [(0, 0)]
+        for down, across in bases:
+            slots += [(row ^ down, col ^ across) for row, col in slots]
+        return slots
+
+
+class PaddedSharedLayout:
+    @classmethod
+    def with_identity_for(cls, pairs, shape, order):
+        assert order == [1, 0] and powers_of_two(*shape, *sum(pairs, []))
+        assert len(dict(pairs)) == len(pairs) > 0
+        layout = cls()
+        layout.pairs, layout.shape = pairs, shape
+        return layout
+
+    def slots(self, rows, cols):
+        assert self.shape == [rows, cols]
+        slots = []
+        for count in range(1, rows * cols + 1):
+            slots.append(divmod(count - 1, cols))
+            slots += [None] * sum(pad for interval, pad in self.pairs if count % interval == 0)
+        return slots
+
+
+def from_triton(tile, elements):
+    slots = eval(tile["layout"]["triton"]).slots(tile["rows"], tile["cols"])
+    assert (len(slots) - len(elements)) * tile["element_bytes"] == tile["layout"]["extra_bytes"]
+    index = {element: slot for slot, element in enumerate(slots)}
+    return [index[element] * tile["element_bytes"] for element in elements]
+
+
+def from_python(tile, elements):
+    address = eval("lambda row, col: " + tile["layout"]["address_python"])
+    inverse = eval("lambda offset: ({row}, {col})".format(**tile["layout"]["inverse_python"]))
+    addresses = [address(*element) for element in elements]
+    assert [inverse(offset) for offset in addresses] == elements
+    return addresses
+
+
+for tile in json.load(sys.stdin):
+    elements = [(row, col) for row in range(tile["rows"]) for col in range(tile["cols"])]
+    checksum = 0
+    for offset in {"python": from_python, "triton": from_triton}[sys.argv[1]](tile, elements):
+        checksum = (checksum * 1000003 + offset) % (2**31 - 1)
+    print(checksum)
