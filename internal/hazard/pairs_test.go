@@ -56,9 +56,15 @@ func pairsOf(producer, consumer form) [][]string {
 // wantedNops is what the last line of straight code needs under a model, given llc's figure for it.
 func wantedNops(gpu target.Target, model target.Model, code []*asm.Instruction, llc int) int {
 	consumer, elapsed := lineOf(code[len(code)-1]), 0
+	var nearer []asm.Registers // results of MFMAs, which hide those of older ones
 	for _, in := range slices.Backward(code[:len(code)-1]) {
 		producer := lineOf(in)
-		llc = max(llc, exceptionStates(gpu.ID, model, producer, consumer)-elapsed)
+		if !producer.mfma() || !meet(nearer, producer.d) {
+			llc = max(llc, exceptionStates(gpu.ID, model, producer, consumer)-elapsed)
+		}
+		if producer.mfma() {
+			nearer = append(nearer, producer.d)
+		}
 		if model == target.RocRoller {
 			llc = max(llc, sheetStates(gpu.ID, producer, consumer)-elapsed)
 		}

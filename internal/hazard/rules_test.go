@@ -1,0 +1,237 @@
+package hazard
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"ldsperf/internal/asm"
+	"ldsperf/internal/target"
+)
+
+func program(tb testing.TB, gpu target.Target, text string) []*asm.Instruction {
+	tb.Helper()
+	return decode(tb, gpu, strings.Split(text, ";")...)
+}
+
+func TestEveryTargetHasARow(t *testing.T) {
+	const (
+		mfma = "v_mfma_f32_32x32x4f16 a[0:31], v[0:1], v[2:3], 0; v_accvgpr_read_b32 v0, a0"
+		wmma = "v_wmma_f32_16x16x16_f16 v[0:7], v[8:11], v[12:15], v[0:7]; v_mov_b32 v9, v0"
+		lane = "v_readlane_b32 s0, v0, 0; v_readlane_b32 s1, v0, s0"
+	)
+	rows := map[target.ID]struct {
+		pair string
+		nops int
+	}{
+		target.GFX908: {mfma, 18}, target.GFX90A: {mfma, 19}, target.GFX942: {mfma, 19}, target.GFX950: {mfma, 20},
+		target.GFX1012: {lane, 0}, target.GFX1030: {lane, 0}, target.GFX1100: {lane, 0},
+		target.GFX1200: {wmma, 8}, target.GFX1201: {wmma, 8},
+		target.GFX1250: {"v_wmma_f32_16x16x32_f16 v[0:7], v[8:15], v[16:23], v[0:7]; v_mov_b32 v9, 0", 4},
+	}
+	for _, gpu := range target.All() {
+		row, ok := rows[gpu.ID]
+		if !ok {
+			t.Fatalf("decide which rules %s has, and give it a row here", gpu)
+		}
+		for _, model := range models {
+			if got := pad(t, For(gpu, model), program(t, gpu, row.pair))[1]; got != row.nops {
+				t.Errorf("%s, %s: %d nops, want %d", gpu, model, got, row.nops)
+			}
+		}
+	}
+}
+
+func TestLastLinesNops(t *testing.T) {
+	const (
+		mfma = "v_mfma_f32_16x16x16_f16 v[0:3], v[4:5], v[6:7], v[0:3]"
+		wmma = "v_wmma_f32_16x16x16_f16 v[0:7], v[8:11], v[12:15], v[0:7]"
+		load = "global_load_dword v0, v[2:3], off;"
+	)
+	for _, c := range []struct {
+		arch, code          string
+		rocRoller, hardware int
+	}{
+		// What passes time.
+		{"gfx942", mfma + "; s_waitcnt 0; v_mov_b32 v8, v0", 7, 6},
+		{"gfx942", mfma + "; s_nop 2; here:; .p2align 2; // note; v_mov_b32 v8, v0", 4, 4},
+		{"gfx1201", wmma + "; s_wait_dscnt 0; v_nop; v_mov_b32 v20, v0", 7, 7},
+
+		// Spellings that llc does not print.
+		{"gfx942", "V_CMP_EQ_U32 v0, v1; v_cndmask_b32 v2, v3, v4", 2, 2},
+		{"gfx950", mfma + "; v_mfma_f32_16x16x16f16 v[0:3], v[4:5], v[6:7], v[0:3]", 0, 0},
+		{"gfx950", "v_mfma_f32_4x4x4bf16_1k v[0:3], v[4:5], v[6:7], 0; v_mfma_f32_4x4x4_16b_bf16 v[0:3], v[4:5], v[6:7], v[0:3]", 2, 2},
+		{"gfx942", "v_mfma_f32_16x16x4f32 v[0:3], v4, v5, 0; v_mov_b32 v8, v0", 11, 10},
+		{"gfx942", "v_mfma_f32_16x16x8xf32 v[0:3], v[4:5], v[6:7], 0; v_mov_b32 v8, v0", 7, 7},
+		{"gfx942", "v_mfma_f32_32x32x8bf16_1k v[0:15], v[20:21], v[22:23], 0; v_mov_b32 v30, v0", 19, 11},
+		{"gfx90a", "v_cmp_eq_u32 vcc, v0, v1; v_mov_b32 v2, VCCZ", 5, 5},
+		{"gfx908", "s_mov_b32 m0, 0; v_mov_b32 v0, lds_direct", 1, 1},
+		{"gfx90a", "s_mov_b32 m0, 0; ds_gws_barrier v0 gds", 1, 1},
+		{"gfx942", "s_setreg_b32 hwreg(HW_REG_MODE, 0, 4), s0; s_getreg_b32 s1, hwreg(1)", 2, 2},
+		{"gfx942", "s_setreg_b32 0x1801, s0; s_getreg_b32 s1, hwreg(HW_REG_MODE)", 2, 2},
+		{"gfx942", "s_setreg_b32 0x1801, s0; s_getreg_b32 s1, hwreg(HW_REG_XCC_ID)", 0, 0},
+		{"gfx942", "s_setreg_b32 hwreg(chosen), s0; s_getreg_b32 s1, hwreg(HW_REG_XCC_ID)", 2, 2},
+		{"gfx942", "s_setreg_b32 hwreg(HW_REG_MODE, 28, 1), s0; v_mov_b32 v0, 0", 2, 2},
+		{"gfx942", "s_setreg_b32 hwreg(HW_REG_MODE, 0, 28), s0; v_mov_b32 v0, 0", 0, 0},
+
+		// Where llc 22 pads too little.
+		{"gfx950", "v_mfma_f32_32x32x4_2b_f16 v[0:31], v[40:41], v[42:43], 0; s_nop 15; s_nop 2; v_mov_b32 v44, v0", 1, 1},
+		{"gfx950", "v_mfma_f32_16x16x32_f16 v[0:3], v[4:7], v[8:11], v[0:3];" + mfma, 6, 6},
+		{"gfx950", "buffer_store_dwordx4 v[0:3], v4, s[0:3], s4 offen; v_mov_b32 v1, 0", 0, 1},
+		{"gfx942:xnack+", load + strings.Repeat("global_load_dword v1, v[4:5], off;", 40) + "global_load_dword v2, v[4:5], off", 1, 1},
+
+		// Clauses.
+		{"gfx942", load + "global_load_dword v2, v[4:5], off", 0, 0},
+		{"gfx942:xnack+", load + "here:; global_load_dword v2, v[4:5], off", 1, 1},
+		{"gfx942:xnack+", load + "s_waitcnt 0; global_load_dword v2, v[4:5], off", 0, 0},
+		{"gfx1030:xnack+", load + "global_load_dword v2, v[4:5], off", 0, 0},
+
+		// WMMA.
+		{"gfx1200", wmma + ";" + wmma, 0, 0},
+		{"gfx1200", "v_wmma_f32_16x16x16_fp8_fp8 v[0:7], v[8:9], v[12:13], v[0:7]; v_mov_b32 v20, v7", 4, 4},
+		{"gfx1200", wmma + "; v_dual_mov_b32 v20, 0 :: v_dual_mov_b32 v21, v1", 8, 8},
+		{"gfx1250", "v_wmma_f32_16x16x4_f32 v[0:7], v[8:9], v[10:11], v[0:7]; v_mov_b32 v20, v0", 0, 0},
+		{"gfx1250", "v_wmma_f32_32x16x128_f4 v[0:15], v[16:31], v[32:39], v[0:15]; v_mov_b32 v32, 0", 8, 8},
+	} {
+		gpu, err := target.Parse(c.arch)
+		if err != nil {
+			t.Fatal(err)
+		}
+		code := program(t, gpu, c.code)
+		for model, want := range map[target.Model]int{target.RocRoller: c.rocRoller, target.Hardware: c.hardware} {
+			rules := For(gpu, model)
+			if got, byWindow := pad(t, rules, code), padByWindow(rules, code, printedWaits(code)); got[len(code)-1] != want || !slices.Equal(got, byWindow) {
+				t.Errorf("%s, %s: %v, and by window %v; want %d last, for %.200s", c.arch, model, got, byWindow, want, c.code)
+			}
+		}
+	}
+}
+
+func TestAuditFollowsBranches(t *testing.T) {
+	const produce, consume = "v_readlane_b32 s0, v0, 0", "buffer_load_dword v1, off, s[0:3], 0"
+	gpu := target.Of(target.GFX942)
+	for code, want := range map[string][]Finding{
+		produce + "; s_branch on; s_nop 9; on:;" + consume:       {{Consumer: 4, Producer: 0, Nops: 4}},
+		produce + "; s_cbranch_scc0 on; s_nop 9; on:;" + consume: {{Consumer: 4, Producer: 0, Nops: 4}},
+		"top:;" + consume + ";" + produce + "; s_branch top":     {{Consumer: 1, Producer: 2, Nops: 4}},
+		produce + "; s_endpgm;" + consume:                        nil,
+		produce + ";" + consume + ";" + consume:                  {{Consumer: 1, Producer: 0, Nops: 5}},
+		// llc goes the long way round first, and does not come back to the producer by the short one.
+		produce + "; s_cbranch_scc0 short; s_nop 1; s_branch on; short:; s_barrier; on:;" + consume: {{Consumer: 7, Producer: 0, Nops: 3}},
+	} {
+		if got := audit(t, For(gpu, target.Hardware), program(t, gpu, code)); !slices.Equal(got, want) {
+			t.Errorf("%s: got %v, want %v", code, got, want)
+		}
+	}
+}
+
+func TestBranchSkipsTheWaitBeforeItsLabel(t *testing.T) {
+	gpu := target.Of(target.GFX942)
+	code := program(t, gpu, "v_readlane_b32 s0, v0, 0; s_cbranch_scc0 on; on:; buffer_load_dword v1, off, s[0:3], 0")
+	nops, err := For(gpu, target.Hardware).Pad(t.Context(), flowOf(t, code), []int{0, 0, 1, 1})
+	if want := []int{0, 0, 0, 3}; err != nil || !slices.Equal(nops, want) {
+		t.Errorf("got %v, %v; want %v", nops, err, want)
+	}
+}
+
+func TestSweepEnds(t *testing.T) {
+	gpu := target.Of(target.GFX942)
+	rules := For(gpu, target.Hardware)
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := rules.Audit(ctx, flowOf(t, program(t, gpu, "v_nop"))); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v after the caller left", err)
+	}
+
+	// Thousands of branches meet, and then fan out as a tree: every leaf is near every one of them.
+	lines := slices.Repeat([]string{"s_cbranch_scc0 n1"}, 8000)
+	for node := 1; node < 512; node++ {
+		lines = append(lines, fmt.Sprintf("n%d:", node))
+		if node >= 256 {
+			lines = append(lines, slices.Repeat([]string{"v_mov_b32 v0, v1"}, 8)...)
+		}
+		lines = append(lines, fmt.Sprint("s_cbranch_scc0 n", 2*node), fmt.Sprint("s_branch n", 2*node+1))
+	}
+	if _, err := rules.Audit(t.Context(), flowOf(t, decode(t, gpu, lines...))); err == nil || !strings.Contains(err.Error(), "too many branches") {
+		t.Errorf("got %v for a tangle", err)
+	}
+}
+
+func TestWindowsAreValues(t *testing.T) {
+	gpu := target.Target{ID: target.GFX942, WaveSize: 64, XNACK: true}
+	rules := For(gpu, target.Hardware)
+	after := func(w Window, text string) Window {
+		for _, in := range program(t, gpu, text) {
+			w.Issue(new(rules.Prepare(in)), 0, 0)
+		}
+		return w
+	}
+	const mfma = "v_mfma_f32_16x16x16_f16 v[0:3], v[4:5], v[6:7], 0"
+	hashes := map[uint64]string{}
+	for _, same := range [][]string{
+		{"", "s_barrier", mfma + "; s_nop 6", "v_mov_b32 v0, 0; s_nop 1"},
+		{mfma, "v_mov_b32 v9, 0; s_nop 1;" + mfma},
+		{mfma + "; s_nop 0", mfma + "; s_barrier"},
+		{"v_mov_b32 v0, v1", "v_not_b32 v0, v2"},
+		{"v_mov_b32 v1, v1"},
+		{"global_load_dword v0, v[2:3], off"},
+		{"global_load_dword v0, v[4:5], off"},
+	} {
+		first := after(Window{}, same[0])
+		if other, taken := hashes[first.Hash()]; taken {
+			t.Errorf("%q and %q have one hash", same[0], other)
+		}
+		hashes[first.Hash()] = same[0]
+		for _, text := range same[1:] {
+			if w := after(Window{}, text); w.Hash() != first.Hash() {
+				t.Errorf("%q and %q have different hashes", same[0], text)
+			}
+		}
+	}
+
+	w := after(Window{}, mfma+"; global_load_dword v8, v[10:11], off")
+	before := w.Hash()
+	after(w, "global_load_dword v9, v[12:13], off; s_nop 9")
+	for text, want := range map[string]int{"v_mov_b32 v9, v0": 6, "global_load_dword v10, v[14:15], off": 1, "global_load_dword v12, v[14:15], off": 0} {
+		op, got := rules.Prepare(program(t, gpu, text)[0]), 0
+		if allocations := testing.AllocsPerRun(5, func() { got = w.Need(&op, 0) }); got != want || allocations > 0 || w.Hash() != before {
+			t.Errorf("%s needs %d nops with %v allocations; want %d, and no change to the window", text, got, allocations, want)
+		}
+	}
+}
+
+func TestSpell(t *testing.T) {
+	for nops, want := range map[int]string{0: "", 1: "s_nop 0", 16: "s_nop 15", 17: "s_nop 0xf;s_nop 0", 33: "s_nop 0xf;s_nop 0xf;s_nop 0"} {
+		if got := strings.Join(Spell(target.GFX950, nops), ";"); got != want {
+			t.Errorf("%d nops: got %q, want %q", nops, got, want)
+		}
+	}
+	if got := Spell(target.GFX1250, 2); !slices.Equal(got, []string{"v_nop", "v_nop"}) {
+		t.Errorf("got %q on gfx1250", got)
+	}
+}
+
+// An audit gets lines that nothing has checked.
+func TestMalformedOperandsDoNoHarm(t *testing.T) {
+	for _, gpu := range target.All() {
+		gpu.XNACK = true
+		decoder := asm.NewDecoder(gpu, nil)
+		var code []*asm.Instruction
+		for _, name := range strings.Fields("v_mfma_f32_4x4x1f32 v_wmma_f32_16x16x16_f16 s_setreg_b32 s_getreg_b32 buffer_store_dwordx4 v_readlane_b32 no_such") {
+			for _, operands := range []string{"", "v0", "hwreg(), hwreg(99999, -1, 1e9)", "-1, -1", strings.Repeat("v[0:31], ", 31) + "scc"} {
+				if in, err := decoder.Decode(name + " " + operands); err == nil {
+					code = append(code, in, in)
+				}
+			}
+		}
+		for _, model := range models {
+			rules := For(gpu, model)
+			if got, want := padByWindow(rules, code, printedWaits(code)), pad(t, rules, code); !slices.Equal(got, want) {
+				t.Errorf("%s: a window gives %v, and Pad %v", gpu, got, want)
+			}
+		}
+	}
+}
