@@ -47,5 +47,5 @@ func padding(b *testing.B, count int) testenv.Side {
 }
 
 func BenchmarkHazardGrowth(b *testing.B) {
-	b.ReportMetric(testenv.Compare(b, 7, padding(b, asm.MaxInstructions), padding(b, asm.MaxInstructions/10)), "time-for-10x")
+	b.ReportMetric(testenv.Compare(b, 5, padding(b, asm.MaxInstructions), padding(b, asm.MaxInstructions/10)), "time-for-10x")
 }

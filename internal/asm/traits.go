@@ -135,7 +135,7 @@ var traitRules = []struct {
 	{writesSCC, `s_(cmp|bitcmp|barrier_signal_isfirst|barrier_leave|alloc_vgpr)`, ``},
 	{readsVCC, `v_div_fmas|s_cbranch_vcc|v_dual_cndmask`, ``},
 	{readsEXEC, `s_cbranch_exec|s_.*_(saveexec|wrexec)`, ``},
-	{readsM0, `[sv]_movrel|v_swaprel|v_interp_(p[12]|mov)|ds_.*(addtid|append|consume|gws|ordered)|s_ttracedata$`, ``},
+	{readsM0, `[sv]_movrel|v_swaprel|v_interp_(p[12]|mov)|ds_.*(addtid|append|consume|gws|ordered)|s_ttracedata$|buffer_store_lds`, ``},
 	{writesM0, `s_set_gpr_idx_(on|idx|mode)`, ``},
 }
 

@@ -118,12 +118,9 @@ func TestScheduleCases(t *testing.T) {
 func TestRulesFitTheirSets(t *testing.T) {
 	for _, gpu := range target.All() {
 		for _, model := range models {
-			list := For(gpu, model).list
-			if len(list) > 64 {
-				t.Errorf("%s has %d rules under %s, and a ruleSet 64 bits", gpu, len(list), model)
-			}
-			for _, r := range list {
-				if slices.Max(r.states[:]) > mostStates {
+			// For panics on more rules than a ruleSet has bits.
+			for _, r := range For(gpu, model).list {
+				if r.states.most() > mostStates {
 					t.Errorf("%s has a rule of %v states", gpu, r.states)
 				}
 			}

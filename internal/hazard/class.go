@@ -1,7 +1,6 @@
 package hazard
 
 import (
-	"slices"
 	"strings"
 
 	"ldsperf/internal/asm"
@@ -11,10 +10,6 @@ import (
 type class struct {
 	any, none asm.Traits
 	test      func(*asm.Instruction) bool // or nil
-}
-
-func (c *class) has(in *asm.Instruction) bool {
-	return in.Has(c.any) && !in.Has(c.none) && (c.test == nil || c.test(in))
 }
 
 const (
@@ -80,7 +75,12 @@ func named(prefixes ...string) func(*asm.Instruction) bool {
 }
 
 func hasPrefix(name string, prefixes ...string) bool {
-	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+	for _, prefix := range prefixes {
+		if strings.HasPrefix(name, prefix) {
+			return true
+		}
+	}
+	return false
 }
 
 func not(test func(*asm.Instruction) bool) func(*asm.Instruction) bool {

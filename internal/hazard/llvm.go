@@ -44,7 +44,7 @@ var llvmMatrixRules = slices.Concat([]rule{
 	{on: gfx908, producer: accWrite, holds: result, consumer: mfma, touches: factor, states: always(3)},
 	{on: gfx908, producer: accWrite, holds: result, consumer: accMove, touches: source | result, states: always(3)},
 	{on: gfx908, producer: accRead, holds: result, consumer: vmemOrLDS, touches: read, states: always(2)},
-	{on: gfx908, producer: valuOrDOT, holds: result, within: vgprs, between: accMove, consumer: vmemOrLDS, touches: read, states: always(2)},
+	{on: gfx908, producer: valuOrDOT, holds: result, within: vgprs, between: accMove.any, consumer: vmemOrLDS, touches: read, states: always(2)},
 
 	{on: from90a, producer: valuOrDOT, holds: written, within: exec, consumer: mfma, touches: implied, states: always(4)},
 	{on: from90a, producer: valu, holds: result, consumer: mfma, touches: source, states: always(2)},
@@ -71,7 +71,7 @@ var llvmMatrixRules = slices.Concat([]rule{
 
 	// DGEMMs share the vector ALU.
 	{on: from90a, producer: dgemm, holds: result, consumer: fma64, states: always(2)},
-	{on: gfx90a, producer: vector, holds: result, within: vectors, between: dgemm, consumer: vmemOrLDS, touches: read, states: always(2)},
+	{on: gfx90a, producer: vector, holds: result, within: vectors, between: asm.DGEMM, consumer: vmemOrLDS, touches: read, states: always(2)},
 }, unforwardedAddend(from90a, otherAddend))
 
 // unforwardedAddend has the rules for an MFMA's result that the next one must fetch as its addend.

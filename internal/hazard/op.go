@@ -2,7 +2,6 @@ package hazard
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"ldsperf/internal/asm"
@@ -30,6 +29,12 @@ type Op struct {
 	stores  bool
 }
 
+// operandSet has a bit for each of an op's operands.
+type operandSet uint16
+
+// maxOperands is more than any line that assembles has, with its implicit ones.
+const maxOperands = 16
+
 // everyBucket is shared by the rules that need no register in common.
 const everyBucket = 1 << 63
 
@@ -43,8 +48,10 @@ func (r *Rules) Prepare(in *asm.Instruction) Op {
 	if len(r.list) == 0 || in.Has(asm.Nop) {
 		return op
 	}
-	var buffer [12]operand
-	op.operands = slices.Clone(appendOperands(buffer[:0], in))
+	var buffer [maxOperands]operand
+	operands := appendOperands(buffer[:0], in)
+	op.operands = make([]operand, min(len(operands), maxOperands))
+	copy(op.operands, operands)
 	if in.Has(asm.MFMA | asm.WMMA | asm.DOT) {
 		passes := in.Passes(r.gpu, target.Hardware)
 		op.columns[target.Hardware] = column(passes)
@@ -59,66 +66,40 @@ func (r *Rules) Prepare(in *asm.Instruction) Op {
 }
 
 func (op *Op) matchRules(in *asm.Instruction) {
-	var held, touched uint32
-	var present role
-	for _, o := range op.operands {
-		present |= o.roles
-	}
-	for i := range op.rules.list {
-		r := &op.rules.list[i]
-		if r.holds&present != 0 && r.producer.has(in) {
-			if operands := op.about(r, r.holds); operands != 0 {
-				held |= operands
-				op.produces |= 1 << i
-				op.reach = max(op.reach, uint8(r.statesAfter(op)))
-				if r.touches == 0 {
-					op.heldBuckets |= everyBucket
-				}
-				if r.nearest {
-					op.hides |= r.holds
-				}
-			}
+	rules := op.rules
+	var held, touched operandSet
+	op.produces, held = rules.producers.find(in, op.operands)
+	op.consumes, touched = rules.consumers.find(in, op.operands)
+	for number := range bitsOf(op.produces) {
+		r := &rules.list[number]
+		if op.reach = max(op.reach, uint8(r.statesAfter(op))); r.nearest {
+			op.hides |= r.holds
 		}
-		if (r.touches&present != 0 || r.touches == 0) && r.consumer.has(in) {
-			if operands := op.about(r, r.touches); operands != 0 || r.touches == 0 {
-				touched |= operands
-				op.consumes |= 1 << i
-				op.horizon = max(op.horizon, slices.Max(r.states[:]))
-			}
-		}
-		op.bridges = op.bridges || r.between.has(in)
 	}
-	op.touchedBuckets = everyBucket
+	for number := range bitsOf(op.consumes) {
+		op.horizon = max(op.horizon, rules.list[number].states.most())
+	}
+	op.bridges = in.Has(rules.between)
+
+	if op.touchedBuckets = everyBucket; op.produces&rules.consumers.anyOperands != 0 {
+		op.heldBuckets = everyBucket
+	}
 	op.digest = mix(mix(op.opcode, uint64(op.produces)), uint64(op.columns[0])<<8|uint64(op.columns[1]))
-	for i, o := range op.operands {
-		if held&operandBit(i) != 0 {
-			op.heldBuckets |= buckets(o.Registers)
-			op.digest = mix(op.digest, uint64(o.First)<<32|uint64(o.Count)<<16|uint64(o.roles))
-		}
-		if touched&operandBit(i) != 0 {
-			op.touchedBuckets |= buckets(o.Registers)
-		}
+	for i := range bitsOf(held) {
+		o := op.operands[i]
+		op.heldBuckets |= buckets(o.Registers)
+		op.digest = mix(op.digest, uint64(o.First)<<32|uint64(o.Count)<<16|uint64(o.roles))
 	}
-}
-
-// operandBit stands for an operand in a set. Only a line that would not assemble has more than 32.
-func operandBit(index int) uint32 { return 1 << min(index, 31) }
-
-// about returns the operands that have one of the roles, among the registers that a rule is about.
-func (op *Op) about(r *rule, roles role) (operands uint32) {
-	for i, o := range op.operands {
-		if r.isAbout(o, roles) {
-			operands |= operandBit(i)
-		}
+	for i := range bitsOf(touched) {
+		op.touchedBuckets |= buckets(op.operands[i].Registers)
 	}
-	return operands
 }
 
 // overlapping returns the operands that have one of the roles and one of the registers.
-func (op *Op) overlapping(roles role, registers asm.Registers) (operands uint32) {
+func (op *Op) overlapping(roles role, registers asm.Registers) (operands operandSet) {
 	for i, o := range op.operands {
 		if o.roles&roles != 0 && o.Overlaps(registers) {
-			operands |= operandBit(i)
+			operands |= 1 << i
 		}
 	}
 	return operands

@@ -143,9 +143,12 @@ func specialSource(o asm.Operand) (operand, bool) {
 }
 
 func readsM0Early(in *asm.Instruction) bool {
-	if in.Has(asm.LDS) {
+	switch {
+	case !m0.OverlapsAny(in.Reads):
+		return false
+	case in.Has(asm.LDS):
 		_, global := in.Modifier("gds")
-		return global || hasPrefix(in.Name, "ds_gws", "ds_ordered", "ds_read_addtid", "ds_write_addtid")
+		return global || !hasPrefix(in.Name, "ds_append", "ds_consume")
 	}
 	return in.Has(asm.IntoLDS|asm.Message) || hasPrefix(in.Name, "s_movrel", "s_ttracedata", "v_interp", "buffer_store_lds")
 }

@@ -7,7 +7,6 @@ package hazard
 
 import (
 	"math/bits"
-	"slices"
 
 	"ldsperf/internal/asm"
 	"ldsperf/internal/target"
@@ -24,18 +23,22 @@ type rule struct {
 	states   states
 
 	when    func(producer, consumer *Op) bool // a further condition, or nil
-	between class                             // if given, such an instruction must lie between the two
+	between asm.Traits                        // if given, such an instruction must lie between the two
 	// The matrix unit works in order, so of the MFMAs that hold an operand only the nearest counts.
 	nearest bool
 
 	passesOf target.Model // whose figure for the producer's passes chooses the states
 }
 
+func (r *rule) statesAfter(producer *Op) int { return int(r.states[producer.columns[r.passesOf]]) }
+
 // states are the wait states after a producer of 2, 4, 8 and 16 passes.
 type states [4]uint8
 
 // mostStates is the largest value in any rule.
 const mostStates = 20
+
+func (s states) most() uint8 { return max(s[0], s[1], s[2], s[3]) }
 
 func always(n uint8) states { return states{n, n, n, n} }
 
@@ -63,15 +66,15 @@ const (
 
 func (g gpus) has(gpu target.ID) bool { return g&(1<<gpu) != 0 }
 
-// ruleSet has a bit for each of a target's rules.
-type ruleSet uint64
-
 // Rules are the wait-state rules of one target under one model. They are safe for concurrent use.
 type Rules struct {
 	gpu        target.ID
 	list       []rule
 	waitsCount bool // a wait instruction is a wait state
 	clauses    bool // a clause of memory instructions may be replayed
+
+	producers, consumers index
+	between              asm.Traits // of the instructions that some rule wants in between
 }
 
 // For returns a target's rules under a model.
@@ -92,65 +95,11 @@ func (r *Rules) adopt(passesOf target.Model, tables ...[]rule) {
 		for _, row := range table {
 			if row.on.has(r.gpu) {
 				row.passesOf = passesOf
+				r.producers.add(len(r.list), row.producer, row.holds, row.within)
+				r.consumers.add(len(r.list), row.consumer, row.touches, row.within)
+				r.between |= row.between
 				r.list = append(r.list, row)
 			}
 		}
 	}
-}
-
-// trail is what a look back from a consumer has passed on its way.
-type trail struct {
-	// The consumer's operands, as bits, that a nearer MFMA holds as its result and as its addend.
-	hidden  [2]uint32
-	bridged bool // by an instruction that some rule wants in between
-}
-
-var hidingRoles = [len(trail{}.hidden)]role{result, addend}
-
-// pass takes the trail past a producer, and returns the wait states that must separate it from the consumer.
-func (t *trail) pass(producer, consumer *Op) (states int) {
-	if producer.heldBuckets&consumer.touchedBuckets != 0 {
-		states = t.passRelated(producer, consumer)
-	}
-	t.bridged = t.bridged || producer.bridges
-	return states
-}
-
-func (t *trail) passRelated(producer, consumer *Op) (states int) {
-	for both := producer.produces & consumer.consumes; both != 0; both &= both - 1 {
-		r := &consumer.rules.list[bits.TrailingZeros64(uint64(both))]
-		if n := r.statesAfter(producer); n > states && t.matches(r, producer, consumer) {
-			states = n
-		}
-	}
-	for i, held := range hidingRoles {
-		if producer.hides&held != 0 {
-			t.hidden[i] |= consumer.overlapping(anyRole, producer.first(held))
-		}
-	}
-	return states
-}
-
-func (t *trail) matches(r *rule, producer, consumer *Op) bool {
-	if r.touches != 0 {
-		var shared uint32
-		for _, o := range producer.operands {
-			if r.isAbout(o, r.holds) {
-				shared |= consumer.overlapping(r.touches, o.Registers)
-			}
-		}
-		if r.nearest {
-			shared &^= t.hidden[slices.Index(hidingRoles[:], r.holds)]
-		}
-		if shared == 0 {
-			return false
-		}
-	}
-	return (r.between.any == 0 || t.bridged) && (r.when == nil || r.when(producer, consumer))
-}
-
-func (r *rule) statesAfter(producer *Op) int { return int(r.states[producer.columns[r.passesOf]]) }
-
-func (r *rule) isAbout(o operand, roles role) bool {
-	return o.roles&roles != 0 && (r.within.Count == 0 || r.within.Overlaps(o.Registers))
 }

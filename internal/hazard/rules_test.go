@@ -69,6 +69,7 @@ func TestLastLinesNops(t *testing.T) {
 		{"gfx942", "v_mfma_f32_32x32x8bf16_1k v[0:15], v[20:21], v[22:23], 0; v_mov_b32 v30, v0", 19, 11},
 		{"gfx90a", "v_cmp_eq_u32 vcc, v0, v1; v_mov_b32 v2, VCCZ", 5, 5},
 		{"gfx908", "s_mov_b32 m0, 0; v_mov_b32 v0, lds_direct", 1, 1},
+		{"gfx90a", "s_mov_b32 m0, 0; buffer_store_lds_dword s[4:7], s8 lds", 1, 1},
 		{"gfx90a", "s_mov_b32 m0, 0; ds_gws_barrier v0 gds", 1, 1},
 		{"gfx942", "s_setreg_b32 hwreg(HW_REG_MODE, 0, 4), s0; s_getreg_b32 s1, hwreg(1)", 2, 2},
 		{"gfx942", "s_setreg_b32 0x1801, s0; s_getreg_b32 s1, hwreg(HW_REG_MODE)", 2, 2},

@@ -1,0 +1,54 @@
+package hazard
+
+import "slices"
+
+// trail is what a look back from a consumer has passed on its way.
+type trail struct {
+	// The consumer's operands, as bits, that a nearer MFMA holds as its result and as its addend.
+	hidden  [2]operandSet
+	bridged bool // by an instruction that some rule wants in between
+}
+
+var hidingRoles = [len(trail{}.hidden)]role{result, addend}
+
+// pass takes the trail past a producer, and returns the wait states that must separate it from the consumer.
+func (t *trail) pass(producer, consumer *Op) (states int) {
+	if producer.heldBuckets&consumer.touchedBuckets != 0 {
+		states = t.passRelated(producer, consumer)
+	}
+	t.bridged = t.bridged || producer.bridges
+	return states
+}
+
+func (t *trail) passRelated(producer, consumer *Op) (states int) {
+	for number := range bitsOf(producer.produces & consumer.consumes) {
+		r := &consumer.rules.list[number]
+		if n := r.statesAfter(producer); n > states && t.matches(r, producer, consumer) {
+			states = n
+		}
+	}
+	for i, held := range hidingRoles {
+		if producer.hides&held != 0 {
+			t.hidden[i] |= consumer.overlapping(anyRole, producer.first(held))
+		}
+	}
+	return states
+}
+
+func (t *trail) matches(r *rule, producer, consumer *Op) bool {
+	if r.touches != 0 {
+		var shared operandSet
+		for _, o := range producer.operands {
+			if o.roles&r.holds != 0 && (r.within.Count == 0 || r.within.Overlaps(o.Registers)) {
+				shared |= consumer.overlapping(r.touches, o.Registers)
+			}
+		}
+		if r.nearest {
+			shared &^= t.hidden[slices.Index(hidingRoles[:], r.holds)]
+		}
+		if shared == 0 {
+			return false
+		}
+	}
+	return (r.between == 0 || t.bridged) && (r.when == nil || r.when(producer, consumer))
+}
