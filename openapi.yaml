@@ -97,6 +97,56 @@ paths:
         4XX: {$ref: "#/components/responses/Refused"}
         "503": {$ref: "#/components/responses/OutOfTime"}
 
+  /waitcount:
+    post:
+      tags: [Code]
+      operationId: combineWaits
+      summary: Several waits as one, spelled for the GPU
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/WaitcountRequest"}
+            example:
+              arch: gfx942
+              waits: [{ds: 2, comment: fragments of A}, "s_waitcnt vmcnt(1) lgkmcnt(4)"]
+      responses:
+        "200":
+          description: The wait that does the work of them all. As text, the assembly.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/WaitcountReply"}
+            text/plain:
+              schema: {type: string}
+        4XX: {$ref: "#/components/responses/Refused"}
+        "503": {$ref: "#/components/responses/OutOfTime"}
+
+  /schedule:
+    post:
+      tags: [Code]
+      operationId: scheduleStreams
+      summary: Instruction streams interleaved, with their waits and nops
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/ScheduleRequest"}
+            example:
+              arch: gfx950
+              streams:
+                - instructions: ["v_mfma_f32_32x32x2f32 a[0:15], v0, v4, a[0:15]"]
+                - instructions: [{text: "ds_read_b128 v[8:11], v5", address: 16*lane}, {wait: zero}]
+      responses:
+        "200":
+          description: The code and its stall table. As text, the assembly.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/ScheduleReply"}
+            text/plain:
+              schema: {type: string}
+        4XX: {$ref: "#/components/responses/Refused"}
+        "503": {$ref: "#/components/responses/OutOfTime"}
+
   /targets:
     get:
       tags: [Service]
@@ -257,6 +307,32 @@ components:
         properties:
           code: {type: string}
           message: {type: string}
+    MemoryLatency:
+      type: integer
+      minimum: 0
+      maximum: 1000000
+      default: 500
+      description: The cycles that the timeline gives every vector and scalar memory access.
+    Assumptions:
+      type: object
+      description: The terms of the timeline's prediction.
+      required: [memory_latency_cycles, waves, notes]
+      properties:
+        memory_latency_cycles: {type: integer}
+        waves: {type: integer}
+        notes: {type: array, items: {type: string}}
+    Loops:
+      type: array
+      description: Each backward branch that can repeat, in its steady state.
+      items:
+        type: object
+        required: [label, first_line, last_line, cycles_per_iteration, stall_cycles_by_cause]
+        properties:
+          label: {type: string}
+          first_line: {type: integer, description: Of the label.}
+          last_line: {type: integer, description: Of the branch.}
+          cycles_per_iteration: {type: integer}
+          stall_cycles_by_cause: {type: object, additionalProperties: {type: integer}}
     Fault:
       type: object
       required: [code, pointer, detail]
@@ -545,6 +621,138 @@ components:
             properties:
               stall_cycles: {type: integer}
               end_cycle: {type: integer, description: The clock once the step has issued.}
+              cause: {$ref: "#/components/schemas/Cause"}
+              warnings: {$ref: "#/components/schemas/Warnings"}
+
+    # /waitcount
+
+    Wait:
+      oneOf:
+        - type: string
+          description: "`zero`, `max`, or wait instructions, one a line."
+        - type: object
+          description: How many operations may still be pending on each counter. Naming one that the GPU lacks is an error.
+          additionalProperties: false
+          properties:
+            load: {type: integer, minimum: 0}
+            store: {type: integer, minimum: 0}
+            vs: {type: integer, minimum: 0}
+            ds: {type: integer, minimum: 0}
+            km: {type: integer, minimum: 0}
+            exp: {type: integer, minimum: 0}
+            tensor: {type: integer, minimum: 0}
+            drain:
+              type: array
+              maxItems: 64
+              description: Counters to wait for 0 on. `/schedule` leaves out those with nothing pending.
+              items: {type: string, enum: [load, store, vs, ds, km, exp, tensor]}
+            comment: {type: string}
+    Counts:
+      type: object
+      description: The counters that are waited on, of `load`, `store`, `vs`, `ds`, `km`, `exp` and `tensor`. Text may also name `sample`, `bvh`, `x` and `async`.
+      additionalProperties: {type: integer}
+    WaitcountRequest:
+      type: object
+      required: [arch, waits]
+      additionalProperties: false
+      properties:
+        arch: {$ref: "#/components/schemas/Arch"}
+        wave_size: {$ref: "#/components/schemas/WaveSize"}
+        model: {$ref: "#/components/schemas/Model"}
+        waits: {type: array, maxItems: 200000, items: {$ref: "#/components/schemas/Wait"}}
+    WaitcountReply:
+      type: object
+      required: [arch, model, counts, assembly]
+      properties:
+        arch: {$ref: "#/components/schemas/Arch"}
+        model: {$ref: "#/components/schemas/Model"}
+        counts: {$ref: "#/components/schemas/Counts"}
+        assembly: {type: string, description: "The counts, saturated to the model's maxima, with the comments."}
+
+    # /schedule
+
+    Procedure:
+      type: string
+      enum: [sequential, round_robin, random, cooperative, priority, search]
+      default: priority
+    Lock:
+      type: string
+      enum: [branch, m0, vcc, scc]
+      description: In order of rank. `branch` and `scc` shut the other streams out; `m0` and `vcc` only hold back their locks.
+    ScheduleRequest:
+      type: object
+      required: [arch, streams]
+      additionalProperties: false
+      properties:
+        arch: {$ref: "#/components/schemas/Arch"}
+        wave_size: {$ref: "#/components/schemas/WaveSize"}
+        workgroup_size: {$ref: "#/components/schemas/WorkgroupSize"}
+        model: {$ref: "#/components/schemas/Model"}
+        procedure: {$ref: "#/components/schemas/Procedure"}
+        cost: {type: string, enum: [linear_weighted, uniform, min_nops, waitcnt_nop, none], default: linear_weighted, description: What `priority` and `cooperative` minimise.}
+        ds_observer: {type: string, enum: [queue, lds_model], description: "The default is `lds_model` if any entry has addresses, else `queue`."}
+        seed: {type: integer, format: int64, default: 0, description: Of `random`.}
+        effort: {type: integer, minimum: 1, maximum: 10, default: 4, description: Of `search`.}
+        memory_latency_cycles: {$ref: "#/components/schemas/MemoryLatency"}
+        explicit_waits: {type: string, enum: [keep, recompute], default: keep, description: "`recompute` drops the caller's waits."}
+        strict_locks: {type: boolean, default: false, description: "A branch must be under the `branch` lock, and a read of a special register under `m0`, `vcc` or `scc`."}
+        allow_shared_registers: {type: boolean, default: false, description: Skips the check that the streams are independent.}
+        annotate: {type: boolean, default: false, description: Writes the observers' notes and the waits' comments into the code.}
+        streams:
+          type: array
+          maxItems: 256
+          items:
+            type: object
+            description: Has either `instructions` or `assembly`. A request may have 200,000 entries.
+            additionalProperties: false
+            properties:
+              instructions: {type: array, items: {$ref: "#/components/schemas/Entry"}}
+              assembly: {type: string, description: An entry for each line that is not blank.}
+    Entry:
+      oneOf:
+        - type: string
+          description: An instruction, a label, a directive or a comment.
+        - type: object
+          additionalProperties: false
+          properties:
+            text: {type: string}
+            wait: {$ref: "#/components/schemas/Wait"}
+            address: {$ref: "#/components/schemas/Formula"}
+            addresses: {$ref: "#/components/schemas/LaneValues"}
+            lock: {$ref: "#/components/schemas/Lock"}
+            unlock:
+              description: The top lock, by name or as `true`.
+              oneOf: [{$ref: "#/components/schemas/Lock"}, {type: boolean}]
+            sync: {type: string, description: No stream passes until all that name it have arrived. One of them may have `text`.}
+            lds:
+              description: The tag of the LDS buffer that it touches; on a barrier, a list.
+              oneOf: [{type: integer}, {type: array, maxItems: 256, items: {type: integer}}]
+    ScheduleReply:
+      type: object
+      required: [arch, model, procedure, total_cycles, loops, assumptions, assembly, rows]
+      properties:
+        arch: {$ref: "#/components/schemas/Arch"}
+        model: {$ref: "#/components/schemas/Model"}
+        procedure: {$ref: "#/components/schemas/Procedure"}
+        total_cycles: {type: integer, description: "Predicted for the finished code, on the same terms under every procedure and model."}
+        loops: {$ref: "#/components/schemas/Loops"}
+        assumptions: {$ref: "#/components/schemas/Assumptions"}
+        assembly: {type: string}
+        rows:
+          type: array
+          description: One for each entry, in issue order. Warnings are `wait_tightened`, `not_modelled`, `misaligned`, `beyond_lds` and `inactive_lanes`.
+          items:
+            type: object
+            required: [stream, index, text, stall_slots, nops, wait, start_cycle, stall_cycles]
+            properties:
+              stream: {type: integer}
+              index: {type: integer}
+              text: {type: string}
+              stall_slots: {type: integer, description: "The observers' estimate, which steers `priority` and `cooperative`."}
+              nops: {type: integer, description: Printed for the entry.}
+              wait: {$ref: "#/components/schemas/Counts"}
+              start_cycle: {type: integer, description: "When its instruction issues, after its wait, nops and stalls."}
+              stall_cycles: {type: integer}
               cause: {$ref: "#/components/schemas/Cause"}
               warnings: {$ref: "#/components/schemas/Warnings"}
 

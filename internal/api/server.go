@@ -65,6 +65,8 @@ func (s *Server) register() {
 	s.post("/lds/analyze", analyzeRoute)
 	s.post("/lds/simulate", simulateRoute)
 	s.post("/lds/optimize", optimizeRoute)
+	s.post("/waitcount", waitcountRoute)
+	s.post("/schedule", scheduleRoute)
 
 	s.get("/targets", fixed(mediaJSON, describeTargets(s.config)))
 	s.get("/healthz", fixed(mediaText, []byte("ok\n")))

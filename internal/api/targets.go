@@ -3,9 +3,11 @@ package api
 import (
 	"github.com/go-json-experiment/json"
 
+	"ldsperf/internal/asm"
 	"ldsperf/internal/formula"
 	"ldsperf/internal/layout"
 	"ldsperf/internal/ldsmodel"
+	"ldsperf/internal/scheduler"
 	"ldsperf/internal/target"
 )
 
@@ -26,8 +28,11 @@ func describeTargets(config Config) []byte {
 	for id := range target.Count {
 		described := targetDescription{
 			Arch: id.String(), Products: id.Products(), WaveSizes: id.WaveSizes(), LDSBytes: id.LDSBytes(), Models: both,
-			Routes:  map[string][]target.Model{"/lds/analyze": both, "/lds/simulate": both, "/lds/optimize": {target.Hardware}},
+			Routes:  map[string][]target.Model{"/lds/analyze": both, "/lds/simulate": both, "/lds/optimize": {target.Hardware}, "/waitcount": both},
 			Opcodes: map[target.Model][]string{},
+		}
+		if scheduler.Supports(id) {
+			described.Routes["/schedule"] = both
 		}
 		for _, model := range both {
 			described.Opcodes[model] = ldsmodel.OpcodeNames(id, model)
@@ -44,6 +49,10 @@ func describeTargets(config Config) []byte {
 		"tile_accesses":      maxTileAccesses,
 		"candidates":         maxCandidates,
 		"detailed_elements":  layout.MaxDetailedElements,
+		"instructions":       asm.MaxInstructions,
+		"basic_blocks":       asm.MaxBlocks,
+		"streams":            scheduler.MaxStreams,
+		"effort":             scheduler.MaxEffort,
 		"formula_bytes":      formula.MaxBytes,
 		"formula_operations": formula.MaxOperations,
 		"nesting":            formula.MaxNesting,

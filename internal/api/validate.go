@@ -51,12 +51,18 @@ func eachItem[T any](field string, items []T, visit func(index int, item *T) err
 		if err == nil {
 			continue
 		}
-		err = diag.At(err, field, i)
-		fault, ok := errors.AsType[*diag.Error](err)
-		if !ok || fault.Kind == diag.TooLarge {
-			return err
+		found, nested := errors.AsType[faults](err)
+		if !nested {
+			fault, ok := errors.AsType[*diag.Error](err)
+			if !ok || fault.Kind == diag.TooLarge {
+				return diag.At(err, field, i)
+			}
+			found = faults{fault}
 		}
-		list = append(list, fault)
+		for _, fault := range found[:min(len(found), maxFaults-len(list))] {
+			fault, _ = errors.AsType[*diag.Error](diag.At(fault, field, i))
+			list = append(list, fault)
+		}
 	}
 	if list != nil {
 		return list

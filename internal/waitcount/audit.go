@@ -119,7 +119,7 @@ func (a *auditor) through(block asm.Block, start auditState) (s auditState) {
 		default:
 			a.check(&s, i)
 			a.useRetired(&s, i)
-			a.Issue(&s.Pending, op, i)
+			a.issue(&s.Pending, op, i)
 			a.afterIssue(&s, i)
 		}
 	}
@@ -162,7 +162,7 @@ func (a *auditor) check(s *auditState, index int) {
 			what = fmt.Sprintf("the %s may still be moving these bytes of LDS", a.describe(newest))
 		}
 		a.report(index, Missing, what, need)
-		a.Wait(&s.Pending, need)
+		a.wait(&s.Pending, need)
 	}
 	if !a.reporting {
 		return

@@ -18,12 +18,13 @@ type Placed struct {
 // Final is the wait to print.
 func (p Placed) Final() Counts { return p.Asked.Combine(p.Need) }
 
-// Step works out the wait before an instruction, and moves past both.
-func (r *Rules) Step(p *Pending, op *Op, index int) Placed {
-	placed := Placed{r.Asked(p, op), r.Need(p, op)}
-	r.Wait(p, placed.Final())
-	r.Issue(p, op, index)
-	return placed
+// Before works out the wait before an instruction.
+func (r *Rules) Before(p *Pending, op *Op) Placed { return Placed{r.asked(p, op), r.need(p, op)} }
+
+// Pass moves past that wait and the instruction.
+func (r *Rules) Pass(p *Pending, op *Op, wait Placed) {
+	r.wait(p, wait.Final())
+	r.issue(p, op, 0)
 }
 
 // Insert returns the wait before each of ops, which are the flow's code.
@@ -33,7 +34,7 @@ func (r *Rules) Insert(ctx context.Context, flow *asm.Flow, ops []*Op) ([]Placed
 		return r.alongEveryPath(ctx, flow, ops)
 	}
 	waits, err := r.inPrintedOrder(flow, ops)
-	if err != nil || len(flow.Blocks) < 2 || !slices.ContainsFunc(ops, func(op *Op) bool { return op.Explicit.Drain != 0 }) {
+	if err != nil || !slices.ContainsFunc(ops, func(op *Op) bool { return op.Explicit.Drain != 0 }) {
 		return waits, err
 	}
 	// rocRoller's check passes paths that differ in pending stores, which a drain must not miss.
@@ -45,17 +46,44 @@ func (r *Rules) Insert(ctx context.Context, flow *asm.Flow, ops []*Op) ([]Placed
 }
 
 func (r *Rules) alongEveryPath(ctx context.Context, flow *asm.Flow, ops []*Op) ([]Placed, error) {
+	waits, err := r.solve(ctx, flow, ops, nil)
+	if err != nil || len(flow.Loops()) == 0 {
+		return waits, err
+	}
+	// What went round a loop before its waits were known has left needless waits behind it.
+	return r.solve(ctx, flow, ops, waits)
+}
+
+// solve places waits at a fixed point. It starts from any earlier ones, less those that retire nothing.
+func (r *Rules) solve(ctx context.Context, flow *asm.Flow, ops []*Op, earlier []Placed) ([]Placed, error) {
 	waits := make([]Placed, len(ops))
 	// The last pass through a block starts from its final state, so its waits are the ones left.
 	through := func(block asm.Block, start Pending) (p Pending) {
 		p.CopyFrom(&start)
 		for i := block.First; i < block.End; i++ {
-			waits[i] = r.Step(&p, ops[i], i)
+			waits[i] = r.Before(&p, ops[i])
+			if earlier != nil {
+				waits[i].Need = waits[i].Need.Combine(r.effective(&p, earlier[i].Need))
+			}
+			r.Pass(&p, ops[i], waits[i])
 		}
 		return p
 	}
 	_, err := asm.Solve(ctx, flow, through, func(into *Pending, from Pending) bool { return into.Join(&from) })
 	return waits, err
+}
+
+// effective is the part of a wait that retires something.
+func (r *Rules) effective(p *Pending, wait Counts) Counts {
+	for counter := range asm.Counters {
+		var alone Counts
+		if alone[counter] = wait[counter]; !alone.Empty() {
+			if limits := r.byQueue(alone); !slices.ContainsFunc(p.items, func(it item) bool { return r.proves(p, limits, it) }) {
+				wait[counter] = 0
+			}
+		}
+	}
+	return wait
 }
 
 // BranchError says that different operations are pending at a branch and at its label, by their indexes.
@@ -74,7 +102,8 @@ func (r *Rules) inPrintedOrder(flow *asm.Flow, ops []*Op) ([]Placed, error) {
 	)
 	for b, block := range flow.Blocks {
 		for i := block.First; i < block.End; i++ {
-			if waits[i] = r.Step(&p, ops[i], i); i == block.First {
+			waits[i] = r.Before(&p, ops[i])
+			if r.Pass(&p, ops[i], waits[i]); i == block.First {
 				starts[b].CopyFrom(&p)
 			}
 		}

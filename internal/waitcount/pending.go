@@ -58,7 +58,7 @@ func (r *Rules) Length(p *Pending, counter asm.Counter) int { return int(p.lengt
 func (c claim) conflicts(op *Op) bool {
 	switch c.holds {
 	case result:
-		inOrder := op.follows && c.counter == asm.LoadCounter && !c.unordered
+		inOrder := op.follows && c.counter == asm.LoadCounter
 		return c.registers.OverlapsAny(op.Reads) || !inOrder && c.registers.OverlapsAny(op.Writes)
 	case source:
 		return c.registers.OverlapsAny(op.Writes)
@@ -82,8 +82,8 @@ func (r *Rules) covering(p *Pending, it item) int {
 	return int(it.age)
 }
 
-// Need is the loosest wait after which an instruction is safe.
-func (r *Rules) Need(p *Pending, op *Op) (need Counts) {
+// need is the loosest wait after which an instruction is safe.
+func (r *Rules) need(p *Pending, op *Op) (need Counts) {
 	if op.Kind != asm.Operation {
 		return need
 	}
@@ -97,8 +97,8 @@ func (r *Rules) Need(p *Pending, op *Op) (need Counts) {
 	return need
 }
 
-// Asked is the caller's own wait before an instruction, with its drains resolved.
-func (r *Rules) Asked(p *Pending, op *Op) Counts {
+// asked is the caller's own wait before an instruction, with its drains resolved.
+func (r *Rules) asked(p *Pending, op *Op) Counts {
 	asked := op.Explicit.Counts
 	for counter := asm.Counter(0); op.Explicit.Drain>>counter != 0; counter++ {
 		if op.Explicit.Drain.Has(counter) && r.Length(p, counter) > 0 {
@@ -124,8 +124,8 @@ func (r *Rules) proves(p *Pending, limits Counts, it item) bool {
 	return set && count <= r.covering(p, it)
 }
 
-// Wait drops what a wait proves finished.
-func (r *Rules) Wait(p *Pending, wait Counts) {
+// wait drops what a wait proves finished.
+func (r *Rules) wait(p *Pending, wait Counts) {
 	if wait.Empty() {
 		return
 	}
@@ -139,8 +139,8 @@ func (r *Rules) Wait(p *Pending, wait Counts) {
 	}
 }
 
-// Issue records an instruction, which has the given index in the code.
-func (r *Rules) Issue(p *Pending, op *Op, index int) {
+// issue records an instruction, by its index in the code, which only the audit reports.
+func (r *Rules) issue(p *Pending, op *Op, index int) {
 	if op.Has(asm.EndProgram) {
 		*p = Pending{items: p.items[:0]}
 	}

@@ -83,7 +83,7 @@ func (a *auditor) passWait(s *auditState, index int32) {
 			a.remember(s, retiree{it, index, uint8(a.covering(&s.Pending, it))})
 		}
 	}
-	a.Wait(&s.Pending, wait)
+	a.wait(&s.Pending, wait)
 }
 
 // remember adds a retiree, and reports whether it was news.

@@ -70,20 +70,25 @@ func notAWait(gpu target.ID, text string) error {
 		diag.Quote(text), gpu, Zero(gpu).Lines(gpu)[0])
 }
 
-// Annotate appends comments to lines of code: the first to the first line, and the rest on lines of their own.
+// Annotate joins lines of code and comments: the first comment on the first line, and the rest on lines of their own.
 // Whatever could end a line in a comment starts a new comment, so that none becomes code.
-func Annotate(lines, comments []string) []string {
-	attached := len(lines) == 0
+func Annotate(lines, comments []string) string {
+	var rest strings.Builder
+	first := ""
 	for _, comment := range comments {
 		for part := range strings.FieldsFuncSeq(comment, EndsLine) {
-			if attached {
-				lines = append(lines, "// "+part)
+			if first == "" && len(lines) > 0 {
+				first = " // " + part
 			} else {
-				lines[0], attached = lines[0]+" // "+part, true
+				rest.WriteString("// " + part + "\n")
 			}
 		}
 	}
-	return lines
+	text := ""
+	for _, line := range lines {
+		text, first = text+line+first+"\n", ""
+	}
+	return text + rest.String()
 }
 
 // EndsLine reports whether an assembler or an editor might end a line at the character.

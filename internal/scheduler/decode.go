@@ -1,0 +1,100 @@
+package scheduler
+
+import (
+	"regexp"
+	"strings"
+
+	"ldsperf/internal/asm"
+	"ldsperf/internal/diag"
+	"ldsperf/internal/waitcount"
+)
+
+// decode reads an entry's text, and refuses what could not be moved among other streams' lines.
+func (p *Program) decode(e *entry) (*asm.Instruction, error) {
+	if strings.ContainsFunc(e.text, waitcount.EndsLine) {
+		return nil, diag.Invalidf("bad_syntax", `%s has a line break or another control character; give each line an entry, or the stream as "assembly"`, diag.Quote(e.text))
+	}
+	code, open := asm.StripComments(e.text, false)
+	if open {
+		return nil, diag.Invalidf("bad_syntax", "a /* comment is not closed in %s", diag.Quote(e.text))
+	}
+	in, err := p.decoder.Decode(code)
+	if err != nil {
+		return nil, err
+	}
+	switch in.Kind {
+	case asm.Directive:
+		return in, p.takeDirective(code)
+	case asm.Label:
+		// A label that is a number may be defined again and again.
+		if first := p.labels[in.Label]; first != nil && strings.Trim(in.Label, "0123456789") != "" {
+			return nil, diag.Invalidf("duplicate_label", "the label %s is also at stream %d, index %d", diag.Quote(in.Label), first.stream, first.index)
+		}
+		p.labels[in.Label] = e
+	case asm.Operation:
+		if err := in.Check(p.GPU.ID); err != nil {
+			return nil, err
+		}
+		return in, checkTrackable(in)
+	}
+	return in, nil
+}
+
+// These move the registers that later operands name, or govern the instructions that happen to follow.
+var untrackable = regexp.MustCompile(`^(s_set_vgpr_msb|s_set_gpr_idx|[sv]_movrel|v_swaprel|s_setvskip|s_subvector|s_cbranch_[gi]_fork|s_cbranch_join)`)
+
+func checkTrackable(in *asm.Instruction) error {
+	switch {
+	case in.Has(asm.Image | asm.Async):
+		return diag.Invalidf("not_modelled", "%s cannot be scheduled: its counter is not modelled", in.Name)
+	case !in.Has(asm.VectorMemory|asm.LDS|asm.MFMA) && untrackable.MatchString(in.Name):
+		return diag.Invalidf("not_modelled", "%s cannot be scheduled: the registers or the path that it selects are not known from the text", in.Name)
+	case in.Has(asm.Branch) && in.Label == "":
+		return diag.Invalidf("bad_operands", "%s needs a label: an offset would not survive scheduling", in.Name)
+	}
+	for _, operand := range in.Operands {
+		if r := operand.Registers; r.First < asm.FirstAGPR && r.End() > 256 {
+			return diag.Invalidf("not_modelled", "%s needs a register bank to be selected, which cannot be scheduled; use v0 to v255", r)
+		}
+	}
+	return nil
+}
+
+// Directives that emit no instruction but padding, and mean the same wherever they stand.
+var harmlessDirective = regexp.MustCompile(`(?i)^\.(p2align|balign|align|loc|file|text|globl|global|protected|hidden|weak|type|size|amdgcn_target|amdhsa_code_object_version|cfi_\w+)(\s|$)`)
+
+var assignment = regexp.MustCompile(`(?i)^\.(?:set|equ)\s+([\w.$]+)\s*,(.*)$`)
+
+// symbol is a name that one stream has set. No other can rely on it, since either may come first.
+type symbol struct {
+	stream int
+	value  int64
+}
+
+func (p *Program) valueOf(name string) (int64, bool) {
+	s, found := p.symbols[name]
+	return s.value, found && s.stream == len(p.streams)-1
+}
+
+func (p *Program) takeDirective(code string) error {
+	if harmlessDirective.MatchString(code) {
+		return nil
+	}
+	parts := assignment.FindStringSubmatch(code)
+	if parts == nil {
+		return diag.Invalidf("unsupported_directive", "%s cannot be scheduled: expand macros and conditionals first, and keep data and sections out of the streams", diag.Quote(code))
+	}
+	name, stream := parts[1], len(p.streams)-1
+	value, unresolved, err := asm.Evaluate(parts[2], p.valueOf)
+	if err != nil {
+		return err
+	}
+	if unresolved != "" {
+		return diag.Invalidf("bad_syntax", "%s has no value in this stream", diag.Quote(unresolved))
+	}
+	if other, found := p.symbols[name]; found && other.stream != stream {
+		return diag.Invalidf("shared_symbol", "stream %d sets %s too; give each stream its own names", other.stream, diag.Quote(name))
+	}
+	p.symbols[name] = symbol{stream, value}
+	return nil
+}

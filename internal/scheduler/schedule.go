@@ -1,0 +1,108 @@
+// Package scheduler interleaves streams of instructions into code that is safe to run.
+//
+// A Program collects and checks the streams. Scheduling is then four passes: a
+// procedure chooses an order, waits and nops are inserted, the timeline times the
+// result, and it is printed. Only the first is a matter of preference: whatever
+// order it returns from the turns that the cursor allows, the rest make it safe.
+package scheduler
+
+import (
+	"context"
+	"errors"
+
+	"ldsperf/internal/asm"
+	"ldsperf/internal/diag"
+	"ldsperf/internal/timeline"
+	"ldsperf/internal/waitcount"
+)
+
+// Schedule checks the streams and schedules them. It may be called once.
+func (p *Program) Schedule(ctx context.Context) (*Result, error) {
+	if err := p.seal(ctx); err != nil {
+		return nil, err
+	}
+	var (
+		code *finished
+		err  error
+	)
+	if p.Procedure == Search {
+		code, err = p.search(ctx)
+	} else {
+		code, err = p.scheduleBy(ctx, p.Procedure, p.Cost)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return p.print(code), nil
+}
+
+// seal makes the checks that need all the streams.
+func (p *Program) seal(ctx context.Context) (err error) {
+	if p.Cost == NoCost && (p.Procedure == Priority || p.Procedure == Cooperative) {
+		return diag.At(diag.Invalidf("needs_cost", "%s chooses by cost; use linear_weighted, uniform, min_nops or waitcnt_nop", procedureNames[p.Procedure]), "cost")
+	}
+	for _, pass := range []func(context.Context) error{p.chooseObserver, p.checkLocks, p.matchSyncs, p.checkIndependence} {
+		if err := pass(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *Program) scheduleBy(ctx context.Context, procedure Procedure, cost Cost) (*finished, error) {
+	order, err := p.choose(ctx, procedure, cost)
+	if err != nil {
+		return nil, err
+	}
+	return p.finish(ctx, order)
+}
+
+// finished is an order with what makes it safe, and its timeline. All run parallel to the order.
+type finished struct {
+	order []*entry
+	waits []waitcount.Placed
+	nops  []int
+	timeline.Prediction
+}
+
+func (p *Program) finish(ctx context.Context, order []*entry) (*finished, error) {
+	flow, err := flowOf(order)
+	if err != nil {
+		return nil, err
+	}
+	ops := make([]*waitcount.Op, len(order))
+	for i, e := range order {
+		ops[i] = &e.Op
+	}
+	code := &finished{order: order}
+	code.waits, err = p.waits.Insert(ctx, flow, ops)
+	if paths, ok := errors.AsType[*waitcount.BranchError](err); ok {
+		return nil, order[paths.Branch].fault("pending_at_branch",
+			`other memory operations are pending at this branch than at its label (%s), and rocRoller's model cannot follow that; wait for them before both, or use "model": "hardware"`, order[paths.Label])
+	} else if err != nil {
+		return nil, err
+	}
+
+	waitLines := make([]int, len(order))
+	for i, wait := range code.waits {
+		waitLines[i] = wait.Final().LineCount(p.GPU.ID)
+	}
+	if code.nops, err = p.hazards.Pad(ctx, flow, waitLines); err != nil {
+		return nil, err
+	}
+
+	steps := make([]timeline.Step, len(order))
+	for i, e := range order {
+		steps[i] = e.stepAfter(code.waits[i].Final(), waitLines[i], code.nops[i])
+	}
+	code.Prediction, err = p.Run(ctx, flow, steps)
+	return code, err
+}
+
+func flowOf(order []*entry) (*asm.Flow, error) {
+	code := make([]*asm.Instruction, len(order))
+	for i, e := range order {
+		code[i] = e.Instruction
+	}
+	return asm.NewFlow(code)
+}

@@ -1,0 +1,238 @@
+package scheduler
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"ldsperf/internal/asm"
+	"ldsperf/internal/diag"
+	"ldsperf/internal/timeline"
+)
+
+// The search is a beam: it extends each partial schedule that it has kept by every turn that
+// is allowed, and keeps those with the best outlook. Where the beam is wider than the number
+// of orders, nothing is ever dropped, and that is exhaustive search.
+
+// Bounds of Options.Effort.
+const (
+	DefaultEffort = 4
+	MaxEffort     = 10
+)
+
+// beamWidths are by effort. The last holds all 34,650 orders of three streams of four entries.
+var beamWidths = [MaxEffort + 1]int{1: 2, 4, 8, 16, 48, 128, 512, 2048, 8192, 36_000}
+
+const (
+	// maxTrials narrows the beam on long inputs. It is a count and not a time, so that the result is repeatable.
+	maxTrials = 4_000_000
+	// maxBranching is how many streams a partial schedule tries.
+	maxBranching = 12
+)
+
+func (p *Program) branching() int { return min(max(len(p.streams), 1), maxBranching) }
+
+func (p *Program) beamWidth() int {
+	return max(min(beamWidths[p.Effort], maxTrials/(max(p.count, 1)*p.branching())), 1)
+}
+
+// Trials is about how many times scheduling will try an entry out.
+func (p *Program) Trials() int {
+	if p.Procedure == Search {
+		return p.count * p.branching() * p.beamWidth()
+	}
+	return p.count * p.branching()
+}
+
+// search returns the best of the beam's schedules and of rocRoller's procedures', so it is never worse than they.
+func (p *Program) search(ctx context.Context) (*finished, error) {
+	var contest contest
+	contest.enter(p.scheduleBy(ctx, Sequential, NoCost))
+	if len(p.streams) < 2 {
+		return contest.winner()
+	}
+	contest.enter(p.scheduleBy(ctx, RoundRobin, NoCost))
+	cost := p.Cost
+	if cost == NoCost {
+		cost = LinearWeighted
+	}
+	contest.enter(p.scheduleBy(ctx, Priority, cost))
+	contest.enter(p.scheduleBy(ctx, Cooperative, cost))
+
+	beam, err := p.runBeam(ctx, p.newOutlook(contest.best))
+	if err != nil {
+		return nil, err
+	}
+	// The beam's clock is exact on straight-line code. Branches may change waits and nops, or be refused.
+	finalists := 1
+	if slices.ContainsFunc(p.reference, func(e *entry) bool { return e.Has(asm.Control) }) {
+		finalists = max(p.Trials()/8/p.count, 1)
+	}
+	for _, node := range beam[:min(len(beam), finalists)] {
+		contest.enter(p.finish(ctx, p.replay(node.trail)))
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+	}
+	return contest.winner()
+}
+
+// contest keeps the fastest schedule; of equals, the one with the fastest loops, and then the first.
+// An order may be refused, by a deadlock or by rocRoller's rule for branches, while another is not.
+type contest struct {
+	best           *finished
+	refusal, fault error
+}
+
+func (c *contest) enter(code *finished, err error) {
+	if _, refused := errors.AsType[*diag.Error](err); refused {
+		c.refusal = cmp.Or(c.refusal, err)
+	} else if err != nil {
+		c.fault = err
+	} else if c.best == nil || cmp.Or(code.TotalCycles-c.best.TotalCycles, code.loopCycles()-c.best.loopCycles()) < 0 {
+		c.best = code
+	}
+}
+
+func (c *contest) winner() (*finished, error) {
+	if c.fault != nil || c.best == nil {
+		return nil, cmp.Or(c.fault, c.refusal)
+	}
+	return c.best, nil
+}
+
+func (f *finished) loopCycles() (sum int) {
+	for _, loop := range f.Loops {
+		sum += loop.CyclesPerIteration
+	}
+	return sum
+}
+
+// trail is the streams that had each turn, last first.
+type trail struct {
+	stream  int
+	earlier *trail
+}
+
+func (p *Program) replay(last *trail) []*entry {
+	var streams []int
+	for t := last; t != nil; t = t.earlier {
+		streams = append(streams, t.stream)
+	}
+	order := make([]*entry, 0, p.count)
+	issue := func(e *entry) { order = append(order, e) }
+	c := p.start(issue)
+	for _, stream := range slices.Backward(streams) {
+		_ = c.turn(stream, issue) // the beam has made these same turns
+	}
+	return order
+}
+
+// node is a partial schedule.
+type node struct {
+	cursor
+	guards
+	clock timeline.Clock
+	progress
+	trail *trail
+}
+
+func (n *node) copyFrom(other *node) {
+	n.cursor.copyFrom(&other.cursor)
+	n.guards.copyFrom(&other.guards)
+	n.clock, n.progress, n.trail = other.clock, other.progress, other.trail
+}
+
+func (n *node) extend(parent *node, stream int, o *outlook) error {
+	n.copyFrom(parent)
+	return n.turn(stream, func(e *entry) {
+		pad := n.paddingFor(n.Program, e)
+		n.pass(n.Program, e, pad)
+		step := e.stepAfter(pad.Final(), pad.waitLines, pad.nops)
+		timing := n.clock.Take(&n.Terms, &step, e.index)
+		o.account(n, e, timing.StartCycle)
+	})
+}
+
+// move is a turn that a node could take. Most are dropped, so they are scored on a scratch node and made again if kept.
+type move struct {
+	parent, stream int
+	score          int
+	place          uint64 // a hash of the streams' positions
+	rank           int    // among the moves that reach that place
+}
+
+// runBeam returns finished schedules, the fastest first. All orders have the same number of turns.
+func (p *Program) runBeam(ctx context.Context, o *outlook) ([]*node, error) {
+	var (
+		beam    = []*node{{cursor: p.start(func(*entry) {}), progress: o.whole}}
+		spare   []*node
+		scratch node
+		moves   []move
+		ranks   = map[uint64]int{}
+		width   = p.beamWidth()
+	)
+	for {
+		moves = moves[:0]
+		for i, parent := range beam {
+			if i%256 == 0 && ctx.Err() != nil {
+				return nil, ctx.Err()
+			}
+			moves = parent.appendMoves(moves, i, &scratch, o)
+		}
+		if len(moves) == 0 {
+			break
+		}
+		moves = keepBest(moves, width, ranks)
+		for len(spare) < len(moves) {
+			spare = append(spare, &node{})
+		}
+		for i, m := range moves {
+			_ = spare[i].extend(beam[m.parent], m.stream, o) // it has just been tried
+			spare[i].trail = &trail{m.stream, spare[i].trail}
+		}
+		beam, spare = spare[:len(moves)], beam
+	}
+	beam = slices.DeleteFunc(beam, func(n *node) bool { return n.deadlock() != nil })
+	slices.SortStableFunc(beam, func(a, b *node) int { return a.clock.Now() - b.clock.Now() })
+	return beam, nil
+}
+
+// appendMoves tries the ready streams, starting from the one that had the last turn.
+func (n *node) appendMoves(moves []move, index int, scratch *node, o *outlook) []move {
+	from, tried := 0, 0
+	if n.trail != nil {
+		from = n.trail.stream
+	}
+	for i := 0; i < len(n.streams) && tried < maxBranching; i++ {
+		stream := (from + i) % len(n.streams)
+		// Any member of a sync would make the same turn.
+		if e := n.ready(stream); e == nil || e.stream != stream || scratch.extend(n, stream, o) != nil {
+			continue
+		}
+		place := uint64(0)
+		for _, position := range scratch.next {
+			place = (place + uint64(position) + 1) * 0x9e3779b97f4a7c15
+		}
+		moves = append(moves, move{parent: index, stream: stream, score: o.score(scratch), place: place})
+		tried++
+	}
+	return moves
+}
+
+// keepBest favours the best way to each place over further ways to one, since scores only estimate what is left.
+func keepBest(moves []move, width int, ranks map[uint64]int) []move {
+	if len(moves) <= width {
+		return moves
+	}
+	byScore := func(a, b move) int { return cmp.Or(a.score-b.score, a.parent-b.parent, a.stream-b.stream) }
+	slices.SortFunc(moves, byScore)
+	clear(ranks)
+	for i := range moves {
+		moves[i].rank = ranks[moves[i].place]
+		ranks[moves[i].place]++
+	}
+	slices.SortFunc(moves, func(a, b move) int { return cmp.Or(a.rank-b.rank, byScore(a, b)) })
+	return moves[:width]
+}
