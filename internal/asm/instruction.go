@@ -34,6 +34,11 @@ type Instruction struct {
 	Second *Instruction // of a dual-issue pair; Writes and Reads cover both
 }
 
+// NewLabel returns the line that defines a label.
+func NewLabel(name string) *Instruction {
+	return &Instruction{Opcode: noOpcode, Text: name + ":", Kind: Label, Label: name}
+}
+
 // Has reports whether the instruction has any of the traits.
 func (in *Instruction) Has(traits Traits) bool { return in.Is&traits != 0 }
 
@@ -91,8 +96,25 @@ type Operand struct {
 	Value     int64
 	Registers Registers
 	Kind      OperandKind
-	Altered   bool // by neg, abs or sext, or it is half a register
+	Altered   bool // in any of these ways:
+	By        Alterations
 }
+
+// Alterations are the ways in which an operand may be changed as it is read or written.
+type Alterations uint8
+
+// The alterations. The absolute value is taken before the negation.
+const (
+	Negated Alterations = 1 << iota
+	Absolute
+	SignExtended
+	LowHalf
+	HighHalf
+)
+
+var alterationNames = map[string]Alterations{"neg": Negated, "abs": Absolute, "sext": SignExtended, ".l": LowHalf, ".h": HighHalf}
+
+func (o *Operand) alter(name string) { o.Altered, o.By = true, o.By|alterationNames[name] }
 
 // Modifier is a word such as "offen", or a setting such as "offset:16".
 type Modifier struct {

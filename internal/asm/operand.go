@@ -45,7 +45,8 @@ func (d *Decoder) register() (operand Operand, ok bool) {
 		}
 	}
 	if half := len(word) - 2; half > 0 && word[half] == '.' && (word[half+1] == 'l' || word[half+1] == 'h') {
-		word, operand.Altered = word[:half], true
+		operand.alter(word[half:])
+		word = word[:half]
 	}
 	digits := len(word)
 	for digits > 0 && isDigit(word[digits-1]) {
@@ -66,7 +67,8 @@ func (d *Decoder) register() (operand Operand, ok bool) {
 			d.fail("%s has no value", diag.Quote(d.unresolved))
 		}
 		if rest := d.text[d.pos:]; strings.HasPrefix(rest, ".l") || strings.HasPrefix(rest, ".h") {
-			d.pos, operand.Altered = d.pos+2, true
+			operand.alter(rest[:2])
+			d.pos += 2
 		}
 	default:
 		if operand.Registers, ok = namedRegisters[word]; !ok {
@@ -139,6 +141,7 @@ func (d *Decoder) alteredOperand() (operand Operand, ok bool) {
 	inner := func() {
 		d.nested(func() int64 { operand = d.operand(); return 0 })
 	}
+	word := "neg"
 	if d.accept('-') {
 		start := d.pos
 		if _, isRegister := d.register(); !isRegister && d.peek() != '|' && !strings.HasPrefix(d.text[d.pos:], "abs(") {
@@ -149,12 +152,13 @@ func (d *Decoder) alteredOperand() (operand Operand, ok bool) {
 	} else if d.accept('|') {
 		// The closing bar would pass for an operator.
 		line := d.text
+		word = "abs"
 		d.text = line[:d.pos+max(strings.IndexByte(line[d.pos:], '|'), 0)]
 		inner()
 		d.text = line
 		d.expect('|')
 	} else {
-		word := d.word()
+		word = strings.ToLower(d.word())
 		isLiteral := word == "lit" || word == "lit64"
 		if !isLiteral && word != "neg" && word != "abs" && word != "sext" || !d.accept('(') {
 			return operand, false
@@ -164,7 +168,7 @@ func (d *Decoder) alteredOperand() (operand Operand, ok bool) {
 			return operand, true
 		}
 	}
-	operand.Altered = true
+	operand.alter(word)
 	return operand, true
 }
 

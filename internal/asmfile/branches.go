@@ -1,0 +1,94 @@
+package asmfile
+
+import (
+	"fmt"
+	"strings"
+
+	"ldsperf/internal/asm"
+)
+
+// resolveBranches gives a label to each long branch and to each of llvm-objdump's word offsets.
+func resolveBranches(entries []entry) []entry {
+	r := resolver{labels: map[string]bool{}, wanted: map[int64][]*asm.Instruction{}}
+	for _, e := range entries {
+		if e.Kind == asm.Label {
+			r.labels[e.Label] = true
+		}
+	}
+	for i, e := range entries {
+		switch {
+		case e.Has(asm.Jump):
+			r.followJump(entries[:i+1])
+		case e.Has(asm.Branch) && len(e.Operands) == 1 && e.Operands[0].Kind == asm.Integer:
+			r.want(e.Instruction, e.from.address, 4*int64(int16(e.Operands[0].Value)))
+		}
+	}
+	if len(r.wanted) == 0 {
+		return entries
+	}
+	labelled := make([]entry, 0, len(entries)+len(r.wanted))
+	for _, e := range entries {
+		if branches := r.wanted[e.from.address]; branches != nil {
+			place := asm.NewLabel(fmt.Sprintf("0x%x", e.from.address))
+			place.Line = e.Line
+			for _, branch := range branches {
+				branch.Label = place.Label
+			}
+			labelled = append(labelled, entry{place, e.from})
+			delete(r.wanted, e.from.address)
+		}
+		labelled = append(labelled, e)
+	}
+	return labelled
+}
+
+type resolver struct {
+	labels map[string]bool
+	wanted map[int64][]*asm.Instruction // branches, by the address that they go to
+}
+
+// want notes a branch by so many bytes from the end of the 4-byte instruction at an address.
+func (r *resolver) want(branch *asm.Instruction, address, distance int64) {
+	if to := address + 4 + distance; address != noAddress && to != noAddress {
+		r.wanted[to] = append(r.wanted[to], branch)
+	}
+}
+
+// followJump recognises the last entry as a long branch: s_getpc, a sum with the distance to a label, and s_setpc.
+func (r *resolver) followJump(entries []entry) {
+	const longestIdiom = 16
+	jump := entries[len(entries)-1].Instruction
+	if jump.Label = r.labelIn(jump); jump.Label != "" { // s_add_pc_i64
+		return
+	}
+	var sum *asm.Instruction
+	for i := len(entries) - 2; i >= max(len(entries)-longestIdiom, 0); i-- {
+		switch e := entries[i]; {
+		case e.Has(asm.SMEM) && jump.Register(0).OverlapsAny(e.Writes):
+			return
+		case strings.HasPrefix(e.Name, "s_add"):
+			sum = e.Instruction
+		case sum != nil && (e.Name == "s_getpc_b64" || e.Name == "s_get_pc_i64") && e.Register(0) == jump.Register(0):
+			if jump.Label = r.labelIn(sum); jump.Label == "" {
+				r.want(jump, e.from.address, constantPart(sum))
+			}
+			return
+		}
+	}
+}
+
+func (r *resolver) labelIn(in *asm.Instruction) string {
+	for _, operand := range in.Operands {
+		if name := firstName(operand.Text); r.labels[name] {
+			return name
+		}
+	}
+	return ""
+}
+
+func constantPart(sum *asm.Instruction) (total int64) {
+	for _, operand := range sum.Operands {
+		total += int64(int32(operand.Value))
+	}
+	return total
+}

@@ -1,0 +1,112 @@
+package asmfile
+
+import (
+	"strings"
+
+	"ldsperf/internal/asm"
+	"ldsperf/internal/diag"
+)
+
+// line is a line that is not blank, without its comments.
+type line struct {
+	code    string
+	number  int // in the file; what a macro expands to has the number of its call
+	indent  int
+	address int64 // that llvm-objdump gave it, or noAddress
+}
+
+const noAddress = -1
+
+// lines gives the lines of a file or of a body, one at a time.
+type lines interface{ next() (line, bool) }
+
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+type fileLines struct {
+	rest        string
+	number      int
+	commentLine int // where the block comment that is open began
+}
+
+// hipcc -S puts the host's assembly in the same file, between these.
+const (
+	hostStart = "# __CLANG_OFFLOAD_BUNDLE____START__ host"
+	hostEnd   = "# __CLANG_OFFLOAD_BUNDLE____END__ host"
+)
+
+func (f *fileLines) next() (line, bool) {
+	for inHost := false; f.rest != ""; {
+		var text string
+		text, f.rest, _ = strings.Cut(f.rest, "\n")
+		f.number++
+		if inHost = strings.HasPrefix(text, hostStart) || inHost && !strings.HasPrefix(text, hostEnd); inHost {
+			continue
+		}
+		code, open := asm.StripComments(text, f.commentLine != 0)
+		if !open {
+			f.commentLine = 0
+		} else if f.commentLine == 0 {
+			f.commentLine = f.number
+		}
+		if code != "" {
+			return line{code, f.number, len(text) - len(strings.TrimLeft(text, " \t")), printedAddress(text)}, true
+		}
+	}
+	return line{}, false
+}
+
+func (f *fileLines) checkEnd() error {
+	if f.commentLine != 0 {
+		return diag.OnLine(syntaxErrorf("this comment has no */"), f.commentLine)
+	}
+	return nil
+}
+
+// bodyLines replays the body of a macro or a repetition.
+type bodyLines struct {
+	rest     []line
+	bindings *bindings // or nil
+	number   int       // for every line, or 0 to keep their own
+}
+
+func (b *bodyLines) next() (line, bool) {
+	if len(b.rest) == 0 {
+		return line{}, false
+	}
+	l := b.rest[0]
+	if b.rest = b.rest[1:]; b.bindings != nil {
+		l.code = b.bindings.substitute(l.code)
+	}
+	if b.number != 0 {
+		l.number = b.number
+	}
+	return l, true
+}
+
+func syntaxErrorf(format string, args ...any) error {
+	return diag.Invalidf("bad_syntax", format, args...)
+}
+
+// cutName splits the name that text starts with, if any, from the rest.
+func cutName(text string) (name, rest string) {
+	end := 0
+	for end < len(text) && asm.IsNameByte(text[end]) {
+		end++
+	}
+	return text[:end], strings.TrimSpace(text[end:])
+}
+
+// firstName is the name that an expression starts with, inside any brackets.
+func firstName(expression string) string {
+	name, _ := cutName(strings.TrimLeft(expression, "( "))
+	return name
+}
+
+func afterComma(text string) string { return strings.TrimSpace(strings.TrimPrefix(text, ",")) }
+
+func unquote(text string) string {
+	if len(text) >= 2 && text[0] == '"' && text[len(text)-1] == '"' {
+		return text[1 : len(text)-1]
+	}
+	return text
+}
