@@ -169,11 +169,9 @@ func Solve[S any](ctx context.Context, f *Flow, through func(Block, S) S, join f
 	return states, nil
 }
 
-// Loop is Code[First:Last+1]: a label, and the last branch back to it.
-type Loop struct{ First, Last int }
-
-// Loops lists the backward branches that can repeat, in the order of their labels.
-func (f *Flow) Loops() []Loop {
+// Cycles gives each block the first, in Order, of the blocks that it both reaches and
+// is reached from, itself included; or Nowhere, if the entry does not reach it.
+func (f *Flow) Cycles() []int {
 	// In reverse post-order, what reaches a block and is not yet claimed is in a cycle with it.
 	cycle := slices.Repeat([]int{Nowhere}, len(f.Blocks))
 	var claim func(block, root int)
@@ -188,7 +186,15 @@ func (f *Flow) Loops() []Loop {
 	for _, block := range f.Order[:f.Reachable] {
 		claim(block, block)
 	}
-	var loops []Loop
+	return cycle
+}
+
+// Loop is Code[First:Last+1]: a label, and the last branch back to it.
+type Loop struct{ First, Last int }
+
+// Loops lists the backward branches that can repeat, in the order of their labels.
+func (f *Flow) Loops() (loops []Loop) {
+	cycle := f.Cycles()
 	for head, b := range f.Blocks {
 		for _, latch := range slices.Backward(b.Predecessors) {
 			if latch >= head && cycle[head] != Nowhere && cycle[latch] == cycle[head] {

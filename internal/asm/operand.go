@@ -28,7 +28,7 @@ func registerFile(gpu target.ID, prefix string) (first, size int64) {
 		}
 		return FirstSGPR, 106
 	case "ttmp":
-		return firstTTMP, 16
+		return FirstTTMP, 16
 	}
 	return 0, 0
 }

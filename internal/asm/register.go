@@ -11,7 +11,7 @@ const (
 	FirstAGPR     = 1024
 	FirstSGPR     = FirstAGPR + 256
 	VCC           = FirstSGPR + 106
-	firstTTMP     = FirstSGPR + 108
+	FirstTTMP     = FirstSGPR + 108
 	M0            = FirstSGPR + 124
 	EXEC          = FirstSGPR + 126
 	SCC           = FirstSGPR + 128
@@ -55,8 +55,8 @@ func (r Registers) String() string {
 	switch {
 	case r.IsSpecial():
 		return map[uint16]string{VCC: "vcc", M0: "m0", EXEC: "exec", SCC: "scc"}[r.First&^1]
-	case first >= firstTTMP:
-		file, first = "ttmp", first-firstTTMP
+	case first >= FirstTTMP:
+		file, first = "ttmp", first-FirstTTMP
 	case first >= FirstSGPR:
 		file, first = "s", first-FirstSGPR
 	case first >= FirstAGPR:

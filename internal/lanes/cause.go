@@ -1,0 +1,60 @@
+package lanes
+
+import "fmt"
+
+// cause is why a value is in doubt: a kind, and a line or an offset. Of two, the greater is reported.
+type cause uint32
+
+type kind uint8
+
+const (
+	// Of guesses:
+	pointer kind = iota + 1 // into a segment whose contents are known, at a made-up address
+	workgroupID
+	maskedWrite
+	pathsDiffer
+	workgroupShape
+	strayJump
+	approximation
+
+	// Of losses:
+	scratchDescriptor // its last word, by which spills are recognised
+	neverSet
+	kernelArgument
+	unmodelled
+	loadedData
+	unreached
+)
+
+const placeBits = 27
+
+func because(k kind, place int) cause { return cause(k)<<placeBits | cause(place)&(1<<placeBits-1) }
+
+func (c cause) kind() kind { return kind(c >> placeBits) }
+
+const pointerReason = "depends on the address of something in memory"
+
+var reasons = map[kind]string{
+	pointer:           pointerReason,
+	scratchDescriptor: pointerReason,
+	workgroupID:       "depends on the workgroup id, which is taken to be 0",
+	maskedWrite:       "depends on line %d, which runs under an EXEC mask that is not known and is taken to write every lane that it may",
+	pathsDiffer:       "depends on which path leads to line %d, or on how often a loop has run; the first path is taken",
+	workgroupShape:    "depends on the workgroup's shape, which the file does not state; give it as workgroup",
+	strayJump:         "may be changed by the jump on line %d, whose target is not known",
+	approximation:     "depends on how the reciprocal on line %d is rounded",
+	neverSet:          "depends on a register that nothing here sets",
+	kernelArgument:    "depends on the kernel argument at offset %d; give it in kernargs",
+	unmodelled:        "depends on the result of line %d, which is not evaluated",
+	loadedData:        "depends on the data loaded on line %d",
+	unreached:         "is never formed, since no wave of this workgroup reaches the line",
+}
+
+// explain finishes a sentence about what is in doubt.
+func (c cause) explain() string {
+	switch c.kind() {
+	case maskedWrite, pathsDiffer, strayJump, approximation, kernelArgument, unmodelled, loadedData:
+		return fmt.Sprintf(reasons[c.kind()], uint32(c&(1<<placeBits-1)))
+	}
+	return reasons[c.kind()]
+}

@@ -1,0 +1,225 @@
+package lanes
+
+import (
+	"cmp"
+	"math/bits"
+	"slices"
+	"strings"
+
+	"ldsperf/internal/asm"
+	"ldsperf/internal/ldsmodel"
+	"ldsperf/internal/target"
+)
+
+// Status is how far an instruction's addresses can be trusted.
+type Status string
+
+// The statuses.
+const (
+	Known     Status = "known"
+	Assumed   Status = "assumed"
+	Unknown   Status = "unknown"
+	NoAddress Status = "no_address"
+)
+
+// Site is an instruction that addresses the LDS, with each wave's first execution of it.
+type Site struct {
+	Opcode *ldsmodel.Opcode // nil for a load into LDS
+
+	number  int
+	form    func(*wave) value // the lower address
+	offsets [2]int64          // from that
+	bytes   int
+
+	addresses []uint32 // by work-item
+	active    []uint64 // by wave
+	waveSize  int
+	reached   bool
+	varies    bool // later executions may touch other bytes
+	// What is in doubt in the active lanes' addresses, and in which lanes those are.
+	doubt, maskDoubt doubt
+
+	low, high uint32 // the bytes touched lie between
+	spans     []span // of a load into LDS, merged and in order
+}
+
+type span struct{ first, end uint32 }
+
+// FormsAddress is false for the LDS instructions that only move registers, or that use other memory.
+func FormsAddress(in *asm.Instruction) bool {
+	_, global := in.Modifier("gds")
+	has := func(part string) bool { return strings.Contains(in.Name, part) }
+	return in.Has(asm.Unknown) || !global && !slices.ContainsFunc([]string{"permute", "swizzle", "_nop", "_gws_", "append", "consume", "ordered", "param_", "direct_", "_gs_reg"}, has)
+}
+
+// newSite returns nil for an instruction whose LDS addresses, if it has any, are not modelled.
+func newSite(gpu target.Target, in *asm.Instruction) *Site {
+	if in.Has(asm.IntoLDS) && !in.Has(asm.Tensor) {
+		return newFill(in)
+	}
+	if !in.Has(asm.LDS) || !FormsAddress(in) {
+		return nil
+	}
+	op, found := ldsmodel.FindOpcode(gpu.ID, in.Name)
+	if !found || !op.AddTID && !in.Register(in.Dests).IsVector() {
+		return nil
+	}
+	s := &Site{Opcode: op, bytes: op.Bytes}
+	for _, m := range in.Modifiers {
+		which := slices.Index([][]string{{"offset"}, {"offset0", "offset1"}}[op.Addresses()-1], m.Name)
+		if which < 0 || !m.Resolved || uint64(m.Value) >= 1<<(16/op.Addresses()) {
+			return nil
+		}
+		s.offsets[which] = m.Value * int64(cmp.Or(op.OffsetUnit, 1))
+	}
+	lower := slices.Min(s.offsets[:op.Addresses()])
+	for i := range op.Addresses() {
+		s.offsets[i] -= lower
+	}
+	s.form = func(w *wave) value {
+		if op.AddTID {
+			return add(w.fromM0(4), constant(uint32(lower)))
+		}
+		if lower == 0 {
+			return w.get(int(in.Register(in.Dests).First))
+		}
+		return add(w.get(int(in.Register(in.Dests).First)), constant(uint32(lower)))
+	}
+	return s
+}
+
+// fromM0 gives each lane its place after the LDS address in m0.
+func (w *wave) fromM0(stride int) value {
+	base := w.get(asm.M0)
+	if base.lost == 0 && base.word >= uint32(w.gpu.LDSBytes()) {
+		return unknown(w.here(unmodelled)) // how many of its bits count varies
+	}
+	return add(base, perLane(func(lane int) uint32 { return uint32(lane % w.gpu.WaveSize * stride) }))
+}
+
+var fillSizes = map[string]int{"dwordx3": 12, "dwordx4": 16, "b8": 1, "b64": 8, "b128": 16}
+
+func newFill(in *asm.Instruction) *Site {
+	s := &Site{bytes: cmp.Or(fillSizes[in.Name[strings.LastIndexByte(in.Name, '_')+1:]], 4)}
+	s.form = func(w *wave) value {
+		if !in.Has(asm.Async) {
+			return add(w.fromM0(1<<bits.Len(uint(s.bytes-1))), w.offset("offset"))
+		}
+		if !in.Register(0).IsVector() {
+			return unset
+		}
+		return add(w.get(int(in.Register(0).First)), w.offset("offset"))
+	}
+	return s
+}
+
+// record adds one wave's sighting. Lanes that may be active are taken to be.
+func (s *Site) record(index int, seen *sighting, absent uint64) {
+	if !seen.reached {
+		return
+	}
+	active := (seen.active.holds | seen.active.lanes) &^ absent
+	s.reached, s.varies, s.active[index] = true, s.varies || seen.varies, active
+	s.doubt, s.maskDoubt = s.doubt.union(seen.address.within(active)), s.maskDoubt.union(seen.active.within(active))
+	addresses := s.addresses[index*s.waveSize:]
+	for lane := range min(len(addresses), s.waveSize) {
+		addresses[lane] = seen.address.at(lane)
+	}
+}
+
+// Status says how far the addresses can be trusted, and unless they are known, why.
+func (s *Site) Status() (Status, string) {
+	const subject = "the address "
+	switch {
+	case !s.reached:
+		return Unknown, subject + because(unreached, 0).explain()
+	case s.doubt.lost != 0:
+		return Unknown, subject + s.doubt.loss.explain()
+	case s.doubt.guess.kind() == pointer:
+		return Unknown, subject + s.doubt.guess.explain()
+	case s.maskDoubt.lanes != 0 && s.doubt.guess.kind() <= maskedWrite:
+		return Assumed, "every lane that may be active is taken to be, since EXEC " + max(s.maskDoubt.guess, s.maskDoubt.loss).explain()
+	case s.doubt.lanes != 0:
+		return Assumed, subject + s.doubt.guess.explain()
+	}
+	return Known, ""
+}
+
+func (s *Site) isActive(workItem int) bool {
+	return s.active[workItem/s.waveSize]>>(workItem%s.waveSize)&1 != 0
+}
+
+// Access returns the instruction as the workgroup executes it. Its addresses reuse the buffer.
+func (s *Site) Access(buffer []int64) ldsmodel.Access {
+	buffer = buffer[:0]
+	for index, active := range s.active {
+		for lane, address := range s.addresses[index*s.waveSize : min((index+1)*s.waveSize, len(s.addresses))] {
+			if buffer = append(buffer, int64(address)); active>>lane&1 == 0 {
+				buffer[len(buffer)-1] = ldsmodel.Inactive
+			}
+		}
+	}
+	return ldsmodel.Access{Opcode: s.Opcode, Addresses: buffer, Offsets: s.offsets}
+}
+
+// Exact reports whether the addresses are known, and whether every later execution has the same ones.
+func (s *Site) Exact() (first, always bool) {
+	first = s.reached && s.doubt.lanes == 0 && s.maskDoubt.lanes == 0
+	return first, first && !s.varies
+}
+
+func (s *Site) eachSpan(visit func(span) (more bool)) {
+	for workItem, address := range s.addresses {
+		if !s.isActive(workItem) {
+			continue
+		}
+		for _, offset := range s.offsets {
+			if first := address + uint32(offset); !visit(span{first, first + uint32(s.bytes)}) {
+				return
+			}
+		}
+	}
+}
+
+// Overlaps reports whether the first executions of a load into LDS and of another site share a byte.
+func (s *Site) Overlaps(other *Site) (overlaps bool) {
+	if s.spans == nil {
+		s.spans = s.mergedSpans()
+	}
+	if other.high == 0 {
+		other.low = allBits
+		other.eachSpan(func(b span) bool {
+			other.low, other.high = min(other.low, b.first), max(other.high, b.end)
+			return true
+		})
+	}
+	touches := func(b span) bool {
+		i, _ := slices.BinarySearchFunc(s.spans, b.first+1, func(a span, after uint32) int { return cmp.Compare(a.end, after) })
+		return i < len(s.spans) && s.spans[i].first < b.end
+	}
+	if touches(span{other.low, other.high}) {
+		other.eachSpan(func(b span) bool {
+			overlaps = touches(b)
+			return !overlaps
+		})
+	}
+	return overlaps
+}
+
+func (s *Site) mergedSpans() []span {
+	var all []span
+	s.eachSpan(func(a span) bool {
+		all = append(all, a)
+		return true
+	})
+	slices.SortFunc(all, func(a, b span) int { return cmp.Compare(a.first, b.first) })
+	merged := []span{}
+	for _, a := range all {
+		if last := len(merged) - 1; last >= 0 && a.first <= merged[last].end {
+			merged[last].end = a.end
+		} else {
+			merged = append(merged, a)
+		}
+	}
+	return merged
+}

@@ -1,0 +1,235 @@
+package lanes
+
+import "math/bits"
+
+const (
+	width    = 64 // a wave of 32 is held twice over, so that one set of lanes serves both sizes
+	allLanes = ^uint64(0)
+	allBits  = ^uint32(0)
+)
+
+// doubt says how far a value may be from the truth. The zero value is none.
+type doubt struct {
+	lanes uint64 // in which the bits may be otherwise
+	lost  uint64 // those of them in which the bits are not even a guess
+	bits  uint32
+	guess cause
+	loss  cause
+}
+
+func guessed(why cause) doubt { return doubt{lanes: allLanes, bits: allBits, guess: why} }
+
+// union is the doubt of what depends on both.
+func (d doubt) union(e doubt) doubt {
+	return doubt{d.lanes | e.lanes, d.lost | e.lost, d.bits | e.bits, max(d.guess, e.guess), max(d.loss, e.loss)}
+}
+
+// reaching moves the doubt to the given bits of a result.
+func (d doubt) reaching(bits uint32) doubt {
+	if bits == 0 || d.bits == 0 {
+		return doubt{}
+	}
+	d.bits = bits
+	return d
+}
+
+// within keeps the doubt about some lanes.
+func (d doubt) within(lanes uint64) doubt {
+	if d.lanes &= lanes; d.lanes == 0 {
+		return doubt{}
+	}
+	if d.lost &= lanes; d.lost == 0 {
+		d.loss = 0
+	}
+	return d
+}
+
+func (d doubt) total() bool { return d.bits == allBits && d.lost == allLanes }
+
+// value is a register's 32 bits in every lane. Its lanes are never changed, so copies share them.
+type value struct {
+	each *[width]uint32 // or nil, if all lanes hold word
+	word uint32
+	doubt
+}
+
+func constant(word uint32) value { return value{word: word} }
+
+func unknown(why cause) value {
+	return value{doubt: doubt{lanes: allLanes, lost: allLanes, bits: allBits, loss: why}}
+}
+
+var unset = unknown(because(neverSet, 0))
+
+func perLane(f func(lane int) uint32) value {
+	each := new([width]uint32)
+	for lane := range each {
+		each[lane] = f(lane)
+	}
+	return value{each: each}
+}
+
+func (v *value) at(lane int) uint32 {
+	if v.each == nil {
+		return v.word
+	}
+	return v.each[lane%width]
+}
+
+// fixed returns the word that every lane surely holds.
+func (v value) fixed() (uint32, bool) { return v.word, v.each == nil && v.bits == 0 }
+
+// lane returns one lane's value as a scalar.
+func (v value) lane(lane int) value {
+	scalar := value{word: v.at(lane), doubt: v.within(1 << lane)}
+	scalar.lanes, scalar.lost = everyLaneIf(scalar.lanes != 0), everyLaneIf(scalar.lost != 0)
+	return scalar
+}
+
+func everyLaneIf(holds bool) uint64 {
+	if holds {
+		return allLanes
+	}
+	return 0
+}
+
+// possible returns the bits that may be 1 in some lane, and those that may be 0.
+func (v value) possible() (ones, zeros uint32) {
+	if v.each == nil {
+		return v.word | v.bits, ^v.word | v.bits
+	}
+	for _, word := range v.each {
+		ones, zeros = ones|word, zeros|^word
+	}
+	return ones | v.bits, zeros | v.bits
+}
+
+// combine applies f in each lane. The caller says how the operands' doubts reach the result.
+func combine(a, b value, d doubt, f func(x, y uint32) uint32) value {
+	switch {
+	case d.total():
+		return value{doubt: d}
+	case a.each == nil && b.each == nil:
+		return value{word: f(a.word, b.word), doubt: d}
+	}
+	each := new([width]uint32)
+	for lane := range each {
+		each[lane] = f(a.at(lane), b.at(lane))
+	}
+	return value{each: each, doubt: d}
+}
+
+// combine3 is combine for three operands, whose doubts reach the given bits.
+func combine3(a, b, c value, reached uint32, f func(x, y, z uint32) uint32) value {
+	d := a.union(b.doubt).union(c.doubt).reaching(reached)
+	switch {
+	case d.total():
+		return value{doubt: d}
+	case a.each == nil && b.each == nil && c.each == nil:
+		return value{word: f(a.word, b.word, c.word), doubt: d}
+	}
+	result := perLane(func(lane int) uint32 { return f(a.at(lane), b.at(lane), c.at(lane)) })
+	result.doubt = d
+	return result
+}
+
+// difference returns the bits in which two values differ in any of the given lanes, and the lanes in which they do.
+func difference(a, b value, lanes uint64) (differing uint32, where uint64) {
+	if a.each == b.each && (a.each != nil || a.word == b.word) || lanes == 0 {
+		return 0, 0
+	}
+	if a.each == nil && b.each == nil {
+		return a.word ^ b.word, lanes
+	}
+	for ; lanes != 0; lanes &= lanes - 1 {
+		lane := bits.TrailingZeros64(lanes)
+		if x := a.at(lane) ^ b.at(lane); x != 0 {
+			differing, where = differing|x, where|1<<lane
+		}
+	}
+	return differing, where
+}
+
+// either is the value where two paths meet. The first one's bits stand as the guess.
+func either(a, b value, why cause) value {
+	if a == unset != (b == unset) {
+		if a == unset {
+			a = b
+		}
+		a.doubt = a.union(guessed(why))
+		return a
+	}
+	if a.doubt = a.union(b.doubt); !a.total() {
+		differing, where := difference(a, b, allLanes)
+		a.doubt = a.union(doubt{lanes: where, bits: differing, guess: why}.reaching(differing))
+	}
+	return a
+}
+
+// condition is a truth in every lane. Of its doubt's bits, only the lowest is used.
+type condition struct {
+	holds uint64
+	doubt
+}
+
+func (c condition) not() condition { return condition{^c.holds, c.doubt} }
+
+func (c condition) and(e condition) condition {
+	return condition{c.holds & e.holds, c.within(e.holds | e.lanes).union(e.within(c.holds | c.lanes))}
+}
+
+func (c condition) or(e condition) condition { return c.not().and(e.not()).not() }
+
+func (c condition) number() value { return choose(c, constant(1), constant(0)) }
+
+func compare(a, b value, f func(x, y uint32) bool) condition {
+	c := condition{doubt: a.union(b.doubt).reaching(1)}
+	if a.each == nil && b.each == nil || c.lost == allLanes {
+		c.holds = everyLaneIf(f(a.word, b.word))
+		return c
+	}
+	for lane := range width {
+		if f(a.at(lane), b.at(lane)) {
+			c.holds |= 1 << lane
+		}
+	}
+	return c
+}
+
+func equal(a, b value) condition {
+	if a.each == nil && b.each == nil && (a.word^b.word)&^(a.bits|b.bits) != 0 {
+		return condition{}
+	}
+	return compare(a, b, func(x, y uint32) bool { return x == y })
+}
+
+func below(a, b value) condition { return compare(a, b, func(x, y uint32) bool { return x < y }) }
+
+func less(a, b value) condition {
+	return compare(a, b, func(x, y uint32) bool { return int32(x) < int32(y) })
+}
+
+func nonzero(v value) condition { return equal(v, constant(0)).not() }
+
+// choose takes a where the condition holds, and b elsewhere.
+func choose(c condition, a, b value) value {
+	d := a.within(c.holds | c.lanes).union(b.within(^c.holds | c.lanes))
+	if c.lanes != 0 {
+		differing, _ := difference(a, b, c.lanes)
+		d = d.union(c.reaching(differing | d.bits))
+	}
+	switch {
+	case c.holds == 0:
+		a = b
+	case c.holds != allLanes && !d.total():
+		first := a
+		a = perLane(func(lane int) uint32 {
+			if c.holds>>lane&1 != 0 {
+				return first.at(lane)
+			}
+			return b.at(lane)
+		})
+	}
+	a.doubt = d
+	return a
+}
