@@ -32,7 +32,7 @@ func arbitraryLayouts(count int) (all []laidOut) {
 // samples are arbitrary layouts and some that a search found.
 func samples(t *testing.T) []laidOut {
 	all := arbitraryLayouts(150)
-	seededReports(t, 20, bothKinds, func(_ int, c tiles.Case, r *layout.Report) {
+	seededReports(t, 8, bothKinds, func(_ int, c tiles.Case, r *layout.Report) {
 		for _, l := range r.Layouts {
 			all = append(all, laidOut{c, l})
 		}

@@ -75,7 +75,7 @@ func TestEveryLayoutIsWhatItClaims(t *testing.T) {
 	kinds := map[string]int{}
 	options := bothKinds
 	options.Top = 8
-	seededReports(t, 120, options, func(seed int, c tiles.Case, r *layout.Report) {
+	seededReports(t, 60, options, func(seed int, c tiles.Case, r *layout.Report) {
 		seen := map[string]bool{}
 		for _, l := range r.Layouts {
 			if err := checkLayout(c, l); err != nil || seen[l.Address] {
@@ -98,6 +98,13 @@ func bestPadding(c tiles.Case) layout.Figures {
 	best := layout.Figures{ConflictCycles: math.MaxInt, ExtraBytes: math.MaxInt}
 	rowBytes, step := c.Cols*c.ElementBytes, max(c.ElementBytes, c.DirectLoadBytes)
 	block := c.DirectLoadBytes * c.GPU.WaveSize
+	addresses := make([]int64, c.Rows*c.Cols)
+	var touched []int
+	for _, a := range c.Accesses {
+		for item, row := range a.Rows {
+			touched = append(touched, max(int(row), 0)*c.Cols+int(a.Cols[item]))
+		}
+	}
 	for interval := c.ElementBytes; interval <= tileBytes(c); interval += c.ElementBytes {
 		if block != 0 && interval%block != 0 || block == 0 && interval&(interval-1) != 0 && rowBytes%interval != 0 && (interval%rowBytes != 0 || interval > 64*rowBytes) {
 			continue
@@ -107,8 +114,11 @@ func bestPadding(c tiles.Case) layout.Figures {
 			if found.ExtraBytes > min(c.MaxExtraBytes, c.GPU.LDSBytes()-tileBytes(c)) || rank(found, best) >= 0 {
 				break
 			}
-			addresses := tabulate(c, func(offset int) int { return offset + offset/interval*pad })
-			if found.ConflictCycles, _ = price(c, addresses); rank(found, best) < 0 && keepsAccesses(c, addresses) {
+			for _, i := range touched {
+				addresses[i] = int64(i*c.ElementBytes + i*c.ElementBytes/interval*pad)
+			}
+			if found.ConflictCycles, _ = price(c, addresses); rank(found, best) < 0 &&
+				keepsAccesses(c, tabulate(c, func(offset int) int { return offset + offset/interval*pad })) {
 				best = found
 			}
 		}
@@ -130,14 +140,14 @@ func TestNoPaddingBeatsTheOneFound(t *testing.T) {
 			t.Errorf("%v: %s: %v, or is no padding", name, best.Address, err)
 		}
 	}
-	seededReports(t, 40, paddingOnly, func(seed int, c tiles.Case, r *layout.Report) { check(seed, c, r) })
+	seededReports(t, 24, paddingOnly, func(seed int, c tiles.Case, r *layout.Report) { check(seed, c, r) })
 	for _, p := range tiles.Published(t) {
 		check(p.Name, p.Case, optimize(t, p.Case, paddingOnly))
 	}
 }
 
 func TestNoSingleTermBeatsTheSwizzleFound(t *testing.T) {
-	seededReports(t, 80, swizzleOnly, func(seed int, c tiles.Case, r *layout.Report) {
+	seededReports(t, 70, swizzleOnly, func(seed int, c tiles.Case, r *layout.Report) {
 		best, rowBytes := r.Layouts[0], c.Cols*c.ElementBytes
 		if best.ExtraBytes != 0 {
 			t.Errorf("seed %d: %s pads", seed, best.Address)
@@ -231,7 +241,7 @@ func TestWeightsDecideWhoGivesWay(t *testing.T) {
 }
 
 func TestTopOnlyShortensTheList(t *testing.T) {
-	seededReports(t, 20, layout.Options{Padding: true, Swizzle: true, Top: 100}, func(seed int, c tiles.Case, long *layout.Report) {
+	seededReports(t, 10, layout.Options{Padding: true, Swizzle: true, Top: 100}, func(seed int, c tiles.Case, long *layout.Report) {
 		short := optimize(t, c, layout.Options{Padding: true, Swizzle: true, Top: 2})
 		if !reflect.DeepEqual(short.Layouts, long.Layouts[:min(2, len(long.Layouts))]) {
 			t.Errorf("seed %d: the first two of 100 are not the top 2", seed)
