@@ -12,7 +12,7 @@ const (
 
 func clauseOf(in *asm.Instruction) clauseKind {
 	switch {
-	case in.Has(asm.SMEM):
+	case in.Has(asm.SMEM), hasPrefix(in.Name, "s_atc_probe"):
 		return scalarClause
 	case in.Has(asm.VectorMemory):
 		return vectorClause

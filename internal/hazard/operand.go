@@ -42,7 +42,6 @@ type operand struct {
 // The ranges that rules are about. Hardware registers are numbered after all others.
 var (
 	vgprs       = asm.Registers{First: asm.FirstVGPR, Count: asm.FirstAGPR - asm.FirstVGPR}
-	agprs       = asm.Registers{First: asm.FirstAGPR, Count: asm.FirstSGPR - asm.FirstAGPR}
 	vectors     = asm.Registers{First: asm.FirstVGPR, Count: asm.FirstSGPR - asm.FirstVGPR}
 	sgprs       = asm.Registers{First: asm.FirstSGPR, Count: asm.VCC - asm.FirstSGPR}
 	sgprsAndVCC = asm.Registers{First: asm.FirstSGPR, Count: sgprs.Count + 2}

@@ -156,15 +156,18 @@ func audit(tb testing.TB, rules *Rules, code []*asm.Instruction) []Finding {
 	return findings
 }
 
-func TestSeededProgramsAgreeWithThemselves(t *testing.T) {
+func TestPaddedPrograms(t *testing.T) {
 	for _, xnack := range []bool{false, true} {
 		forEachCDNA(t, xnack, func(t *testing.T, gpu target.Target) {
 			random, all := rand.New(rand.NewPCG(uint64(gpu.ID), 8)), forms(t, gpu, "forms.txt")
-			programs := make([][]string, 150)
+			programs := make([][]string, 100)
 			for i := range programs {
 				programs[i] = randomProgram(random, gpu, all, 1+i%2*3)
 			}
 			for i, llc := range runLLC(t, gpu, programs) {
+				if i%2 == 0 {
+					checkSheetHolds(t, gpu, llc.code)
+				}
 				for _, model := range models {
 					rules := For(gpu, model)
 					checkAudit(t, gpu, rules, llc.code, i%2 == 0)
@@ -174,6 +177,23 @@ func TestSeededProgramsAgreeWithThemselves(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+// checkSheetHolds: rocRoller's table is met for every earlier producer, with no help from waits.
+func checkSheetHolds(t *testing.T, gpu target.Target, code []*asm.Instruction) {
+	t.Helper()
+	nops := pad(t, For(gpu, target.RocRoller), code)
+	for i := range code {
+		consumer := lineOf(code[i])
+		for j, elapsed := i-1, nops[i]; j >= 0 && elapsed < mostStates; j-- {
+			if want := sheetStates(gpu.ID, lineOf(code[j]), consumer); elapsed < want {
+				t.Fatalf("lines %d and %d are %d states apart, want %d, in %s", j, i, elapsed, want, listing(code))
+			}
+			if !code[j].Has(asm.Wait) {
+				elapsed += max(code[j].Nops, 1) + nops[j]
+			}
+		}
 	}
 }
 

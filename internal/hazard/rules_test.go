@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -88,6 +90,7 @@ func TestLastLinesNops(t *testing.T) {
 		{"gfx942", load + "global_load_dword v2, v[4:5], off", 0, 0},
 		{"gfx942:xnack+", load + "here:; global_load_dword v2, v[4:5], off", 1, 1},
 		{"gfx942:xnack+", load + "s_waitcnt 0; global_load_dword v2, v[4:5], off", 0, 0},
+		{"gfx942:xnack+", "s_load_dwordx2 s[0:1], s[2:3], 0; s_atc_probe 7, s[0:1], 0", 1, 1},
 		{"gfx1030:xnack+", load + "global_load_dword v2, v[4:5], off", 0, 0},
 
 		// WMMA.
@@ -233,6 +236,34 @@ func TestMalformedOperandsDoNoHarm(t *testing.T) {
 			if got, want := padByWindow(rules, code, printedWaits(code)), pad(t, rules, code); !slices.Equal(got, want) {
 				t.Errorf("%s: a window gives %v, and Pad %v", gpu, got, want)
 			}
+		}
+	}
+}
+
+// llc prints one spelling of each MFMA. The others must get the same rules.
+func TestMFMAAliasesAgree(t *testing.T) {
+	table, err := os.ReadFile("../asm/opcodes.txt")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, gpu := range []target.Target{target.Of(target.GFX942), target.Of(target.GFX950)} {
+		rules, decoder, digests := For(gpu, target.Hardware), asm.NewDecoder(gpu, nil), map[uint64]uint64{}
+		for row := range strings.Lines(string(table)) {
+			name, _, _ := strings.Cut(row, " ")
+			if in, err := decoder.Decode(name + " a[0:3], v0, v1, a[0:3]"); err == nil && in.Has(asm.MFMA) && in.Passes(gpu.ID, target.Hardware) > 0 {
+				op := rules.Prepare(in)
+				if digest, known := digests[op.opcode]; known && digest != op.digest {
+					t.Errorf("%s: %s differs from its alias", gpu, name)
+				}
+				digests[op.opcode] = op.digest
+			}
+		}
+		opcodes := map[string]bool{}
+		for _, f := range forms(t, gpu, "matrix.txt") {
+			opcodes[regexp.MustCompile(`_SCALE|_f\d_f\d`).ReplaceAllString(strings.Fields(f.text)[2], "")] = true
+		}
+		if len(digests) != len(opcodes) {
+			t.Errorf("%s: the spellings make %d opcodes, and matrix.txt has %d", gpu, len(digests), len(opcodes))
 		}
 	}
 }
