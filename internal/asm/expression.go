@@ -140,7 +140,7 @@ func (s *scanner) unary() int64 {
 		s.failExpecting("a value")
 		return 0
 	case isDigit(word[0]):
-		value, err := strconv.ParseUint(word, 0, 64)
+		value, err := strconv.ParseUint(strings.TrimRight(word, "uUlL"), 0, 64) // the assembler ignores C's suffixes
 		if err == nil {
 			return int64(value)
 		}

@@ -45,9 +45,9 @@ func passesByShape(name string) int {
 		return 0
 	case has("wmma"):
 		return 16
-	case has("smfmac") && has("_16x16"):
+	case has("smfmac") && has("_16x16"), has("_16x16x32"), has("_16x16x64"):
 		return 4
-	case has("smfmac"), has("_16x16"):
+	case has("smfmac"), has("_16x16"), has("_32x32x16"), has("_32x32x32"):
 		return 8
 	case has("_4x4"):
 		return 2

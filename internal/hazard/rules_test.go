@@ -247,23 +247,23 @@ func TestMFMAAliasesAgree(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, gpu := range []target.Target{target.Of(target.GFX942), target.Of(target.GFX950)} {
-		rules, decoder, digests := For(gpu, target.Hardware), asm.NewDecoder(gpu, nil), map[uint64]uint64{}
+		rules, decoder, seen := For(gpu, target.Hardware), asm.NewDecoder(gpu, nil), map[uint64]Op{}
 		for row := range strings.Lines(string(table)) {
 			name, _, _ := strings.Cut(row, " ")
 			if in, err := decoder.Decode(name + " a[0:3], v0, v1, a[0:3]"); err == nil && in.Has(asm.MFMA) && in.Passes(gpu.ID, target.Hardware) > 0 {
 				op := rules.Prepare(in)
-				if digest, known := digests[op.opcode]; known && digest != op.digest {
+				if other, known := seen[op.opcode]; known && (other.produces != op.produces || other.reach != op.reach) {
 					t.Errorf("%s: %s differs from its alias", gpu, name)
 				}
-				digests[op.opcode] = op.digest
+				seen[op.opcode] = op
 			}
 		}
 		opcodes := map[string]bool{}
 		for _, f := range forms(t, gpu, "matrix.txt") {
 			opcodes[regexp.MustCompile(`_SCALE|_f\d_f\d`).ReplaceAllString(strings.Fields(f.text)[2], "")] = true
 		}
-		if len(digests) != len(opcodes) {
-			t.Errorf("%s: the spellings make %d opcodes, and matrix.txt has %d", gpu, len(digests), len(opcodes))
+		if len(seen) != len(opcodes) {
+			t.Errorf("%s: the spellings make %d opcodes, and matrix.txt has %d", gpu, len(seen), len(opcodes))
 		}
 	}
 }
