@@ -147,6 +147,54 @@ paths:
         4XX: {$ref: "#/components/responses/Refused"}
         "503": {$ref: "#/components/responses/OutOfTime"}
 
+  /assembly/analyze:
+    post:
+      tags: [Code]
+      operationId: analyzeAssembly
+      summary: A compiled kernel's bank conflicts, faulty waits, hazards and stalls, by line
+      description: >
+        The body is the file itself, or JSON if it starts with `{`. What the file states needs no option.
+        A field of the JSON takes the place of the query's option of the same name. The model is always `hardware`.
+      parameters:
+        - {name: arch, in: query, schema: {$ref: "#/components/schemas/Arch"}}
+        - {name: wave_size, in: query, schema: {$ref: "#/components/schemas/WaveSize"}}
+        - {name: workgroup, in: query, schema: {type: string}, description: "One to three sizes, as in `128x2`."}
+        - {name: kernel, in: query, schema: {type: string}, description: The only kernel or function to report on.}
+        - {name: kernargs, in: query, schema: {type: string}, description: "Values by offset, as in `16:32,20:4`."}
+        - {name: memory_latency_cycles, in: query, schema: {$ref: "#/components/schemas/MemoryLatency"}}
+        - {name: detail, in: query, schema: {type: boolean}}
+      requestBody:
+        required: true
+        content:
+          text/plain:
+            schema: {type: string}
+            example: |
+              .amdgcn_target "amdgcn-amd-amdhsa--gfx942"
+              v_lshlrev_b32 v1, 7, v0
+              ds_read_b32 v2, v1
+              v_mov_b32 v3, v2
+          application/json:
+            schema: {$ref: "#/components/schemas/AssemblyRequest"}
+            example:
+              arch: gfx942
+              workgroup: [128, 1, 1]
+              kernargs: {"16": 132}
+              assembly: |
+                s_load_dword s2, s[0:1], 16
+                s_waitcnt lgkmcnt(0)
+                v_mul_lo_u32 v1, s2, v0
+                ds_read_b32 v2, v1
+      responses:
+        "200":
+          description: The findings. As text, the worst lines and then the listing.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/AssemblyReply"}
+            text/plain:
+              schema: {type: string}
+        4XX: {$ref: "#/components/responses/Refused"}
+        "503": {$ref: "#/components/responses/OutOfTime"}
+
   /targets:
     get:
       tags: [Service]
@@ -758,6 +806,127 @@ components:
 
     # /targets
 
+    AssemblyRequest:
+      type: object
+      required: [assembly]
+      properties:
+        assembly: {type: string, description: "Assembly, or the output of `llvm-objdump -d`."}
+        arch: {$ref: "#/components/schemas/Arch"}
+        wave_size: {$ref: "#/components/schemas/WaveSize"}
+        workgroup: {type: array, minItems: 1, maxItems: 3, items: {type: integer, minimum: 1}, description: "x, y and z."}
+        kernel: {type: string, description: The only kernel or function to report on.}
+        kernargs:
+          type: object
+          description: Values by byte offset. Each is as wide as the metadata says, or else 4 bytes if it fits and 8 if not.
+          additionalProperties: {type: integer}
+        memory_latency_cycles: {$ref: "#/components/schemas/MemoryLatency"}
+        detail: {type: boolean, description: Adds `opcode` and `addresses` to each LDS instruction.}
+    Line:
+      type: integer
+      description: From 1, in the file as sent. What a macro expands to has the line of its call.
+    Source:
+      type: object
+      description: Where the file has `.loc`.
+      required: [file, line]
+      properties:
+        file: {type: string}
+        line: {type: integer}
+    LineWarnings:
+      type: array
+      description: Absent when there are none.
+      items:
+        type: object
+        required: [code, message]
+        properties:
+          code: {type: string}
+          message: {type: string}
+          line: {$ref: "#/components/schemas/Line"}
+    AssemblyReply:
+      type: object
+      required: [arch, model, kernels]
+      properties:
+        arch: {$ref: "#/components/schemas/Arch"}
+        model: {$ref: "#/components/schemas/Model"}
+        kernels: {type: array, items: {$ref: "#/components/schemas/Kernel"}, description: "The kernels, and then the functions that they call."}
+        uncalled_functions: {type: array, items: {type: string}, description: Left out unless `kernel` names one.}
+        warnings: {$ref: "#/components/schemas/LineWarnings"}
+    Kernel:
+      type: object
+      required: [name, workgroup, wave_size, summary, lds, waits, hazards, total_cycles, loops, assumptions, rows]
+      properties:
+        name: {type: string, description: Empty for a fragment.}
+        function: {type: boolean, description: "It is no kernel, but is called by one."}
+        workgroup: {type: array, minItems: 3, maxItems: 3, items: {type: integer}}
+        wave_size: {$ref: "#/components/schemas/WaveSize"}
+        summary:
+          type: object
+          required: [conflict_cycles, missing_waits, hazards, unknown_lds, unknown_instructions, complete]
+          properties:
+            conflict_cycles: {type: integer, description: "Of `known` and `assumed` accesses, each counted once."}
+            missing_waits: {type: integer}
+            hazards: {type: integer}
+            unknown_lds: {type: integer}
+            unknown_instructions: {type: integer}
+            complete: {type: boolean, description: "False if an LDS address, an instruction, a call or a branch's target was not understood."}
+        warnings: {$ref: "#/components/schemas/LineWarnings"}
+        lds: {type: array, items: {$ref: "#/components/schemas/LDSInstruction"}}
+        waits:
+          type: array
+          items:
+            type: object
+            required: [line, kind, message, fix]
+            properties:
+              line: {$ref: "#/components/schemas/Line"}
+              source: {$ref: "#/components/schemas/Source"}
+              kind: {type: string, enum: [missing, too_strict, redundant, suspect]}
+              message: {type: string}
+              fix: {type: string, description: "Lines to put before the instruction or, if it is a wait, in its place. Empty to delete a wait."}
+        hazards:
+          type: array
+          items:
+            type: object
+            required: [line, producer_line, nops, fix]
+            properties:
+              line: {$ref: "#/components/schemas/Line"}
+              source: {$ref: "#/components/schemas/Source"}
+              producer_line: {$ref: "#/components/schemas/Line"}
+              nops: {type: integer, description: Wait states that are missing.}
+              fix: {type: string, description: Lines to put before the instruction.}
+        total_cycles: {type: integer}
+        loops: {$ref: "#/components/schemas/Loops"}
+        assumptions: {$ref: "#/components/schemas/Assumptions"}
+        rows:
+          type: array
+          items:
+            type: object
+            required: [line, text, start_cycle, stall_cycles]
+            properties:
+              line: {$ref: "#/components/schemas/Line"}
+              source: {$ref: "#/components/schemas/Source"}
+              text: {type: string}
+              start_cycle: {type: integer}
+              stall_cycles: {type: integer}
+              cause: {$ref: "#/components/schemas/Cause"}
+              waits_for_line: {$ref: "#/components/schemas/Line"}
+    LDSInstruction:
+      type: object
+      description: Its first execution by each wave of the workgroup. Only `known` and `assumed` ones have figures.
+      required: [line, text, status]
+      properties:
+        line: {$ref: "#/components/schemas/Line"}
+        source: {$ref: "#/components/schemas/Source"}
+        text: {type: string}
+        status: {type: string, enum: [known, assumed, unknown, no_address]}
+        reason: {type: string, description: Why it is `assumed` or `unknown`.}
+        cycles: {type: integer}
+        conflict_cycles: {type: integer}
+        ways: {type: integer}
+        warnings: {$ref: "#/components/schemas/Warnings"}
+        opcode: {$ref: "#/components/schemas/Opcode"}
+        addresses:
+          type: array
+          description: One list for each address that the instruction forms, offsets included.
+          items: {$ref: "#/components/schemas/LaneValues"}
     Targets:
       type: object
       required: [targets, limits]

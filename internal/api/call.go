@@ -94,12 +94,18 @@ const smallEffort = 1 << 19
 
 // exert accounts for work that the body's size did not show. Once it is no longer
 // small, the call gives its place up and queues as a heavy one.
-func (c *call) exert(effort int) (err error) {
+func (c *call) exert(effort int) error {
 	if c.effort += effort; c.effort > smallEffort && c.work.pool == c.server.admission.small {
-		c.work.release()
-		if c.work, err = c.server.admission.heavy.wait(c.ctx, c.route.cost.most); err != nil {
-			return err
-		}
+		return c.claimMost()
 	}
 	return c.ctx.Err()
+}
+
+// claimMost trades the call's place for one that covers the route's costliest request.
+func (c *call) claimMost() (err error) {
+	if heavy := c.server.admission.heavy; c.work.pool != heavy || c.work.weight < heavy.fit(c.route.cost.most) {
+		c.work.release()
+		c.work, err = heavy.wait(c.ctx, c.route.cost.most)
+	}
+	return cmp.Or(err, c.ctx.Err())
 }

@@ -67,6 +67,7 @@ func (s *Server) register() {
 	s.post("/lds/optimize", optimizeRoute)
 	s.post("/waitcount", waitcountRoute)
 	s.post("/schedule", scheduleRoute)
+	s.post("/assembly/analyze", assemblyRoute)
 
 	s.get("/targets", fixed(mediaJSON, describeTargets(s.config)))
 	s.get("/healthz", fixed(mediaText, []byte("ok\n")))

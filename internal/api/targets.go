@@ -4,7 +4,9 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"ldsperf/internal/asm"
+	"ldsperf/internal/asmfile"
 	"ldsperf/internal/formula"
+	"ldsperf/internal/lanes"
 	"ldsperf/internal/layout"
 	"ldsperf/internal/ldsmodel"
 	"ldsperf/internal/scheduler"
@@ -31,6 +33,7 @@ func describeTargets(config Config) []byte {
 			Routes:  map[string][]target.Model{"/lds/analyze": both, "/lds/simulate": both, "/lds/optimize": {target.Hardware}, "/waitcount": both},
 			Opcodes: map[target.Model][]string{},
 		}
+		described.Routes["/assembly/analyze"] = []target.Model{target.Hardware}
 		if scheduler.Supports(id) {
 			described.Routes["/schedule"] = both
 		}
@@ -51,6 +54,12 @@ func describeTargets(config Config) []byte {
 		"detailed_elements":  layout.MaxDetailedElements,
 		"instructions":       asm.MaxInstructions,
 		"basic_blocks":       asm.MaxBlocks,
+		"expanded_lines":     asmfile.MaxExpandedLines,
+		"symbols":            asmfile.MaxSymbols,
+		"kernels":            asmfile.MaxKernels,
+		"metadata_bytes":     asmfile.MaxMetadataBytes,
+		"kernargs":           maxKernargs,
+		"lds_addresses":      lanes.MaxAddresses,
 		"streams":            scheduler.MaxStreams,
 		"effort":             scheduler.MaxEffort,
 		"formula_bytes":      formula.MaxBytes,

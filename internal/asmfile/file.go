@@ -106,7 +106,7 @@ func Read(text string, options Options) (*File, error) {
 	return file, nil
 }
 
-var errNoCode = diag.Invalidf("no_code", "there are no AMDGPU instructions here; send assembly, or the output of llvm-objdump -d")
+var errNoCode = diag.Invalidf("no_code", "there are no AMDGPU instructions here; send assembly or the output of llvm-objdump -d, with its line ends (curl needs --data-binary)")
 
 func (x *expansion) chooseGPU(file *File) (target.Target, error) {
 	stated, err := target.Parse(x.targetID)

@@ -55,6 +55,10 @@ func (t *Tracer) Trace(k *asmfile.Kernel, flow *asm.Flow, launch Launch) ([]*Sit
 	if len(p.list) == 0 {
 		return p.sites, nil
 	}
+	const addressesPerStep = 16
+	if err := t.Exert(len(p.list) * launch.WorkItems() / addressesPerStep); err != nil {
+		return nil, err
+	}
 	p.route, p.steps = newRoute(flow, p.sites), compile(k)
 	known := launch.fillSegments(k)
 	for index := range k.GPU.Waves(launch.WorkItems()) {
