@@ -56,8 +56,8 @@ interface Loop {
   stall_cycles_by_cause: Record<string, number>;
 }
 
-interface ScheduleRow extends Step { stream: number; warnings?: Warning[] }
-interface ScheduleReply { assembly: string; total_cycles: number; rows: ScheduleRow[]; warnings?: Warning[] }
+interface ScheduleRow extends Step { stream: number; wait: Record<string, number>; warnings?: Warning[] }
+interface ScheduleReply { assembly: string; total_cycles: number; loops: Loop[]; rows: ScheduleRow[] }
 
 interface LDSInstruction extends Partial<Cost> {
   line: number;

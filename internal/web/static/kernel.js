@@ -6,8 +6,8 @@ import { exampleKernel } from "./example-kernel.js";
 import { findingsOf } from "./findings.js";
 import { showLineMap } from "./linemap.js";
 import { badge, listing } from "./listing.js";
-import { chooser, command, figures, table, warnings } from "./widgets.js";
-import { causes, count, number } from "./words.js";
+import { chooser, command, figures, loopTable, table, warnings } from "./widgets.js";
+import { count, number } from "./words.js";
 
 const shownFindings = 200;
 
@@ -61,8 +61,6 @@ function report(one, lines, showBanks) {
   const findings = findingsOf(one);
   const { element, goTo } = listing(lines, one, findings, showBanks);
   const jump = (/** @type {number} */ line, label = `Line ${line}`) => html("button", { type: "button", class: "link", click: () => goTo(line) }, label);
-  const loopStalls = (/** @type {Loop} */ loop) =>
-    Object.entries(loop.stall_cycles_by_cause).sort(([, a], [, b]) => b - a).map(([cause, cycles]) => `${number(cycles)} ${causes[cause]}`).join(", ") || "none";
   return [
     figures([
       ["Cycles, each block once", one.total_cycles],
@@ -74,9 +72,7 @@ function report(one, lines, showBanks) {
     findings.length > 0 && html("div", { class: "findings" },
       html("h3", {}, findings.length > shownFindings ? `The worst ${shownFindings} of ${number(findings.length)} findings` : "Worst first"),
       table("Findings", ["Where", "What", "Detail"], findings.slice(0, shownFindings).map((finding) => [jump(finding.line), badge(finding), finding.text]))),
-    one.loops.length > 0 && html("div", {},
-      html("h3", {}, "Loops"),
-      table("Loops", ["Loop", "Cycles an iteration", "Stall cycles"], one.loops.map((loop) => [jump(loop.first_line, loop.label), loop.cycles_per_iteration, loopStalls(loop)]))),
+    loopTable(one.loops, (loop) => jump(loop.first_line, loop.label)),
     html("h3", {}, "Listing"),
     element,
   ];

@@ -3,7 +3,7 @@
 import { gpuFields, post, Problem } from "./api.js";
 import { html } from "./dom.js";
 import { timeline } from "./timeline.js";
-import { chooser, command, copyable, stallBar, table, warnings } from "./widgets.js";
+import { chooser, command, copyable, loopTable, stallBar, table, warnings } from "./widgets.js";
 import { causes, count, number } from "./words.js";
 
 const procedures = ["sequential", "round_robin", "cooperative", "priority", "search"];
@@ -47,7 +47,7 @@ export const schedule = {
         ? `Every procedure takes ${count(least, "cycle")}.`
         : `${answered[best].name} takes ${count(least, "cycle")}, against ${number(most)} for ${answered[totals.indexOf(most)].name}.`,
       body: [
-        html("p", { class: "hint" }, "Time runs to the right, with one lane for each stream. ", html("b", { class: "key" }), " is an instruction issuing; ",
+        html("p", { class: "hint" }, "Time runs to the right, with one lane for each stream, from 0 at the top. ", html("b", { class: "key" }), " is an instruction issuing; ",
           html("b", { class: "key stall" }), " is the stall before it."),
         warnings(refusals.map(({ name, error }) => ({ code: name, message: `${name}: ${error.message}` }))),
         chooser("procedure", labels, (index) => [...details(answered[index].name, answered[index].reply), command(answered[index].call)], best),
@@ -90,13 +90,21 @@ function withLines(error, texts) {
  * @param {string} name
  * @param {ScheduleReply} reply
  */
-function details(name, { rows, assembly, warnings: notes = [] }) {
-  const longestStall = rows.reduce((most, row) => Math.max(most, row.stall_cycles), 0);
+function details(name, { rows, loops, assembly }) {
+  const shown = rows.slice(0, shownRows);
+  const longestStall = shown.reduce((most, row) => Math.max(most, row.stall_cycles), 0);
   return [
     html("h3", {}, `The order under ${name}`, rows.length > shownRows && `: the first ${shownRows} of ${number(rows.length)} entries`),
-    warnings([...notes, ...rows.flatMap((row) => row.warnings ?? [])]),
-    table("Order", ["Cycle", "Stream", "Instruction", "Stall cycles", "Cause"], rows.slice(0, shownRows).map((row) =>
-      [row.start_cycle, row.stream, html("code", {}, row.text), stallBar(row.stall_cycles, longestStall), row.cause && causes[row.cause]])),
+    warnings(shown.flatMap((row) => (row.warnings ?? []).map(({ code, message }) => ({ code, message: `${row.text || "A wait"}: ${message}` })))),
+    table("Order", ["Cycle", "Stream", "Instruction", "Waits for", "Stall cycles", "Cause"], shown.map((row) => [
+      row.start_cycle,
+      row.stream,
+      html("code", {}, row.text),
+      html("small", {}, Object.entries(row.wait).map(([counter, most]) => `${counter} ≤ ${most}`).join(", ")),
+      stallBar(row.stall_cycles, longestStall),
+      html("small", {}, row.cause && causes[row.cause]),
+    ])),
+    loopTable(loops, (loop) => loop.label),
     copyable("The code, with its waits and nops", assembly),
   ];
 }

@@ -4,6 +4,8 @@ import { svg } from "./dom.js";
 import { causes, count } from "./words.js";
 
 const laneHeight = 16;
+// Beyond this, an instruction is narrower than the gap that would set it apart.
+const sparseCycles = 600;
 
 /**
  * @param {ScheduleReply} reply
@@ -12,7 +14,7 @@ const laneHeight = 16;
  */
 export function timeline({ rows, total_cycles: total }, streams, span) {
   const share = (/** @type {number} */ cycles) => `${(100 * cycles) / span}%`;
-  const drawing = svg("svg", { class: "timeline", height: streams * laneHeight, "aria-hidden": true });
+  const drawing = svg("svg", { class: span <= sparseCycles ? "timeline sparse" : "timeline", height: streams * laneHeight, "aria-hidden": true });
   for (let stream = 0; stream < streams; stream++) {
     drawing.append(svg("rect", { class: "track", y: stream * laneHeight + 1, width: share(total), height: laneHeight - 2 }));
   }

@@ -2,7 +2,7 @@
 
 import { curl } from "./api.js";
 import { html, replace, svg } from "./dom.js";
-import { number } from "./words.js";
+import { causes, number } from "./words.js";
 
 /** @param {[label: string, value: number | string, isBad?: boolean][]} entries */
 export function figures(entries) {
@@ -35,6 +35,18 @@ export function table(label, headings, rows) {
     html("thead", {}, html("tr", {}, ...headings.map((heading, column) => html("th", align(column), heading)))),
     replace(html("tbody"), rows.map((cells) => html("tr", {}, ...cells.map((cell, column) =>
       html("td", align(column), typeof cell === "number" ? number(cell) : cell)))))));
+}
+
+/**
+ * @param {Loop[]} loops
+ * @param {(loop: Loop) => Child} name
+ */
+export function loopTable(loops, name) {
+  const stalls = (/** @type {Loop} */ loop) =>
+    Object.entries(loop.stall_cycles_by_cause).sort(([, a], [, b]) => b - a).map(([cause, cycles]) => `${number(cycles)} ${causes[cause]}`).join(", ");
+  return loops.length > 0 && html("div", {},
+    html("h3", {}, "Loops"),
+    table("Loops", ["Loop", "Cycles an iteration", "Stall cycles"], loops.map((loop) => [name(loop), loop.cycles_per_iteration, stalls(loop) || "none"])));
 }
 
 /**
