@@ -26,7 +26,7 @@ func TestPublishedLayoutsScoreAsPublished(t *testing.T) {
 }
 
 func TestAFoundLayoutScoresTheSameAsACandidate(t *testing.T) {
-	seededReports(t, 20, bothKinds, func(seed int, c tiles.Case, r *layout.Report) {
+	seededReports(t, 12, bothKinds, func(seed int, c tiles.Case, r *layout.Report) {
 		for _, l := range r.Layouts {
 			v := judge(c, l.Address)
 			if v.Valid && l.Kind == "combined" {

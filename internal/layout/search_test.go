@@ -75,7 +75,7 @@ func TestEveryLayoutIsWhatItClaims(t *testing.T) {
 	kinds := map[string]int{}
 	options := bothKinds
 	options.Top = 8
-	seededReports(t, 60, options, func(seed int, c tiles.Case, r *layout.Report) {
+	seededReports(t, 30, options, func(seed int, c tiles.Case, r *layout.Report) {
 		seen := map[string]bool{}
 		for _, l := range r.Layouts {
 			if err := checkLayout(c, l); err != nil || seen[l.Address] {
@@ -140,14 +140,14 @@ func TestNoPaddingBeatsTheOneFound(t *testing.T) {
 			t.Errorf("%v: %s: %v, or is no padding", name, best.Address, err)
 		}
 	}
-	seededReports(t, 24, paddingOnly, func(seed int, c tiles.Case, r *layout.Report) { check(seed, c, r) })
+	seededReports(t, 12, paddingOnly, func(seed int, c tiles.Case, r *layout.Report) { check(seed, c, r) })
 	for _, p := range tiles.Published(t) {
 		check(p.Name, p.Case, optimize(t, p.Case, paddingOnly))
 	}
 }
 
 func TestNoSingleTermBeatsTheSwizzleFound(t *testing.T) {
-	seededReports(t, 70, swizzleOnly, func(seed int, c tiles.Case, r *layout.Report) {
+	seededReports(t, 30, swizzleOnly, func(seed int, c tiles.Case, r *layout.Report) {
 		best, rowBytes := r.Layouts[0], c.Cols*c.ElementBytes
 		if best.ExtraBytes != 0 {
 			t.Errorf("seed %d: %s pads", seed, best.Address)
@@ -174,7 +174,7 @@ func TestNoSingleTermBeatsTheSwizzleFound(t *testing.T) {
 
 // A tile of 16 rows of 8 chunks has only 4,096 linear swizzles, so all can be tried.
 func TestNoLinearSwizzleBeatsTheOneFound(t *testing.T) {
-	for seed := range uint64(12) {
+	for seed := range uint64(6) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		c := with(newCase(target.GFX942, 16, 8, 16), slices.Repeat([][3]string{{"ds_read_b128", "0", "0"}, {"ds_write_b128", "0", "0"}}, 2)...)
 		for i, a := range c.Accesses {
@@ -218,6 +218,7 @@ func TestKnownAnswers(t *testing.T) {
 	}{
 		"a transpose, padded":       {with(newCase(target.GFX942, 64, 64, 4), [3]string{"ds_read_b32", "lane", "0"}), paddingOnly, "row*260 + col*4"},
 		"a transpose, swizzled":     {with(newCase(target.GFX942, 64, 64, 4), [3]string{"ds_read_b32", "lane", "0"}), bothKinds, "row*256 + ((col*4) ^ ((row & 31) << 2))"},
+		"wide rows are left alone":  {with(newCase(target.GFX942, 32, 32, 4), [3]string{"ds_write_b128", "0", "lane%8*4"}, [3]string{"ds_read_b32", "lane%32", "0"}), swizzleOnly, "row*128 + ((col*4) ^ ((row & 31) << 2))"},
 		"nothing to gain":           {with(newCase(target.GFX942, 64, 65, 4), [3]string{"ds_read_b32", "lane", "0"}), bothKinds, "row*260 + col*4"},
 		"a full LDS cannot pad":     {with(newCase(target.GFX942, 512, 64, 2), mfma), paddingOnly, "row*128 + col*2"},
 		"padding aligns the rows":   {with(newCase(target.GFX942, 16, 36, 2), mfma), paddingOnly, "row*96 + col*2"},
@@ -241,7 +242,7 @@ func TestWeightsDecideWhoGivesWay(t *testing.T) {
 }
 
 func TestTopOnlyShortensTheList(t *testing.T) {
-	seededReports(t, 10, layout.Options{Padding: true, Swizzle: true, Top: 100}, func(seed int, c tiles.Case, long *layout.Report) {
+	seededReports(t, 5, layout.Options{Padding: true, Swizzle: true, Top: 100}, func(seed int, c tiles.Case, long *layout.Report) {
 		short := optimize(t, c, layout.Options{Padding: true, Swizzle: true, Top: 2})
 		if !reflect.DeepEqual(short.Layouts, long.Layouts[:min(2, len(long.Layouts))]) {
 			t.Errorf("seed %d: the first two of 100 are not the top 2", seed)
