@@ -70,6 +70,19 @@ func (f form) fill(first func(index int, s slot) int) string {
 	return fmt.Sprintf(f.text, operands...)
 }
 
+// remember spares a function the arguments that it has seen. The same few lines come up thousands of times.
+func remember[K comparable, V any](compute func(K) V) func(K) V {
+	known := map[K]V{}
+	return func(key K) V {
+		value, ok := known[key]
+		if !ok {
+			value = compute(key)
+			known[key] = value
+		}
+		return value
+	}
+}
+
 // filler is a wait state and nothing else.
 const filler = "S_SETPRIO 0"
 
@@ -93,17 +106,20 @@ func runLLC(tb testing.TB, gpu target.Target, functions [][]string) []padded {
 	if len(listings) != len(functions) {
 		tb.Fatalf("llc printed %d of %d functions", len(listings), len(functions))
 	}
+	decodeLine := remember(func(line string) *asm.Instruction {
+		line, _, _ = strings.Cut(strings.Replace(line, "; %bb.", "fallthrough", 1), ";")
+		return decode(tb, gpu, line)[0]
+	})
 	answers := make([]padded, len(functions))
 	for i, listing := range listings {
 		listing, _, _ = strings.Cut(listing, "\ts_endpgm")
-		var lines []string
+		var printed []*asm.Instruction
 		for line := range strings.Lines(listing) {
-			line = strings.Replace(line, "; %bb.", "fallthrough", 1)
-			if line, _, _ = strings.Cut(line, ";"); strings.TrimSpace(line) != "" {
-				lines = append(lines, line)
+			if in := decodeLine(line); in.Kind != asm.Comment {
+				printed = append(printed, in)
 			}
 		}
-		answers[i] = separateNops(functions[i], decode(tb, gpu, lines...))
+		answers[i] = separateNops(functions[i], printed)
 		if len(answers[i].code) != len(functions[i]) {
 			tb.Fatalf("llc made %d lines of %d:\n%.2000s", len(answers[i].code), len(functions[i]), listing)
 		}

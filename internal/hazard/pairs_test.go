@@ -35,18 +35,42 @@ func placed(f form, chosen, first, base int) string {
 	})
 }
 
+// placements are a form's lines in pairs: apart from the other instruction, and by the slot that meets it.
+type placements struct {
+	form
+	apart          string
+	level, shifted []string
+}
+
+const producerBase, consumerBase = 48, 144
+
+func place(f form, base int) placements {
+	p := placements{form: f, apart: placed(f, -1, 0, base)}
+	for i := range f.slots {
+		p.level, p.shifted = append(p.level, placed(f, i, 0, base)), append(p.shifted, placed(f, i, 2, base))
+	}
+	return p
+}
+
 // pairsOf lists two forms apart, and then with each operand of one on each of the other's.
-func pairsOf(producer, consumer form) [][]string {
-	const producerBase, consumerBase = 48, 144
-	pairs := [][]string{{placed(producer, -1, 0, producerBase), placed(consumer, -1, 0, consumerBase)}}
-	for i, p := range producer.slots {
-		for j, c := range consumer.slots {
-			if p.file != c.file {
-				continue
-			}
-			pairs = append(pairs, []string{placed(producer, i, 0, producerBase), placed(consumer, j, 0, consumerBase)})
-			if p.width == c.width && p.width > 2 && p.file != 's' {
-				pairs = append(pairs, []string{placed(producer, i, 0, producerBase), placed(consumer, j, 2, consumerBase)})
+func pairsOf(producers, consumers []form) (pairs [][]string) {
+	var seconds []placements
+	for _, f := range consumers {
+		seconds = append(seconds, place(f, consumerBase))
+	}
+	for _, f := range producers {
+		first := place(f, producerBase)
+		for _, second := range seconds {
+			pairs = append(pairs, []string{first.apart, second.apart})
+			for i, p := range first.slots {
+				for j, c := range second.slots {
+					if p.file == c.file {
+						pairs = append(pairs, []string{first.level[i], second.level[j]})
+					}
+					if p == c && p.width > 2 && p.file != 's' {
+						pairs = append(pairs, []string{first.level[i], second.shifted[j]})
+					}
+				}
 			}
 		}
 	}
@@ -54,15 +78,15 @@ func pairsOf(producer, consumer form) [][]string {
 }
 
 // wantedNops is what the last line of straight code needs under a model, given llc's figure for it.
-func wantedNops(gpu target.Target, model target.Model, code []*asm.Instruction, llc int) int {
-	consumer, elapsed := lineOf(code[len(code)-1]), 0
+func wantedNops(gpu target.Target, model target.Model, describe func(*asm.Instruction) line, code []*asm.Instruction, llc int) int {
+	consumer, elapsed := describe(code[len(code)-1]), 0
 	var nearer []asm.Registers // results of MFMAs, which hide those of older ones
 	for _, in := range slices.Backward(code[:len(code)-1]) {
-		producer := lineOf(in)
-		if !producer.mfma() || !meet(nearer, producer.d) {
+		producer := describe(in)
+		if !producer.mfma || !meet(nearer, producer.d) {
 			llc = max(llc, exceptionStates(gpu.ID, model, producer, consumer)-elapsed)
 		}
-		if producer.mfma() {
+		if producer.mfma {
 			nearer = append(nearer, producer.d)
 		}
 		if model == target.RocRoller {
@@ -81,13 +105,18 @@ func listing(code []*asm.Instruction) string {
 func checkFragments(t *testing.T, gpu target.Target, fragments [][]string) []int {
 	t.Helper()
 	most := make([]int, len(fragments))
-	answers := runFragments(t, gpu, fragments)
+	answers, describe := runFragments(t, gpu, fragments), remember(lineOf)
 	for _, model := range models {
 		rules, wrong := For(gpu, model), 0
+		prepare := remember(func(in *asm.Instruction) *Op { return new(rules.Prepare(in)) })
 		for i, llc := range answers {
 			last := len(llc.code) - 1
-			want := wantedNops(gpu, model, llc.code, llc.nops[last])
-			if got := padByWindow(rules, llc.code, make([]int, last+1))[last]; got != want {
+			want := wantedNops(gpu, model, describe, llc.code, llc.nops[last])
+			var w Window
+			for _, in := range llc.code[:last] {
+				w.Issue(prepare(in), 0, w.Need(prepare(in), 0))
+			}
+			if got := w.Need(prepare(llc.code[last]), 0); got != want {
 				if wrong++; wrong <= 20 {
 					t.Errorf("%s: %d nops, want %d (llc %d): %s", model, got, want, llc.nops[last], listing(llc.code))
 				}
@@ -100,13 +129,8 @@ func checkFragments(t *testing.T, gpu target.Target, fragments [][]string) []int
 
 func TestPairsAgainstLLC(t *testing.T) {
 	forEachCDNA(t, false, func(t *testing.T, gpu target.Target) {
-		var pairs [][]string
 		all := forms(t, gpu, "forms.txt")
-		for _, producer := range all {
-			for _, consumer := range all {
-				pairs = append(pairs, pairsOf(producer, consumer)...)
-			}
-		}
+		pairs := pairsOf(all, all)
 		// A pair with a hazard goes on to these distances in turn: half way, one state short, and far enough.
 		var spaced [][]string
 		for i, states := range checkFragments(t, gpu, pairs) {
@@ -126,11 +150,10 @@ func TestPairsAgainstLLC(t *testing.T) {
 
 func TestEveryMatrixInstructionAgainstLLC(t *testing.T) {
 	forEachCDNA(t, false, func(t *testing.T, gpu target.Target) {
+		read, write := parseForm("%v1 = V_ACCVGPR_READ_B32_e64 %a1, implicit $exec"), parseForm("%a1 = V_ACCVGPR_WRITE_B32_e64 %v1, implicit $exec")
 		var pairs [][]string
 		for _, f := range forms(t, gpu, "matrix.txt") {
-			pairs = slices.Concat(pairs, pairsOf(f, f),
-				pairsOf(f, parseForm("%v1 = V_ACCVGPR_READ_B32_e64 %a1, implicit $exec")),
-				pairsOf(f, parseForm("%a1 = V_ACCVGPR_WRITE_B32_e64 %v1, implicit $exec")))
+			pairs = append(pairs, pairsOf([]form{f}, []form{f, read, write})...)
 		}
 		checkFragments(t, gpu, pairs)
 	})

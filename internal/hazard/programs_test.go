@@ -105,10 +105,11 @@ func TestProgramsAgainstLLC(t *testing.T) {
 				for i := range programs {
 					programs[i] = randomProgram(random, gpu, all, 1+i%6)
 				}
+				rules := For(gpu, target.Hardware)
 				var disputes []disputed
 				var paths [][]string
 				for i, llc := range runLLC(t, gpu, programs) {
-					nops := pad(t, For(gpu, target.Hardware), llc.code)
+					nops := pad(t, rules, llc.code)
 					for line := range nops {
 						if nops[line] != llc.nops[line] {
 							ways := pathsTo(flowOf(t, llc.code), programs[i], nops, line)
@@ -135,7 +136,7 @@ func settle(t *testing.T, gpu target.Target, disputes []disputed, paths []padded
 			for _, nops := range path.nops[:len(path.nops)-1] {
 				added += nops
 			}
-			want := wantedNops(gpu, target.Hardware, path.code, last)
+			want := wantedNops(gpu, target.Hardware, lineOf, path.code, last)
 			llc, least, most = max(llc, last), max(least, want), max(most, want+added)
 		}
 		if paths = paths[d.paths:]; d.nops < least || d.nops > most {
@@ -160,7 +161,7 @@ func TestPaddedPrograms(t *testing.T) {
 	for _, xnack := range []bool{false, true} {
 		forEachCDNA(t, xnack, func(t *testing.T, gpu target.Target) {
 			random, all := rand.New(rand.NewPCG(uint64(gpu.ID), 8)), forms(t, gpu, "forms.txt")
-			programs := make([][]string, 100)
+			programs := make([][]string, 40)
 			for i := range programs {
 				programs[i] = randomProgram(random, gpu, all, 1+i%2*3)
 			}

@@ -18,6 +18,8 @@ type line struct {
 	writes, reads []asm.Registers
 	d, c          asm.Registers
 	ab            []asm.Registers
+
+	mfma, dgemm, dot, valu, vmem, trans, scalarWriter bool
 }
 
 func lineOf(in *asm.Instruction) line {
@@ -38,17 +40,14 @@ func lineOf(in *asm.Instruction) line {
 	if l.is("v_permlane") {
 		l.reads = l.writes
 	}
+	l.mfma, l.dgemm, l.dot, l.vmem = l.is("v_mfma", "v_smfmac"), l.is("v_mfma_f64"), l.is("v_dot"), l.is("buffer_", "global_")
+	l.valu, l.trans, l.scalarWriter = l.is("v_") && !l.mfma && !l.dot, transName.MatchString(l.Name), scalarWriterName.MatchString(l.Name)
 	return l
 }
 
-func (l line) is(prefixes ...string) bool {
+func (l *line) is(prefixes ...string) bool {
 	return slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(l.Name, p) })
 }
-func (l line) mfma() bool  { return l.is("v_mfma", "v_smfmac") }
-func (l line) dgemm() bool { return l.is("v_mfma_f64") }
-func (l line) dot() bool   { return l.is("v_dot") }
-func (l line) valu() bool  { return l.is("v_") && !l.mfma() && !l.dot() }
-func (l line) vmem() bool  { return l.is("buffer_", "global_") }
 
 var (
 	transName        = regexp.MustCompile(`^v_(exp|log|rcp|rsq|sqrt|sin|cos)_`)
@@ -78,12 +77,12 @@ func sheetStates(gpu target.ID, p, c line) int {
 	reads := meet(p.writes, c.reads...)
 	sRegisters, sOrVCC := among(p.writes, asm.FirstSGPR, asm.VCC), among(p.writes, asm.FirstSGPR, asm.VCC+2)
 
-	matrixLike := c.mfma() || is908 && c.is("v_accvgpr_write")
-	m.row(p.valu() && matrixLike && reads, 2)
+	matrixLike := c.mfma || is908 && c.is("v_accvgpr_write")
+	m.row(p.valu && matrixLike && reads, 2)
 	m.row(p.is("v_cmpx_") && matrixLike, 4)
-	m.row(p.valu() && c.vmem() && meet(sRegisters, c.reads...), 5)
-	m.row(p.valu() && c.is("v_div_fmas") && (meet(sOrVCC, c.reads...) || meet(sOrVCC, asm.Registers{First: asm.VCC, Count: 2})), 4)
-	if scalarWriterName.MatchString(p.Name) {
+	m.row(p.valu && c.vmem && meet(sRegisters, c.reads...), 5)
+	m.row(p.valu && c.is("v_div_fmas") && (meet(sOrVCC, c.reads...) || meet(sOrVCC, asm.Registers{First: asm.VCC, Count: 2})), 4)
+	if p.scalarWriter {
 		asData := c.reads
 		if c.is("v_addc_", "v_subb_") {
 			asData = asData[:2]
@@ -95,27 +94,29 @@ func sheetStates(gpu target.ID, p, c line) int {
 	}
 	if p.is("buffer_store_dwordx3", "buffer_store_dwordx4") && p.Register(3).Count == 0 && meet(c.writes, p.d) {
 		m.row(true, 1)
-		m.row(is94x || !c.valu(), 2)
+		m.row(is94x || !c.valu, 2)
 	}
-	if !is908 && p.dot() {
+	if !is908 && p.dot {
 		chained := p.Name == c.Name && p.d == c.c
 		m.row(chained && meet(c.ab, p.d), 3)
 		m.row(!chained && (reads || meet(p.writes, c.writes...)), 3)
 	}
 	if is94x {
-		m.row(transName.MatchString(p.Name) && c.valu() && !transName.MatchString(c.Name) && reads, 1)
-		m.row(p.valu() && strings.Contains(p.Text, "op_sel") && c.valu() && reads, 1)
-		m.row(p.valu() && c.is("v_readlane", "v_readfirstlane") && meet(p.writes, c.Register(1)), 1)
-		m.row(p.valu() && c.is("v_permlane") && reads, 2)
+		m.row(p.trans && c.valu && !c.trans && reads, 1)
+		m.row(p.valu && strings.Contains(p.Text, "op_sel") && c.valu && reads, 1)
+		m.row(p.valu && c.is("v_readlane", "v_readfirstlane") && meet(p.writes, c.Register(1)), 1)
+		m.row(p.valu && c.is("v_permlane") && reads, 2)
 		m.row(p.is("v_cmpx_") && c.is("v_readlane", "v_readfirstlane", "v_writelane", "v_permlane"), 4)
-		m.row(p.is("v_cmpx_") && c.valu() && meet(c.reads, asm.Registers{First: asm.EXEC, Count: 2}), 2)
+		m.row(p.is("v_cmpx_") && c.valu && meet(c.reads, asm.Registers{First: asm.EXEC, Count: 2}), 2)
 	}
 	if is908 {
-		m.row(p.is("v_accvgpr_read") && (c.mfma() && meet(c.ab, p.d) || (c.is("v_accvgpr_write") || c.vmem()) && reads), 2)
-		m.row(p.is("v_accvgpr_write") && c.mfma() && p.d.Overlaps(c.c), 1)
-		m.row(p.is("v_accvgpr_write") && (c.mfma() && meet(c.ab, p.d) || c.is("v_accvgpr_read") && reads), 3)
+		m.row(p.is("v_accvgpr_read") && (c.mfma && meet(c.ab, p.d) || (c.is("v_accvgpr_write") || c.vmem) && reads), 2)
+		m.row(p.is("v_accvgpr_write") && c.mfma && p.d.Overlaps(c.c), 1)
+		m.row(p.is("v_accvgpr_write") && (c.mfma && meet(c.ab, p.d) || c.is("v_accvgpr_read") && reads), 3)
 	}
-	m.row(p.mfma(), sheetStatesAfterMFMA(gpu, p, c))
+	if p.mfma {
+		m.row(true, sheetStatesAfterMFMA(gpu, p, c))
+	}
 	return int(m)
 }
 
@@ -130,9 +131,9 @@ func sheetStatesAfterMFMA(gpu target.ID, p, c line) int {
 	var m largest
 	passes := sheetPasses(gpu, p)
 	reads, writes, writesC := meet(c.reads, p.d), meet(c.writes, p.d), meet(c.writes, p.c)
-	cSame, cOverlaps, readsAB := c.mfma() && c.c == p.d, c.mfma() && c.c != p.d && c.c.Overlaps(p.d), c.mfma() && meet(c.ab, p.d)
-	valuPlus := c.valu() || c.dot()
-	memoryReads, valuTouches := (c.vmem() || c.is("flat_", "ds_")) && reads, valuPlus && (reads || writes)
+	cSame, cOverlaps, readsAB := c.mfma && c.c == p.d, c.mfma && c.c != p.d && c.c.Overlaps(p.d), c.mfma && meet(c.ab, p.d)
+	valuPlus := c.valu || c.dot
+	memoryReads, valuTouches := (c.vmem || c.is("flat_", "ds_")) && reads, valuPlus && (reads || writes)
 	switch gpu {
 	case target.GFX908:
 		m.row(cOverlaps, 2)
@@ -141,25 +142,25 @@ func sheetStatesAfterMFMA(gpu target.ID, p, c line) int {
 		m.row(c.is("v_accvgpr_write") && writes, passes-1)
 		m.row(c.is("v_accvgpr_write") && writesC, map[int]int{2: 0, 8: 5, 16: 13}[passes])
 	case target.GFX90A:
-		m.row(!p.dgemm() && cOverlaps, passes)
-		m.row(!p.dgemm() && cOverlaps && c.dgemm(), passes+1)
-		m.row(!p.dgemm() && (readsAB || memoryReads || valuTouches), passes+3)
+		m.row(!p.dgemm && cOverlaps, passes)
+		m.row(!p.dgemm && cOverlaps && c.dgemm, passes+1)
+		m.row(!p.dgemm && (readsAB || memoryReads || valuTouches), passes+3)
 		m.row(valuPlus && writesC, map[int]int{2: 1, 8: 11, 16: 19}[passes])
 	default:
 		n, twoPassConsumer := passes+3, sheetPasses(gpu, c) == 2
 		if gpu == target.GFX950 && passes > 2 {
 			n++
 		}
-		m.row(!p.dgemm() && (readsAB || memoryReads || valuTouches), n)
-		m.row(!p.dgemm() && cSame && twoPassConsumer, 2)
-		m.row(!p.dgemm() && cOverlaps, n-2)
-		m.row(!p.dgemm() && cOverlaps && twoPassConsumer && gpu == target.GFX950, n-1)
+		m.row(!p.dgemm && (readsAB || memoryReads || valuTouches), n)
+		m.row(!p.dgemm && cSame && twoPassConsumer, 2)
+		m.row(!p.dgemm && cOverlaps, n-2)
+		m.row(!p.dgemm && cOverlaps && twoPassConsumer && gpu == target.GFX950, n-1)
 		m.row(valuPlus && writesC, passes-1)
 	}
 	for prefix, states := range map[string][4]int{"v_mfma_f64_16x16x4": {0, 9, 11, 18}, "v_mfma_f64_4x4x4": {4, 4, 6, 9}} {
 		if p.is(prefix) {
 			m.row(cSame, states[0])
-			m.row(cOverlaps && c.dgemm(), states[1])
+			m.row(cOverlaps && c.dgemm, states[1])
 			m.row(readsAB || valuTouches, states[2])
 			m.row(memoryReads, states[3])
 		}
@@ -177,17 +178,17 @@ func exceptionStates(gpu target.ID, model target.Model, p, c line) int {
 	m.row(gpu == target.GFX908 && p.is("v_accvgpr_read") && c.Has(asm.IntoLDS|asm.LDS) && meet(c.reads, p.d), 2)
 
 	// llc looks back 19 states, one too few for these.
-	m.row(gpu == target.GFX950 && p.mfma() && !p.dgemm() && !strings.HasSuffix(p.Name, "_f32") && p.Passes(gpu, target.Hardware) == 16 &&
-		(c.mfma() && meet(c.ab, p.d) || !c.mfma() && (meet(c.reads, p.d) || meet(c.writes, p.d))), 20)
+	m.row(gpu == target.GFX950 && p.mfma && !p.dgemm && !strings.HasSuffix(p.Name, "_f32") && p.Passes(gpu, target.Hardware) == 16 &&
+		(c.mfma && meet(c.ab, p.d) || !c.mfma && (meet(c.reads, p.d) || meet(c.writes, p.d))), 20)
 
 	hardware, is94x := model == target.Hardware, gpu == target.GFX942 || gpu == target.GFX950
 	m.row(hardware && is94x && p.is("buffer_store_dwordx3", "buffer_store_dwordx4") && c.is("v_") && meet(c.writes, p.d), 1)
-	m.row(gpu != target.GFX908 && p.dot() && c.mfma() && meet(c.reads, p.d), 3)
+	m.row(gpu != target.GFX908 && p.dot && c.mfma && meet(c.reads, p.d), 3)
 
-	if p.mfma() && c.mfma() && p.d == c.c {
+	if p.mfma && c.mfma && p.d == c.c {
 		passes := p.Passes(gpu, target.Hardware)
 		differ := passes != c.Passes(gpu, target.Hardware)
-		isXDL := func(l line) bool { return !l.dgemm() && !strings.HasSuffix(l.Name, "_f32") }
+		isXDL := func(l line) bool { return !l.dgemm && !strings.HasSuffix(l.Name, "_f32") }
 		switch gpu {
 		case target.GFX90A:
 			m.row(hardware && differ, passes)
