@@ -1,0 +1,97 @@
+package kernelgraph
+
+import "slices"
+
+// removeRedundantNOPs applies each rule until it changes nothing, reducing the Sequence edges in between.
+func (p *pass) removeRedundantNOPs() error {
+	if err := p.reduceSequences(); err != nil {
+		return err
+	}
+	for _, rule := range []func(*element) bool{p.spliceOut, p.isBypassed} {
+		for {
+			changed, err := p.sweepNOPs(rule)
+			if err != nil {
+				return err
+			}
+			if !changed {
+				break
+			}
+			if err := p.reduceSequences(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// sweepNOPs deletes the NOPs that a rule makes needless, by ascending tag. One with a body is never needless.
+func (p *pass) sweepNOPs(rule func(*element) bool) (changed bool, err error) {
+	for _, node := range p.control.nodes {
+		if node.kind != nop || node.deleted || countKind(node.outputs(), body) > 0 {
+			continue
+		}
+		if rule(node) {
+			node.remove()
+			changed = true
+		}
+		if len(p.control.elements)-len(p.control.byTag) > maxAdded {
+			return false, errTooTangled
+		}
+		if err := p.spend(len(node.in) + len(node.out)); err != nil {
+			return false, err
+		}
+	}
+	return changed, nil
+}
+
+func countKind(edges []*element, k kind) (count int) {
+	for _, edge := range edges {
+		if edge.kind == k {
+			count++
+		}
+	}
+	return count
+}
+
+// spliceOut joins the neighbours of a NOP that has one predecessor or one successor, so that it can go.
+// As in rocRoller, one Sequence edge in among edges of other kinds rules out both cases.
+func (p *pass) spliceOut(node *element) bool {
+	in, out := node.inputs(), node.outputs()
+	if countKind(in, sequence) == 1 {
+		if len(in) > 1 {
+			return false
+		}
+		for _, edge := range out {
+			p.control.addEdge(in[0], in[0].tail(), edge.head())
+		}
+		return true
+	}
+	if len(out) != 1 || out[0].kind != sequence {
+		return false
+	}
+	for _, edge := range in {
+		p.control.addEdge(edge, edge.tail(), out[0].head())
+	}
+	return true
+}
+
+// isBypassed reports whether a NOP has one edge in and one out, and some other path joins their far ends.
+func (p *pass) isBypassed(node *element) bool {
+	in, out := node.inputs(), node.outputs()
+	if len(in) != 1 || len(out) != 1 {
+		return false
+	}
+	seen := map[*element]bool{node: true}
+	var reaches func(edge *element) bool
+	reaches = func(edge *element) bool {
+		const stepsPerEdge = 8
+		p.spent += stepsPerEdge
+		next := edge.head()
+		if seen[next] {
+			return false
+		}
+		seen[next] = true
+		return next == out[0].head() || slices.ContainsFunc(next.outputs(), reaches)
+	}
+	return slices.ContainsFunc(in[0].tail().outputs(), reaches)
+}
