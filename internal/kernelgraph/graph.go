@@ -29,3 +29,6 @@ type Graph struct {
 	root        *element // the Kernel node
 	source      *value   // the document as read, for the fields that are only carried through
 }
+
+// Elements counts the nodes and edges that were read, control and coordinates together.
+func (g *Graph) Elements() int { return len(g.control.byTag) + len(g.coordinates.byTag) }

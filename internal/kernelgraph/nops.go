@@ -2,21 +2,29 @@ package kernelgraph
 
 import "slices"
 
-// removeRedundantNOPs applies each rule until it changes nothing, reducing the Sequence edges in between.
+// removeRedundantNOPs applies each rule until it changes nothing, reducing the Sequence edges after every sweep.
 func (p *pass) removeRedundantNOPs() error {
 	if err := p.reduceSequences(); err != nil {
 		return err
 	}
+	paths := p.newPathFinder()
+	nops := slices.DeleteFunc(slices.Clone(p.control.nodes), func(node *element) bool { return node.kind != nop || node.deleted })
 	for _, rule := range []func(*element) bool{p.spliceOut, p.isBypassed} {
-		for {
-			changed, err := p.sweepNOPs(rule)
+		for before := -1; len(nops) != before; nops = slices.DeleteFunc(nops, isDeleted) {
+			before = len(nops)
+			firstNew := len(p.control.elements)
+			onlyShortcuts, err := p.sweepNOPs(nops, rule)
 			if err != nil {
 				return err
 			}
-			if !changed {
-				break
+			// In rocRoller's graphs, a chain of NOPs takes a sweep for each link, and each adds two edges.
+			const few = 16
+			if added := p.control.elements[firstNew:]; onlyShortcuts && len(added) <= few {
+				err = paths.reduce(added)
+			} else {
+				err = p.reduceSequences()
 			}
-			if err := p.reduceSequences(); err != nil {
+			if err != nil {
 				return err
 			}
 		}
@@ -24,15 +32,14 @@ func (p *pass) removeRedundantNOPs() error {
 	return nil
 }
 
-// sweepNOPs deletes the NOPs that a rule makes needless, by ascending tag. One with a body is never needless.
-func (p *pass) sweepNOPs(rule func(*element) bool) (changed bool, err error) {
-	for _, node := range p.control.nodes {
-		if node.kind != nop || node.deleted || countKind(node.outputs(), body) > 0 {
-			continue
-		}
-		if rule(node) {
+// sweepNOPs deletes the NOPs that a rule makes needless, in turn. One with a body is never needless.
+// It reports whether every Sequence edge that it added only shortens a path of Sequence edges.
+func (p *pass) sweepNOPs(nops []*element, rule func(*element) bool) (onlyShortcuts bool, err error) {
+	onlyShortcuts = true
+	for _, node := range nops {
+		if out := node.outputs(); countKind(out, body) == 0 && rule(node) {
+			onlyShortcuts = onlyShortcuts && countKind(out, sequence) == len(out)
 			node.remove()
-			changed = true
 		}
 		if len(p.control.elements)-len(p.control.byTag) > maxAdded {
 			return false, errTooTangled
@@ -41,7 +48,7 @@ func (p *pass) sweepNOPs(rule func(*element) bool) (changed bool, err error) {
 			return false, err
 		}
 	}
-	return changed, nil
+	return onlyShortcuts, nil
 }
 
 func countKind(edges []*element, k kind) (count int) {

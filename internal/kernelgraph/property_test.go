@@ -155,3 +155,21 @@ func TestThePassGivesAValidGraphOrARefusal(t *testing.T) {
 		}
 	})
 }
+
+func TestRemovingNOPsNeedsNoFullReductionAfterEachSweep(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		fast := randomGraph(t, 30, []string{"NOP", "NOP", "NOP", "Barrier"}, []string{"Sequence", "Sequence", "Sequence", "Sequence", "Sequence", "Else"})
+		plain := newPass(t.Context(), must(Read(t.Context(), jsonOf(fast.Graph))))
+		err := errors.Join(fast.removeRedundantNOPs(), plain.reduceSequences())
+		for _, rule := range []func(*element) bool{plain.spliceOut, plain.isBypassed} {
+			for range plain.control.nodes {
+				nops := slices.DeleteFunc(slices.Clone(plain.control.nodes), func(e *element) bool { return e.kind != nop || e.deleted })
+				_, sweepErr := plain.sweepNOPs(nops, rule)
+				err = errors.Join(err, sweepErr, plain.reduceSequences())
+			}
+		}
+		if got, want := string(yamlOf(fast.Graph)), string(yamlOf(plain.Graph)); err != nil || got != want {
+			t.Fatalf("%v: got\n%s\nwant\n%s", err, got, want)
+		}
+	})
+}
