@@ -80,7 +80,9 @@ func readPlain(t *testing.T, document []byte) (d plain) {
 
 // stripOrderTable spares the library the 3 million numbers that it would skip.
 func stripOrderTable(document []byte) []byte {
-	return slices.Concat(document[:bytes.Index(document, []byte("  orderTable:"))], document[bytes.Index(document, []byte("\ncoordinates:")):])
+	before, rest, _ := bytes.Cut(document, []byte("  orderTable:"))
+	_, after, _ := bytes.Cut(rest, []byte("\ncoordinates:"))
+	return slices.Concat(before, []byte("coordinates:"), after)
 }
 
 func TestRocRollersGraphs(t *testing.T) {
@@ -131,7 +133,7 @@ func TestRocRollersGraphs(t *testing.T) {
 func TestYAMLIsWrittenAsRocRollerWritesIt(t *testing.T) {
 	input := graphtest.Fixture(t, "j1x1_uk4_tail.before")
 	// The differences: rocRoller spreads bufOpts over several lines, and quotes less.
-	want := strings.NewReplacer("0 == beta", `"0 == beta"`, "\n\ncoordinates", "\ncoordinates", "bufOpts:\n        ", "bufOpts: {", "\n        lds: false", ", lds: false}", "\n        ", ", ").
+	want := strings.NewReplacer("0 == beta", `"0 == beta"`, "bufOpts:\n        ", "bufOpts: {", "\n        lds: false", ", lds: false}", "\n        ", ", ").
 		Replace(string(stripOrderTable(input)))
 	if diff := cmp.Diff(want, string(yamlOf(must(Read(t.Context(), input))))); diff != "" {
 		t.Errorf("%.2000s", diff)

@@ -23,6 +23,9 @@ func parseYAML(ctx context.Context, input []byte) (*value, error) {
 	if err == nil && line > 0 && !hasOrderTableAt(root, line) {
 		root, err = loadYAML(ctx, input)
 	}
+	if fault, ok := errors.AsType[*diag.Error](err); ok && fault.Kind == diag.Malformed && len(input) > 0 && !bytes.ContainsAny(input, "\r\n") {
+		return nil, diag.Malformedf("%s. It is all on one line: with curl, use --data-binary, since -d drops line breaks", fault.Detail)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -55,7 +58,7 @@ func loadYAML(ctx context.Context, input []byte) (*yaml.Node, error) {
 		err := loader.Load(&document)
 		switch {
 		case errors.Is(err, io.EOF) && root == nil:
-			return nil, diag.Malformedf("the body is empty; send a kernel graph in YAML or JSON")
+			return nil, diag.Malformedf("the body is empty or only comments; send a kernel graph in YAML or JSON")
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:

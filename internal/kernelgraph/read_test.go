@@ -132,6 +132,7 @@ func TestBadGraphs(t *testing.T) {
 	}{
 		{nil, "malformed", "empty"},
 		{[]byte("\x1f\x8b\x08"), "malformed", "Content-Encoding"},
+		{[]byte(strings.ReplaceAll(small, "\n", "")), "malformed", "--data-binary"},
 		{[]byte("a: [1"), "malformed", "not valid YAML"},
 		{[]byte("{\"a\":\n tru}"), "malformed", "line 2: the body is not valid JSON"},
 		{[]byte(`{"a": [1,`), "malformed", "not valid JSON"},
@@ -219,7 +220,9 @@ func countNodes(node *yaml.Node) int {
 
 // FuzzRead checks that any text gives a refusal or a graph that survives both formats, and that nodeBound is one.
 func FuzzRead(f *testing.F) {
-	rows := graphtest.GEMM(1).JSON()
+	s := newScene("KLoop")
+	s.Chain(s.kLoop, s.Set(s.k, 0, s.read(s.tile())), s.Set(s.k, 0, s.read(s.tile())))
+	rows := s.JSON()
 	for _, seed := range [][]byte{
 		[]byte(small), edited("coordinates:", orderTable), withField("odd: [0x10, {a, b}, c: d, ? e, 'f', .inf, 1e3]\n? g\nh: |\n  i"),
 		rows, graphtest.ToLists(f, rows), []byte("{a,b,c}"), []byte("- - ? \n- [a: , b: ]"),
