@@ -195,6 +195,57 @@ paths:
         4XX: {$ref: "#/components/responses/Refused"}
         "503": {$ref: "#/components/responses/OutOfTime"}
 
+  /graph/deduplicate:
+    post:
+      tags: [Graphs]
+      operationId: deduplicateGraph
+      summary: A rocRoller kernel graph without its duplicate loads and stores
+      requestBody:
+        required: true
+        description: YAML as rocRoller writes it, or the same structure in JSON. The body itself shows which.
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/KernelGraph"}
+            example: &twoLoads
+              control:
+                elements:
+                  - {id: 1, type: Node.Kernel}
+                  - {id: 2, type: Node.ForLoopOp, loopName: KLoop}
+                  - {id: 3, type: Node.LoadLDSTile}
+                  - {id: 4, type: Node.LoadLDSTile}
+                  - {id: 5, type: Edge.Body}
+                  - {id: 6, type: Edge.Body}
+                  - {id: 7, type: Edge.Sequence}
+                incidence:
+                  - {src: 1, dst: 5, edgeOrder: 0}
+                  - {src: 2, dst: 6, edgeOrder: 0}
+                  - {src: 3, dst: 7, edgeOrder: 0}
+                  - {src: 5, dst: 2, edgeOrder: 0}
+                  - {src: 6, dst: 3, edgeOrder: 0}
+                  - {src: 7, dst: 4, edgeOrder: 0}
+              coordinates:
+                elements: [{id: 1, type: Node.LDS}]
+                incidence: []
+              mapper:
+                connections:
+                  - {control: 3, coordinate: 1, connection: {type: TypeAndSubDimension, id: LDS, subdimension: 0}}
+                  - {control: 4, coordinate: 1, connection: {type: TypeAndSubDimension, id: LDS, subdimension: 0}}
+          application/yaml:
+            schema: {$ref: "#/components/schemas/KernelGraph"}
+            example: *twoLoads
+      responses:
+        "200":
+          description: The graph and what went. As YAML, the graph alone. For Graphviz, the control graph as sent, with its duplicates marked.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/DeduplicateReply"}
+            application/yaml:
+              schema: {type: object, description: A KernelGraph in rocRoller's layout.}
+            text/vnd.graphviz:
+              schema: {type: string}
+        4XX: {$ref: "#/components/responses/Refused"}
+        "503": {$ref: "#/components/responses/OutOfTime"}
+
   /targets:
     get:
       tags: [Service]
@@ -803,6 +854,95 @@ components:
               stall_cycles: {type: integer}
               cause: {$ref: "#/components/schemas/Cause"}
               warnings: {$ref: "#/components/schemas/Warnings"}
+
+    # /graph/deduplicate
+
+    KernelGraph:
+      type: object
+      description: At every level, other fields are carried through. `control.orderTable` is dropped.
+      required: [control, coordinates, mapper]
+      additionalProperties: true
+      properties:
+        control: {$ref: "#/components/schemas/Hypergraph"}
+        coordinates: {$ref: "#/components/schemas/Hypergraph"}
+        mapper:
+          type: object
+          required: [connections]
+          additionalProperties: true
+          properties:
+            connections:
+              type: array
+              items:
+                type: object
+                required: [control, coordinate, connection]
+                additionalProperties: true
+                properties:
+                  control: {$ref: "#/components/schemas/GraphTag"}
+                  coordinate: {$ref: "#/components/schemas/GraphTag"}
+                  connection:
+                    type: object
+                    required: [type]
+                    additionalProperties: true
+                    properties:
+                      type: {type: string, example: TypeAndSubDimension}
+    GraphTag: {type: integer, format: int32, minimum: 1, description: An element's id. The two graphs number independently.}
+    Hypergraph:
+      type: object
+      required: [elements, incidence]
+      additionalProperties: true
+      properties:
+        nextIndex: {type: integer, minimum: 1, description: The first free id. The reply has it if the request does.}
+        elements:
+          type: array
+          items:
+            type: object
+            required: [id, type]
+            additionalProperties: true
+            properties:
+              id: {$ref: "#/components/schemas/GraphTag"}
+              type: {type: string, description: "`Node.KIND` or `Edge.KIND`."}
+        incidence:
+          description: Links from a node to an edge, and from an edge to a node. The reply has the request's form.
+          oneOf:
+            - type: array
+              items:
+                type: object
+                required: [src, dst, edgeOrder]
+                additionalProperties: true
+                properties:
+                  src: {$ref: "#/components/schemas/GraphTag"}
+                  dst: {$ref: "#/components/schemas/GraphTag"}
+                  edgeOrder: {type: integer, minimum: 0, description: The node's place among the edge's inputs or outputs.}
+            - type: object
+              required: [incidenceBySrc, incidenceByDst]
+              additionalProperties: true
+              properties:
+                incidenceBySrc: {$ref: "#/components/schemas/GraphNeighbours"}
+                incidenceByDst: {$ref: "#/components/schemas/GraphNeighbours"}
+    GraphNeighbours:
+      type: object
+      description: From an id to its neighbours, in order.
+      additionalProperties: {type: array, items: {$ref: "#/components/schemas/GraphTag"}}
+    DeduplicateReply:
+      type: object
+      required: [graph, removed_operations, removed_coordinates]
+      properties:
+        graph: {$ref: "#/components/schemas/KernelGraph"}
+        removed_operations:
+          type: array
+          description: The duplicate loads and stores, by ascending tag.
+          items:
+            type: object
+            required: [tag, duplicate_of, pass]
+            properties:
+              tag: {$ref: "#/components/schemas/GraphTag"}
+              duplicate_of: {$ref: "#/components/schemas/GraphTag"}
+              pass: {type: string, enum: [workgroup, wave]}
+        removed_coordinates:
+          type: array
+          description: Their tiles, ascending.
+          items: {$ref: "#/components/schemas/GraphTag"}
+        warnings: {$ref: "#/components/schemas/Warnings"}
 
     # /targets
 

@@ -68,6 +68,7 @@ func (s *Server) register() {
 	s.post("/waitcount", waitcountRoute)
 	s.post("/schedule", scheduleRoute)
 	s.post("/assembly/analyze", assemblyRoute)
+	s.post("/graph/deduplicate", deduplicateRoute)
 
 	s.get("/targets", fixed(mediaJSON, describeTargets(s.config)))
 	s.get("/healthz", fixed(mediaText, []byte("ok\n")))

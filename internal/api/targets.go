@@ -6,6 +6,7 @@ import (
 	"ldsperf/internal/asm"
 	"ldsperf/internal/asmfile"
 	"ldsperf/internal/formula"
+	"ldsperf/internal/kernelgraph"
 	"ldsperf/internal/lanes"
 	"ldsperf/internal/layout"
 	"ldsperf/internal/ldsmodel"
@@ -62,6 +63,10 @@ func describeTargets(config Config) []byte {
 		"lds_addresses":      lanes.MaxAddresses,
 		"streams":            scheduler.MaxStreams,
 		"effort":             scheduler.MaxEffort,
+		"graph_elements":     kernelgraph.MaxElements,
+		"control_nodes":      kernelgraph.MaxControlNodes,
+		"graph_values":       kernelgraph.MaxValues,
+		"graph_unrolls":      kernelgraph.MaxUnrolls,
 		"formula_bytes":      formula.MaxBytes,
 		"formula_operations": formula.MaxOperations,
 		"nesting":            formula.MaxNesting,
