@@ -93,19 +93,19 @@ func negotiate(request *http.Request, formats []string) string {
 const smallEffort = 1 << 19
 
 // exert accounts for work that the body's size did not show. Once it is no longer
-// small, the call gives its place up and queues as a heavy one.
+// small, the call queues as a heavy one, with the most that its route can weigh.
 func (c *call) exert(effort int) error {
 	if c.effort += effort; c.effort > smallEffort && c.work.pool == c.server.admission.small {
-		return c.claimMost()
+		return c.becomeHeavy(c.route.cost.most)
 	}
 	return c.ctx.Err()
 }
 
-// claimMost trades the call's place for one that covers the route's costliest request.
-func (c *call) claimMost() (err error) {
-	if heavy := c.server.admission.heavy; c.work.pool != heavy || c.work.weight < heavy.fit(c.route.cost.most) {
+// becomeHeavy gives the call's place up for one in the heavy pool, unless it holds that much there already.
+func (c *call) becomeHeavy(weight int64) (err error) {
+	if heavy := c.server.admission.heavy; c.work.pool != heavy || c.work.weight < heavy.fit(weight) {
 		c.work.release()
-		c.work, err = heavy.wait(c.ctx, c.route.cost.most)
+		c.work, err = heavy.wait(c.ctx, weight)
 	}
-	return cmp.Or(err, c.ctx.Err())
+	return err
 }

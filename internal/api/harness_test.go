@@ -3,7 +3,6 @@ package api
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -17,6 +16,7 @@ import (
 	"github.com/getkin/kin-openapi/routers"
 
 	"ldsperf"
+	"ldsperf/internal/testenv"
 )
 
 func must[T any](value T, err error) T {
@@ -117,7 +117,7 @@ func (r reply) is(status int) reply {
 // has checks for a 200 whose JSON holds all that want does. Lists must be as long.
 func (r reply) has(want string) {
 	r.t.Helper()
-	if err := holdsJSON(r.is(http.StatusOK).Body.String(), want); err != nil {
+	if err := testenv.HoldsJSON(r.is(http.StatusOK).Body.String(), want); err != nil {
 		r.t.Errorf("%v\n%.2000s", err, r.Body)
 	}
 }
@@ -151,38 +151,6 @@ func checkRefusals(t *testing.T, path string, status int, cases []refusalCase) {
 	for _, c := range cases {
 		t.Run(fmt.Sprintf("%s %s", c.pointer, c.words), func(t *testing.T) { post(t, path, c.body).refuses(status, c.pointer, c.words) })
 	}
-}
-
-func holdsJSON(got, want string) error {
-	var gotValue, wantValue any
-	if err := errors.Join(json.Unmarshal([]byte(got), &gotValue), json.Unmarshal([]byte(want), &wantValue)); err != nil {
-		return err
-	}
-	return holds(gotValue, wantValue, "")
-}
-
-func holds(got, want any, pointer string) (err error) {
-	switch want := want.(type) {
-	case map[string]any:
-		if got, ok := got.(map[string]any); ok {
-			for key := range want {
-				err = errors.Join(err, holds(got[key], want[key], pointer+"/"+key))
-			}
-			return err
-		}
-	case []any:
-		if got, ok := got.([]any); ok && len(got) == len(want) {
-			for i := range want {
-				err = errors.Join(err, holds(got[i], want[i], fmt.Sprint(pointer, "/", i)))
-			}
-			return err
-		}
-	default:
-		if got == want {
-			return nil
-		}
-	}
-	return fmt.Errorf("%s: got %.300s, want %v", pointer, fmt.Sprint(got), want)
 }
 
 // repeated is a JSON list of so many copies of an item.

@@ -50,9 +50,12 @@ func schedule(c *call) error {
 	if err := eachItem("streams", request.Streams, reader.addStream); err != nil {
 		return err
 	}
-	const effortPerTrial = 1 << 9
-	if err := c.exert(effortPerTrial * program.Trials()); err != nil {
-		return err
+	// A search of a few lines can be long work.
+	const smallTrials = 4096
+	if program.Trials() > smallTrials {
+		if err := c.becomeHeavy(min(c.route.cost.weight(len(c.body))+program.SearchBytes(), c.route.cost.most)); err != nil {
+			return err
+		}
 	}
 	result, err := program.Schedule(c.ctx)
 	if err != nil {
@@ -112,7 +115,7 @@ func (r *streamReader) addresses(f addressFields) (laneValues, error) {
 	if err := f.checkOneForm(); err != nil {
 		return nil, err
 	}
-	const effortPerAddress, mostRecent = 8, 256
+	const mostRecent = 256
 	values, seen := r.recent[valueOr(f.Address, "")]
 	if !seen {
 		var err error
@@ -126,5 +129,5 @@ func (r *streamReader) addresses(f addressFields) (laneValues, error) {
 			r.recent[*f.Address] = values
 		}
 	}
-	return values, r.exert(effortPerAddress * len(values))
+	return values, r.ctx.Err()
 }

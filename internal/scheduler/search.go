@@ -45,6 +45,15 @@ func (p *Program) Trials() int {
 	return p.count * p.branching()
 }
 
+// SearchBytes bounds the memory that the beam adds to the entries'.
+func (p *Program) SearchBytes() int64 {
+	const perNode, perTrial = 3 << 10, 8
+	if p.Procedure != Search {
+		return 0
+	}
+	return int64(2*p.beamWidth()*perNode + p.Trials()*perTrial)
+}
+
 // search returns the best of the beam's schedules and of rocRoller's procedures', so it is never worse than they.
 func (p *Program) search(ctx context.Context) (*finished, error) {
 	var contest contest

@@ -34,7 +34,7 @@ func Start(tb testing.TB, program string, flags ...string) *Process {
 	p.Dir = tb.TempDir()
 	log, err := p.StderrPipe()
 	if err == nil {
-		err = p.Cmd.Start()
+		err = p.Start()
 	}
 	if err != nil {
 		tb.Fatal(err)

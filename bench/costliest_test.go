@@ -1,0 +1,77 @@
+package bench
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+)
+
+// costly is a request that is just within the limits, in a shape that takes much memory or time.
+type costly struct {
+	name, path string
+	body       func() string
+}
+
+// join makes so many items.
+func join(count int, separator string, item func(i int) string) string {
+	items := make([]string, count)
+	for i := range items {
+		items[i] = item(i)
+	}
+	return strings.Join(items, separator)
+}
+
+func list(count int, item func(i int) string) string { return "[" + join(count, ",", item) + "]" }
+
+func same(item string) func(int) string { return func(int) string { return item } }
+
+func costliestRequests() []costly {
+	const (
+		wide   = `"arch": "gfx950", "workgroup_size": 1024, `
+		spread = `{"opcode": "ds_read_b128", "address": "tid"}`
+	)
+	random := rand.New(rand.NewPCG(9, 9))
+	zeros := `{"opcode": "ds_read_b32", "addresses": ` + list(1024, same("0")) + `}`
+	memoryOrMatrix := func(i int) string {
+		return [...]string{
+			fmt.Sprintf("ds_read_b128 v[%d:%d], v0", 4+i/4%15*4, 7+i/4%15*4),
+			fmt.Sprintf("global_load_dword v%d, v0, s[0:1]", 64+i/4%62),
+			"v_mfma_f32_16x16x16f16 a[0:3], v[0:1], v[2:3], a[0:3]", "v_add_u32 v1, v0, v1",
+		}[i%4]
+	}
+	streams := func(options string, count, length int) func() string {
+		return func() string {
+			stream := `{"instructions": ` + list(length, func(i int) string { return `"` + memoryOrMatrix(i) + `"` }) + `}`
+			return `{"arch": "gfx950", "model": "hardware", "allow_shared_registers": true, ` + options + `"streams": ` + list(count, same(stream)) + `}`
+		}
+	}
+	tile := func(lanes func(int) string) string {
+		return `{` + wide + `"rows": 512, "cols": 128, "element_bytes": 2, "accesses": ` + list(256, lanes)
+	}
+	scattered := func(int) string {
+		return `{"opcode": "ds_read_u16", "row": ` + list(1024, func(int) string { return fmt.Sprint(random.IntN(512)) }) +
+			`, "col": ` + list(1024, func(int) string { return fmt.Sprint(random.IntN(128)) }) + `}`
+	}
+	return []costly{
+		{"analyze-lists", "/lds/analyze", func() string { return `{` + wide + `"accesses": ` + list(16_000, same(zeros)) + `}` }},
+		{"analyze-formulas", "/lds/analyze", func() string {
+			return `{` + wide + `"model": "hardware", "accesses": ` + list(100_000, same(spread)) + `}`
+		}},
+		{"analyze-detail", "/lds/analyze", func() string {
+			return `{` + wide + `"model": "hardware", "detail": true, "accesses": ` + list(1000, same(`{"opcode": "ds_read_b128", "address": "16*tid"}`)) + `}`
+		}},
+		{"simulate", "/lds/simulate", func() string { return `{` + wide + `"steps": ` + list(16_000, same(zeros)) + `}` }},
+		{"optimize-search", "/lds/optimize", func() string { return tile(scattered) + `}` }},
+		{"optimize-candidates", "/lds/optimize", func() string {
+			return tile(scattered) + `, "candidates": ` + list(10_000, func(i int) string { return fmt.Sprintf(`{"address": "row*%d + col*2"}`, 256+i%32*2) }) + `}`
+		}},
+		{"waitcount", "/waitcount", func() string {
+			return `{"arch": "gfx950", "waits": ` + list(200_000, same(`{"ds": 1, "comment": "`+strings.Repeat("a", 140)+`"}`)) + `}`
+		}},
+		{"schedule-streams", "/schedule", streams(`"annotate": true, `, 256, 781)},
+		{"schedule-search-long", "/schedule", streams(`"procedure": "search", "effort": 10, `, 256, 781)},
+		{"schedule-search-wide", "/schedule", streams(`"procedure": "search", "effort": 10, `, 3, 12)},
+		{"assembly", "/assembly/analyze?arch=gfx950&workgroup=1024", func() string { return join(200_000, "\n", memoryOrMatrix) }},
+		{"assembly-macros", "/assembly/analyze?arch=gfx950&workgroup=1024", func() string { return ".rept 199999\nds_read2_b64 v[4:7], v0 offset1:1\n.endr\n" }},
+	}
+}
