@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"strings"
+
+	"ldsperf/internal/kernelgraph"
+	"ldsperf/internal/kernelgraph/graphtest"
 )
 
 // costly is a request that is just within the limits, in a shape that takes much memory or time.
@@ -29,8 +32,9 @@ func costliestRequests() []costly {
 	const (
 		wide   = `"arch": "gfx950", "workgroup_size": 1024, `
 		spread = `{"opcode": "ds_read_b128", "address": "tid"}`
+		values = kernelgraph.MaxValues - 1000
 	)
-	random := rand.New(rand.NewPCG(9, 9))
+	random, graph := rand.New(rand.NewPCG(9, 9)), graphtest.New()
 	zeros := `{"opcode": "ds_read_b32", "addresses": ` + list(1024, same("0")) + `}`
 	memoryOrMatrix := func(i int) string {
 		return [...]string{
@@ -73,5 +77,10 @@ func costliestRequests() []costly {
 		{"schedule-search-wide", "/schedule", streams(`"procedure": "search", "effort": 10, `, 3, 12)},
 		{"assembly", "/assembly/analyze?arch=gfx950&workgroup=1024", func() string { return join(200_000, "\n", memoryOrMatrix) }},
 		{"assembly-macros", "/assembly/analyze?arch=gfx950&workgroup=1024", func() string { return ".rept 199999\nds_read2_b64 v[4:7], v0 offset1:1\n.endr\n" }},
+		{"graph-yaml", "/graph/deduplicate", func() string { return string(graph.YAML()) + "extra:\n" + strings.Repeat("- abcdefgh\n", values) }},
+		{"graph-yaml-flow", "/graph/deduplicate", func() string { return string(graph.YAML()) + "extra:\n- [" + strings.Repeat("a,", values/6) + "a]" }},
+		{"graph-json", "/graph/deduplicate", func() string {
+			return `{"extra": ` + list(values, same(`"abcdefgh"`)) + ", " + string(graph.JSON()[1:])
+		}},
 	}
 }

@@ -27,7 +27,7 @@ type assemblyRequest struct {
 func analyzeAssembly(c *call) error {
 	// Macros can make any file a long one. A small request finds that out as it exerts itself.
 	if c.work.pool != c.server.admission.small {
-		if err := c.claimMost(); err != nil {
+		if err := c.becomeHeavy(c.route.cost.most); err != nil {
 			return err
 		}
 	}
