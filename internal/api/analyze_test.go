@@ -71,11 +71,11 @@ func TestAnalyzeOperationsAndItemErrors(t *testing.T) {
 		{"opcode": "ds_read_b32", "address": "4*lane", "operation": 3},
 		{"opcode": "ds_read_b32", "addresses": [0, -4], "operation": 3},
 		{"opcode": "ds_read_b32", "address": "2*lane"},
-		{"opcode": "ds_read_b32", "adress": "4*lane"},
+		{"opcode": "ds_read_b32", "addr": "4*lane"},
 		7], "on_error": "item"}`).has(`{"total_cycles": 72,
 		"results": [{"cycles": 64}, {"cycles": 4}, {"cycles": 4},
 			{"error": {"pointer": "/accesses/3/addresses/1"}}, {"error": {"code": "misaligned", "pointer": "/accesses/4/address"}},
-			{"error": {"code": "unknown_field", "pointer": "/accesses/5/adress"}}, {"error": {"pointer": "/accesses/6"}}],
+			{"error": {"code": "unknown_field", "pointer": "/accesses/5/addr"}}, {"error": {"pointer": "/accesses/6"}}],
 		"operations": [{"operation": 3, "lds": -1, "cycles": null, "error": {"pointer": "/accesses/3/addresses/1"}},
 			{"operation": 9, "lds": 1, "cycles": 68, "conflict_cycles": 60}]}`)
 }
@@ -99,7 +99,7 @@ func TestAnalyzeRefusals(t *testing.T) {
 		{`{"arch": 942}`, "/arch", "want a string"},
 		{`{"arch": "gfx942"}`, "/accesses", "required"},
 		{`{"arch": "gfx942", "accesses": {}}`, "/accesses", "want a list"},
-		{`{"arch": "gfx942", "accesses": [], "modle": "x"}`, "/modle", "arch, wave_size, workgroup_size, model, detail"},
+		{`{"arch": "gfx942", "accesses": [], "mode": "x"}`, "/mode", "arch, wave_size, workgroup_size, model, detail"},
 		{`{"arch": "gfx942", "accesses": [], "model": "gpu"}`, "/model", "rocroller, hardware"},
 		{`{"arch": "gfx942", "accesses": [], "model": 1}`, "/model", "want a string"},
 		{`{"arch": "gfx942", "accesses": [], "on_error": "skip"}`, "/on_error", "request, item"},

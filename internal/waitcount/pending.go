@@ -46,9 +46,8 @@ type Pending struct {
 
 // CopyFrom makes p an independent copy, reusing its memory.
 func (p *Pending) CopyFrom(other *Pending) {
-	items := append(p.items[:0], other.items...)
-	*p = *other
-	p.items = items
+	p.items = append(p.items[:0], other.items...)
+	p.lengths, p.unordered, p.growths = other.lengths, other.unordered, other.growths
 }
 
 // Length is how many operations may be pending in a counter's queue.
