@@ -16,7 +16,8 @@ func TestAccess(t *testing.T) {
 	inBrowser(t, map[string]func(tab){
 		"the map marks the banks where lanes collide": func(p tab) {
 			// Lanes 0 to 15 and 16 to 31 of each half wave take the even banks twice over.
-			p.open("#access?arch=gfx942&opcode=ds_read_b32&address=8*lane")
+			p.open("#access?arch=MI300X&opcode=ds_read_b32&address=8*lane")
+			p.expect(shown+"[name=opcode]", "ds_write_b128")
 			p.expect(shown+".headline", "2-way bank conflict: 2 of 4 cycles")
 			p.expectCount(shown+".phase", 2)
 			p.expectCount(shown+".cross", 64)

@@ -10,7 +10,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 )
 
-var views = []string{"access", "layout"}
+var views = []string{"access", "layout", "kernel", "schedule"}
 
 func TestPage(t *testing.T) {
 	inBrowser(t, map[string]func(tab){

@@ -3,7 +3,8 @@
 type Model = "rocroller" | "hardware";
 type Cause = "command_queue" | "data_queue" | "wait_lds" | "wait_vmem" | "wait_smem" | "matrix" | "nop" | "barrier";
 
-interface Warning { code: string; message: string }
+interface Warning { code: string; message: string; line?: number }
+interface Place { line: number; source?: { file: string; line: number } }
 interface Fault { pointer: string; detail: string; line?: number }
 interface Cost { cycles: number; conflict_cycles: number; ways: number }
 
@@ -59,11 +60,12 @@ interface Loop {
 interface ScheduleRow extends Step { stream: number; wait: Record<string, number>; warnings?: Warning[] }
 interface ScheduleReply { assembly: string; total_cycles: number; loops: Loop[]; rows: ScheduleRow[] }
 
-interface LDSInstruction extends Partial<Cost> {
-  line: number;
+interface LDSInstruction extends Place, Partial<Cost> {
   text: string;
   status: "known" | "assumed" | "unknown" | "no_address";
   reason?: string;
+  warnings?: Warning[];
+  opcode?: string;
   addresses?: (number | null)[][];
 }
 interface Kernel {
@@ -73,11 +75,11 @@ interface Kernel {
   warnings?: Warning[];
   summary: { conflict_cycles: number; missing_waits: number; hazards: number; complete: boolean };
   lds: LDSInstruction[];
-  waits: { line: number; kind: string; message: string; fix?: string }[];
-  hazards: { line: number; producer_line: number; nops: number; fix: string }[];
+  waits: (Place & { kind: string; message: string; fix: string })[];
+  hazards: (Place & { producer_line: number; nops: number; fix: string })[];
   total_cycles: number;
   loops: Loop[];
-  rows: (Step & { line: number; waits_for_line?: number })[];
+  rows: (Step & Place & { waits_for_line?: number })[];
 }
 interface AssemblyReply { arch: string; kernels: Kernel[]; warnings?: Warning[] }
 
@@ -100,4 +102,4 @@ interface View {
   answer(values: URLSearchParams, signal: AbortSignal): Promise<{ headline: string; body: Child[] }>;
 }
 
-interface Finding { line: number; kind: string; severity: "error" | "cost" | "note"; text: string; cycles?: number }
+interface Finding extends Place { kind: string; severity: "error" | "cost" | "note"; text: string; cycles?: number; fix?: string }

@@ -11,7 +11,7 @@ export function offerChoices(form, targets, route) {
   const gpus = targets.map((target) => new Option([target.arch, target.products.join(", ")].filter(Boolean).join(" · "), target.arch));
   offer(arch, arch.dataset.optional ? [new Option(arch.dataset.optional, ""), ...gpus] : gpus);
 
-  const target = targets.find((candidate) => candidate.arch === arch.value);
+  const target = targets.find((candidate) => [candidate.arch, ...candidate.products].some((name) => name.toLowerCase() === arch.value.toLowerCase()));
   if (!target) return;
   const named = (/** @type {(string | number)[]} */ names = []) => names.map((name) => new Option(String(name)));
   for (const list of lists("model")) offer(list, named(target.routes[route]));

@@ -4,10 +4,10 @@ export const exampleKernel = `\
 .amdgcn_target "amdgcn-amd-amdhsa--gfx942"
 tile_product:
   s_load_dwordx4 s[4:7], s[0:1], 0
-  v_lshlrev_b32 v1, 4, v0           ; write rows whole
-  v_and_b32 v2, 15, v0              ; read down the columns
+  v_lshlrev_b32 v1, 4, v0       ; write along rows
+  v_and_b32 v2, 15, v0          ; read down columns
   v_and_b32 v3, 48, v0
-  v_lshl_add_u32 v2, v2, 7, v3      ; rows are 128 bytes apart
+  v_lshl_add_u32 v2, v2, 7, v3  ; 128 bytes a row
   v_mov_b64 v[20:21], 0
   v_mov_b64 v[22:23], 0
   s_mov_b32 s8, 16
@@ -39,4 +39,20 @@ tile_product:
   .amdhsa_next_free_sgpr 9
   .amdhsa_accum_offset 24
 .end_amdhsa_kernel
+
+.amdgpu_metadata
+amdhsa.version: [1, 2]
+amdhsa.kernels:
+  - .name: tile_product
+    .symbol: tile_product.kd
+    .reqd_workgroup_size: [256, 1, 1]
+    .max_flat_workgroup_size: 256
+    .wavefront_size: 64
+    .group_segment_fixed_size: 4096
+    .private_segment_fixed_size: 0
+    .kernarg_segment_size: 16
+    .kernarg_segment_align: 8
+    .sgpr_count: 9
+    .vgpr_count: 24
+.end_amdgpu_metadata
 `;

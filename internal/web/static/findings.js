@@ -9,36 +9,31 @@ import { causes, count } from "./words.js";
  */
 export function findingsOf(kernel) {
   const ranks = ["error", "cost", "note"];
-  return [...waits(kernel), ...hazards(kernel), ...conflicts(kernel), ...stalls(kernel)].sort((a, b) =>
+  return [...waits(kernel), ...hazards(kernel), ...accesses(kernel), ...stalls(kernel)].sort((a, b) =>
     ranks.indexOf(a.severity) - ranks.indexOf(b.severity) || (b.cycles ?? 0) - (a.cycles ?? 0) || a.line - b.line);
 }
 
-/** @param {string} [fix] */
-function remedy(fix) {
-  return fix ? ` Fix: ${fix}` : "";
-}
-
 /** @type {(kernel: Kernel) => Finding[]} */
-const waits = (kernel) => kernel.waits.map(({ line, kind, message, fix }) => ({
-  line, kind: `${kind.replace("_", " ")} wait`, severity: kind === "missing" ? "error" : "note", text: `${message}.${remedy(fix)}`,
+const waits = (kernel) => kernel.waits.map(({ line, source, kind, message, fix }) => ({
+  line, source, fix, kind: `${kind.replace("_", " ")} wait`, severity: kind === "missing" ? "error" : "note", text: `${message}.`,
 }));
 
 /** @type {(kernel: Kernel) => Finding[]} */
-const hazards = (kernel) => kernel.hazards.map(({ line, producer_line: producer, nops, fix }) => ({
-  line, kind: "hazard", severity: "error", text: `Needs ${count(nops, "more wait state")} after line ${producer}.${remedy(fix)}`,
+const hazards = (kernel) => kernel.hazards.map(({ line, source, producer_line: producer, nops, fix }) => ({
+  line, source, fix, kind: "hazard", severity: "error", text: `Needs ${count(nops, "more wait state")} after line ${producer}.`,
 }));
 
 /** @type {(kernel: Kernel) => Finding[]} */
-const conflicts = (kernel) => kernel.lds.flatMap(({ line, status, reason, ways, conflict_cycles: cycles }) => {
+const accesses = (kernel) => kernel.lds.flatMap(({ line, source, status, reason, ways, conflict_cycles: cycles, warnings = [] }) => {
   /** @type {Finding[]} */
-  const found = [];
-  if (cycles) found.push({ line, kind: "conflict", severity: "cost", cycles, text: `${ways}-way, ${count(cycles, "conflict cycle")}.` });
-  if (reason && status !== "no_address") found.push({ line, kind: `${status} address`, severity: "note", text: reason });
+  const found = warnings.map(({ code, message }) => ({ line, source, kind: code.replaceAll("_", " "), severity: "note", text: message }));
+  if (cycles) found.push({ line, source, kind: "conflict", severity: "cost", cycles, text: `${ways}-way, ${count(cycles, "conflict cycle")}.` });
+  if (reason) found.push({ line, source, kind: `${status} address`, severity: "note", text: reason });
   return found;
 });
 
 /** @type {(kernel: Kernel) => Finding[]} */
-const stalls = (kernel) => kernel.rows.flatMap(({ line, stall_cycles: cycles, cause, waits_for_line: source }) =>
+const stalls = (kernel) => kernel.rows.flatMap(({ line, source, stall_cycles: cycles, cause, waits_for_line: awaited }) =>
   cause && cycles > 0
-    ? [{ line, kind: "stall", severity: "cost", cycles, text: `${count(cycles, "cycle")}, ${causes[cause]}${source ? ` (line ${source})` : ""}.` }]
+    ? [{ line, source, kind: "stall", severity: "cost", cycles, text: `${count(cycles, "cycle")}, ${causes[cause]}${awaited ? ` (line ${awaited})` : ""}.` }]
     : []);

@@ -5,7 +5,7 @@ import { html } from "./dom.js";
 import { exampleKernel } from "./example-kernel.js";
 import { findingsOf } from "./findings.js";
 import { showLineMap } from "./linemap.js";
-import { badge, listing } from "./listing.js";
+import { badge, explanation, listing } from "./listing.js";
 import { chooser, command, figures, loopTable, table, warnings } from "./widgets.js";
 import { count, number } from "./words.js";
 
@@ -69,11 +69,25 @@ function report(one, lines, showBanks) {
       ["Workgroup", one.workgroup.join(" × ")],
     ]),
     warnings(one.warnings),
-    findings.length > 0 && html("div", { class: "findings" },
-      html("h3", {}, findings.length > shownFindings ? `The worst ${shownFindings} of ${number(findings.length)} findings` : "Worst first"),
-      table("Findings", ["Where", "What", "Detail"], findings.slice(0, shownFindings).map((finding) => [jump(finding.line), badge(finding), finding.text]))),
+    findings.length > 0 && worstFirst(findings, jump),
     loopTable(one.loops, (loop) => jump(loop.first_line, loop.label)),
     html("h3", {}, "Listing"),
     element,
   ];
+}
+
+/**
+ * @param {Finding[]} findings
+ * @param {(line: number) => Child} jump
+ */
+function worstFirst(findings, jump) {
+  const kinds = [.../** @type {const} */ ([["all", findings]]), ...Map.groupBy(findings, (finding) => finding.kind)];
+  const labels = kinds.map(([kind, list]) => [`${kind} · ${number(list.length)}`]);
+  return html("div", { class: "findings" }, html("h3", {}, "Worst first"), chooser("kind", labels, (index) => {
+    const [, list] = kinds[index];
+    return [
+      table("Findings", ["Where", "What", "Detail"], list.slice(0, shownFindings).map((finding) => [jump(finding.line), badge(finding), explanation(finding)])),
+      list.length > shownFindings && html("p", { class: "hint" }, `These are the worst ${shownFindings}; the listing has the rest.`),
+    ];
+  }));
 }

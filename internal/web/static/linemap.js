@@ -30,10 +30,10 @@ export async function showLineMap(arch, kernel, instruction, withAddresses) {
  * @param {Kernel} kernel
  * @param {LDSInstruction} instruction
  */
-async function maps(arch, kernel, { text, addresses: lists = [] }) {
+async function maps(arch, kernel, { opcode, addresses: lists = [] }) {
   // The lists include the instruction's offsets. So a two-address opcode is asked about twice, with none, and each answer gives one pass.
   const offsets = lists.length > 1 ? { offset0: 0, offset1: 0 } : {};
-  const accesses = lists.map((addresses) => ({ opcode: text.trim().split(/\s/)[0], addresses, ...offsets }));
+  const accesses = lists.map((addresses) => ({ opcode, addresses, ...offsets }));
   const body = { arch, wave_size: kernel.wave_size, model: "hardware", detail: true, accesses };
   const { results } = /** @type {AnalyzeReply} */ (await post({ path: "/lds/analyze", body }));
   return bankMaps(results.flatMap(({ groups = [] }, pass) => groups.filter((group) => group.pass === pass)), results[0].banks.length);

@@ -11,6 +11,13 @@ export function badge({ severity, kind }) {
   return html("span", { class: `badge ${severity}` }, kind);
 }
 
+/** @param {Finding} finding */
+export function explanation({ text, fix, source }) {
+  return html("span", {}, text,
+    fix && html("span", {}, " Fix: ", html("code", { class: "fix" }, fix.trim())),
+    source && html("small", {}, ` ${source.file}:${source.line}`));
+}
+
 /**
  * @param {string[]} lines of the whole file
  * @param {Kernel} kernel
@@ -38,7 +45,7 @@ export function listing(lines, kernel, findings, showBanks) {
         html("code", {}, lines[line - 1]),
         ...(mapped.get(line) ?? []).map((one) =>
           html("button", { type: "button", title: one.text, "aria-label": `Bank map of line ${line}`, click: () => showBanks(one) }, "bank map")),
-        ...(notes.get(line) ?? []).map((finding) => html("p", {}, badge(finding), " ", finding.text))),
+        ...(notes.get(line) ?? []).map((finding) => html("p", {}, badge(finding), " ", explanation(finding)))),
       html("td", {}, stallBar(stallAt(line), longestStall), why.size > 0 && html("small", {}, [...why].join(", "))));
   }
 

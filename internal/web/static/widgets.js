@@ -12,7 +12,7 @@ export function figures(entries) {
 
 /** @param {Warning[]} [list] */
 export function warnings(list = []) {
-  return list.length > 0 && html("ul", { class: "warnings" }, ...list.map(({ message }) => html("li", {}, message)));
+  return list.length > 0 && html("ul", { class: "warnings" }, ...list.map(({ line, message }) => html("li", {}, line !== undefined && `Line ${line}: `, message)));
 }
 
 /**
