@@ -74,5 +74,9 @@ func memoryLimit() int64 {
 	if debug.SetMemoryLimit(-1) == math.MaxInt64 {
 		debug.SetMemoryLimit(api.DefaultMemoryBytes)
 	}
+	// An idle heap is tiny, and would be collected many times in each request.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(400)
+	}
 	return debug.SetMemoryLimit(-1)
 }

@@ -53,7 +53,7 @@ func run(ctx context.Context, o options, logger *slog.Logger) error {
 	// Server.Shutdown alone drops a request that arrives on an open connection
 	// while it runs, so the connections are first left to finish by themselves.
 	_ = listener.Close()
-	<-ended
+	<-ended //nolint:errcheck // it only says that the listener is closed
 	handler.CloseAfterReplies()
 	open.awaitQuiet()
 	_ = server.Close() // only idle connections are left

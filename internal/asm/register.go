@@ -36,6 +36,14 @@ func (r Registers) OverlapsAny(list []Registers) bool {
 	return false
 }
 
+// Buckets hashes the registers to the low 63 bits. Ranges that have no bit in common do not overlap.
+func (r Registers) Buckets() (set uint64) {
+	for quad := r.First / 4; quad*4 < r.End(); quad++ {
+		set |= 1 << (quad % 63)
+	}
+	return set
+}
+
 // IsVector reports whether these are VGPRs or AGPRs.
 func (r Registers) IsVector() bool { return r.Count > 0 && r.First < FirstSGPR }
 

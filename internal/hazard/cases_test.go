@@ -51,7 +51,7 @@ func printedWaits(code []*asm.Instruction) []int {
 
 func pad(tb testing.TB, rules *Rules, code []*asm.Instruction) []int {
 	tb.Helper()
-	nops, err := rules.Pad(tb.Context(), flowOf(tb, code), printedWaits(code))
+	nops, err := rules.Pad(tb.Context(), flowOf(tb, code), rules.PrepareAll(code), printedWaits(code))
 	if err != nil {
 		tb.Fatal(err)
 	}

@@ -68,13 +68,3 @@ func (c *clause) with(op *Op) (longer clause) {
 	}
 	return longer
 }
-
-func (c *clause) hash() (hash uint64) {
-	if c == nil {
-		return 0
-	}
-	for i := range c.writes {
-		hash = mix(mix(hash, c.writes[i]), c.reads[i])
-	}
-	return mix(hash, uint64(c.kind))
-}

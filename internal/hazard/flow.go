@@ -14,11 +14,11 @@ type Finding struct {
 	Nops               int // to add before the consumer
 }
 
-// Pad returns the nops that each line needs before it, on every path that reaches it.
+// Pad returns the nops that each of ops, which are the flow's code, needs on every path that reaches it.
 // Line i is printed as waitLines[i] wait instructions, its nops, and then, unless it is a wait, itself.
-func (r *Rules) Pad(ctx context.Context, flow *asm.Flow, waitLines []int) ([]int, error) {
+func (r *Rules) Pad(ctx context.Context, flow *asm.Flow, ops []*Op, waitLines []int) ([]int, error) {
 	nops := make([]int, len(flow.Code))
-	if err := r.sweep(ctx, flow, waitLines, func(f Finding) { nops[f.Consumer] = f.Nops }); err != nil {
+	if err := r.sweep(ctx, flow, ops, waitLines, func(f Finding) { nops[f.Consumer] = f.Nops }); err != nil {
 		return nil, err
 	}
 	return nops, nil
@@ -33,7 +33,7 @@ func (r *Rules) Audit(ctx context.Context, flow *asm.Flow) ([]Finding, error) {
 		}
 	}
 	var findings []Finding
-	if err := r.sweep(ctx, flow, waitLines, func(f Finding) { findings = append(findings, f) }); err != nil {
+	if err := r.sweep(ctx, flow, r.PrepareAll(flow.Code), waitLines, func(f Finding) { findings = append(findings, f) }); err != nil {
 		return nil, err
 	}
 	return findings, nil
@@ -43,20 +43,20 @@ func (r *Rules) Audit(ctx context.Context, flow *asm.Flow) ([]Finding, error) {
 const maxSteps = 10 * mostStates * asm.MaxInstructions
 
 // sweep fixes the lines in printed order. Nops only lengthen paths, so a later fix never undoes an earlier one.
-func (r *Rules) sweep(ctx context.Context, flow *asm.Flow, waitLines []int, report func(Finding)) error {
+func (r *Rules) sweep(ctx context.Context, flow *asm.Flow, ops []*Op, waitLines []int, report func(Finding)) error {
 	if len(r.list) == 0 {
 		return nil
 	}
-	s := search{flow: flow, ops: make([]Op, len(flow.Code)), gaps: make([]int, len(flow.Code)), visits: make([][]visit, len(flow.Blocks))}
-	for i, in := range flow.Code {
-		s.ops[i], s.gaps[i] = r.Prepare(in), r.waitStates(waitLines[i])
+	s := search{flow: flow, ops: ops, gaps: make([]int, len(flow.Code)), visits: make([][]visit, len(flow.Blocks))}
+	for i, lines := range waitLines {
+		s.gaps[i] = r.waitStates(lines)
 	}
 	// A branch ends a clause, so clauses follow the printed order.
 	var open *clause
 	previous := 0
 	for block, b := range flow.Blocks {
 		for i := b.First; i < b.End; i++ {
-			op := &s.ops[i]
+			op := s.ops[i]
 			s.worst = Finding{Consumer: i}
 			if waitLines[i] == 0 && open.refuses(op) {
 				s.worst.Producer, s.worst.Nops = previous, 1
@@ -85,7 +85,7 @@ func (r *Rules) sweep(ctx context.Context, flow *asm.Flow, waitLines []int, repo
 // search finds the producer that asks most of one consumer at a time.
 type search struct {
 	flow   *asm.Flow
-	ops    []Op
+	ops    []*Op
 	gaps   []int     // the wait states printed before each line
 	visits [][]visit // to the end of each block, for the consumer that came there last
 	steps  int
@@ -99,12 +99,12 @@ type visit struct {
 
 // lookBack goes over the lines of a block before end, which is so many states from the consumer, and on to its predecessors.
 func (s *search) lookBack(block, end, elapsed int, t trail) {
-	b, consumer := &s.flow.Blocks[block], &s.ops[s.worst.Consumer]
+	b, consumer := &s.flow.Blocks[block], s.ops[s.worst.Consumer]
 	for i := end - 1; i >= b.First; i-- {
 		if s.steps++; elapsed >= int(consumer.horizon) {
 			return
 		}
-		if nops := t.pass(&s.ops[i], consumer) - elapsed; nops > s.worst.Nops {
+		if nops := t.pass(s.ops[i], consumer) - elapsed; nops > s.worst.Nops {
 			s.worst.Producer, s.worst.Nops = i, nops
 		}
 		elapsed += int(s.ops[i].states) + s.gaps[i]

@@ -17,7 +17,6 @@ type Op struct {
 	rules    *Rules
 	operands []operand
 	opcode   uint64 // of a matrix or DOT instruction, the same for all its spellings
-	digest   uint64 // of all that later instructions can depend on
 
 	states  uint8    // that it takes itself
 	reach   uint8    // the most states that it asks of a later instruction
@@ -65,6 +64,15 @@ func (r *Rules) Prepare(in *asm.Instruction) Op {
 	return op
 }
 
+// PrepareAll classifies each line of some code.
+func (r *Rules) PrepareAll(code []*asm.Instruction) []*Op {
+	ops := make([]*Op, len(code))
+	for i, in := range code {
+		ops[i] = new(r.Prepare(in))
+	}
+	return ops
+}
+
 func (op *Op) matchRules(in *asm.Instruction) {
 	rules := op.rules
 	var held, touched operandSet
@@ -84,14 +92,11 @@ func (op *Op) matchRules(in *asm.Instruction) {
 	if op.touchedBuckets = everyBucket; op.produces&rules.consumers.anyOperands != 0 {
 		op.heldBuckets = everyBucket
 	}
-	op.digest = mix(mix(op.opcode, uint64(op.produces)), uint64(op.columns[0])<<8|uint64(op.columns[1]))
 	for i := range bitsOf(held) {
-		o := op.operands[i]
-		op.heldBuckets |= buckets(o.Registers)
-		op.digest = mix(op.digest, uint64(o.First)<<32|uint64(o.Count)<<16|uint64(o.roles))
+		op.heldBuckets |= op.operands[i].Buckets()
 	}
 	for i := range bitsOf(touched) {
-		op.touchedBuckets |= buckets(op.operands[i].Registers)
+		op.touchedBuckets |= op.operands[i].Buckets()
 	}
 }
 
@@ -113,13 +118,6 @@ func (op *Op) first(roles role) asm.Registers {
 		}
 	}
 	return asm.Registers{}
-}
-
-func buckets(r asm.Registers) (set uint64) {
-	for quad := r.First / 4; quad*4 < r.End(); quad++ {
-		set |= 1 << (quad % 63)
-	}
-	return set
 }
 
 // identify hashes a mnemonic without the parts in which aliases differ. A scaled MFMA

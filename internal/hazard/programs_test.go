@@ -223,7 +223,7 @@ func checkWindow(t *testing.T, random *rand.Rand, rules *Rules, code []*asm.Inst
 	for i := range waitLines {
 		waitLines[i] = max(random.IntN(12)-9, 0)
 	}
-	want, err := rules.Pad(t.Context(), flowOf(t, code), waitLines)
+	want, err := rules.Pad(t.Context(), flowOf(t, code), rules.PrepareAll(code), waitLines)
 	if got := padByWindow(rules, code, waitLines); err != nil || !slices.Equal(got, want) {
 		t.Fatalf("a window gives %v, and Pad %v, %v, for %s", got, want, err, listing(code))
 	}

@@ -135,7 +135,8 @@ func TestAuditFollowsBranches(t *testing.T) {
 func TestBranchSkipsTheWaitBeforeItsLabel(t *testing.T) {
 	gpu := target.Of(target.GFX942)
 	code := program(t, gpu, "v_readlane_b32 s0, v0, 0; s_cbranch_scc0 on; on:; buffer_load_dword v1, off, s[0:3], 0")
-	nops, err := For(gpu, target.Hardware).Pad(t.Context(), flowOf(t, code), []int{0, 0, 1, 1})
+	rules := For(gpu, target.Hardware)
+	nops, err := rules.Pad(t.Context(), flowOf(t, code), rules.PrepareAll(code), []int{0, 0, 1, 1})
 	if want := []int{0, 0, 0, 3}; err != nil || !slices.Equal(nops, want) {
 		t.Errorf("got %v, %v; want %v", nops, err, want)
 	}
@@ -174,34 +175,12 @@ func TestWindowsAreValues(t *testing.T) {
 		return w
 	}
 	const mfma = "v_mfma_f32_16x16x16_f16 v[0:3], v[4:5], v[6:7], 0"
-	hashes := map[uint64]string{}
-	for _, same := range [][]string{
-		{"", "s_barrier", mfma + "; s_nop 6", "v_mov_b32 v0, 0; s_nop 1"},
-		{mfma, "v_mov_b32 v9, 0; s_nop 1;" + mfma},
-		{mfma + "; s_nop 0", mfma + "; s_barrier"},
-		{"v_mov_b32 v0, v1", "v_not_b32 v0, v2"},
-		{"v_mov_b32 v1, v1"},
-		{"global_load_dword v0, v[2:3], off"},
-		{"global_load_dword v0, v[4:5], off"},
-	} {
-		first := after(Window{}, same[0])
-		if other, taken := hashes[first.Hash()]; taken {
-			t.Errorf("%q and %q have one hash", same[0], other)
-		}
-		hashes[first.Hash()] = same[0]
-		for _, text := range same[1:] {
-			if w := after(Window{}, text); w.Hash() != first.Hash() {
-				t.Errorf("%q and %q have different hashes", same[0], text)
-			}
-		}
-	}
-
 	w := after(Window{}, mfma+"; global_load_dword v8, v[10:11], off")
-	before := w.Hash()
+	before := w
 	after(w, "global_load_dword v9, v[12:13], off; s_nop 9")
 	for text, want := range map[string]int{"v_mov_b32 v9, v0": 6, "global_load_dword v10, v[14:15], off": 1, "global_load_dword v12, v[14:15], off": 0} {
 		op, got := rules.Prepare(program(t, gpu, text)[0]), 0
-		if allocations := testing.AllocsPerRun(5, func() { got = w.Need(&op, 0) }); got != want || allocations > 0 || w.Hash() != before {
+		if allocations := testing.AllocsPerRun(5, func() { got = w.Need(&op, 0) }); got != want || allocations > 0 || w != before {
 			t.Errorf("%s needs %d nops with %v allocations; want %d, and no change to the window", text, got, allocations, want)
 		}
 	}

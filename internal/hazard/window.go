@@ -53,16 +53,6 @@ func (w *Window) add(producer *Op, age int) {
 	w.heldBuckets |= producer.heldBuckets
 }
 
-// Hash is equal for windows whose unspent producers hold the same registers in the
-// same way and are equally old. Such windows ask the same of all code that may follow.
-func (w *Window) Hash() uint64 {
-	hash := w.clause.hash()
-	for i, producer := range w.producers[:w.count] {
-		hash = mix(mix(hash, producer.digest), uint64(w.ages[i]))
-	}
-	return hash
-}
-
 func (r *Rules) waitStates(waitLines int) int {
 	if r.waitsCount {
 		return waitLines

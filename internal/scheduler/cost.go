@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"math/bits"
 	"strings"
 
 	"ldsperf/internal/asm"
@@ -122,8 +123,8 @@ func (o *observers) cost(cost Cost, e *entry) float32 {
 	add(w.vmExcess, max(o.queued(e, s.Need, asm.LoadCounter, asm.StoreCounter)-w.vmLength, 0))
 	add(w.lgkmExcess, max(o.queued(e, s.Need, asm.DSCounter, asm.KMCounter)-w.lgkmLength, 0))
 	add(stallWeight, s.stall)
-	for bit, weight := range w.classes {
-		add(weight, int(e.class>>bit&1))
+	for classes := e.class & (1<<weightedClasses - 1); classes != 0; classes &= classes - 1 {
+		sum += w.classes[bits.TrailingZeros16(uint16(classes))]
 	}
 	return sum
 }

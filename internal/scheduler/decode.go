@@ -2,12 +2,40 @@ package scheduler
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"ldsperf/internal/asm"
 	"ldsperf/internal/diag"
+	"ldsperf/internal/hazard"
 	"ldsperf/internal/waitcount"
 )
+
+// classified is what follows from an entry's text alone.
+type classified struct {
+	op     waitcount.Op
+	hazard *hazard.Op
+	class  class
+}
+
+func (p *Program) classify(e *entry) error {
+	const mostRecent = 2048
+	line, seen := p.recent[e.text]
+	if !seen {
+		in, err := p.decode(e)
+		if err != nil {
+			return err
+		}
+		line = classified{p.waits.Prepare(in), new(p.hazards.Prepare(in)), classOf(in, p.GPU.ID)}
+		if in.Kind == asm.Directive || len(p.recent) == mostRecent { // a directive may have set a symbol
+			p.recent = map[string]classified{}
+		} else if in.Kind != asm.Label {
+			p.recent[e.text] = line
+		}
+	}
+	e.Op, e.hazard, e.class = line.op, line.hazard, line.class
+	return nil
+}
 
 // decode reads an entry's text, and refuses what could not be moved among other streams' lines.
 func (p *Program) decode(e *entry) (*asm.Instruction, error) {
@@ -41,13 +69,16 @@ func (p *Program) decode(e *entry) (*asm.Instruction, error) {
 }
 
 // These move the registers that later operands name, or govern the instructions that happen to follow.
-var untrackable = regexp.MustCompile(`^(s_set_vgpr_msb|s_set_gpr_idx|[sv]_movrel|v_swaprel|s_setvskip|s_subvector|s_cbranch_[gi]_fork|s_cbranch_join)`)
+var untrackable = []string{
+	"s_set_vgpr_msb", "s_set_gpr_idx", "s_movrel", "v_movrel", "v_swaprel",
+	"s_setvskip", "s_subvector", "s_cbranch_g_fork", "s_cbranch_i_fork", "s_cbranch_join",
+}
 
 func checkTrackable(in *asm.Instruction) error {
 	switch {
 	case in.Has(asm.Image | asm.Async):
 		return diag.Invalidf("not_modelled", "%s cannot be scheduled: its counter is not modelled", in.Name)
-	case !in.Has(asm.VectorMemory|asm.LDS|asm.MFMA) && untrackable.MatchString(in.Name):
+	case slices.ContainsFunc(untrackable, func(prefix string) bool { return strings.HasPrefix(in.Name, prefix) }):
 		return diag.Invalidf("not_modelled", "%s cannot be scheduled: the registers or the path that it selects are not known from the text", in.Name)
 	case in.Has(asm.Branch) && in.Label == "":
 		return diag.Invalidf("bad_operands", "%s needs a label: an offset would not survive scheduling", in.Name)

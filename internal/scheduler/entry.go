@@ -35,7 +35,7 @@ type entry struct {
 	meeting       *meeting
 	known         []int32 // how many entries of each other stream must come before it
 
-	hazard   hazard.Op
+	hazard   *hazard.Op
 	step     timeline.Step
 	class    class
 	passes   int              // by the model's table

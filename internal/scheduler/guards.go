@@ -26,11 +26,11 @@ func (g *guards) copyFrom(other *guards) {
 func (g *guards) paddingFor(p *Program, e *entry) padding {
 	pad := padding{Placed: p.waits.Before(&g.pending, &e.Op)}
 	pad.waitLines = pad.Final().LineCount(p.GPU.ID)
-	pad.nops = g.window.Need(&e.hazard, pad.waitLines)
+	pad.nops = g.window.Need(e.hazard, pad.waitLines)
 	return pad
 }
 
 func (g *guards) pass(p *Program, e *entry, pad padding) {
 	p.waits.Pass(&g.pending, &e.Op, pad.Placed)
-	g.window.Issue(&e.hazard, pad.waitLines, pad.nops)
+	g.window.Issue(e.hazard, pad.waitLines, pad.nops)
 }

@@ -29,6 +29,7 @@ type Program struct {
 	// endings has, for each stream, the index of the turn that ends the program, or else its length.
 	endings []int
 
+	recent       map[string]classified // by text, since unrolled code repeats its lines
 	labels       map[string]*entry
 	symbols      map[string]symbol
 	syncs        map[string]*syncName
@@ -47,7 +48,7 @@ func NewProgram(options Options) (*Program, error) {
 	}
 	p := &Program{
 		Options: options, waits: waitcount.For(options.GPU.ID, options.Model), hazards: hazard.For(options.GPU, options.Model),
-		labels: map[string]*entry{}, symbols: map[string]symbol{}, syncs: map[string]*syncName{}, buffers: map[int]int32{},
+		recent: map[string]classified{}, labels: map[string]*entry{}, symbols: map[string]symbol{}, syncs: map[string]*syncName{}, buffers: map[int]int32{},
 	}
 	p.decoder = asm.NewDecoder(options.GPU, p.valueOf)
 	return p, nil
@@ -57,7 +58,10 @@ func NewProgram(options Options) (*Program, error) {
 func (p *Program) Len() int { return p.count }
 
 // NewStream begins a stream, to which entries are then added.
-func (p *Program) NewStream() { p.streams = append(p.streams, nil) }
+func (p *Program) NewStream() {
+	p.streams = append(p.streams, nil)
+	clear(p.recent) // symbols are a stream's own
+}
 
 // Add appends an entry to the newest stream. An error's pointer is relative to the entry.
 func (p *Program) Add(given Entry) error { return p.add(given, 0) }
@@ -99,12 +103,10 @@ func (p *Program) add(given Entry, line int) error {
 	*e = entry{stream: len(p.streams) - 1, index: len(*stream), line: line, text: strings.TrimSpace(given.Text), lock: given.Lock, unlock: given.Unlock}
 	p.spare, *stream = p.spare[1:], append(*stream, e)
 
-	in, err := p.decode(e)
-	if err != nil {
+	if err := p.classify(e); err != nil {
 		return err
 	}
-	e.Op, e.hazard, e.class = p.waits.Prepare(in), p.hazards.Prepare(in), classOf(in, p.GPU.ID)
-	e.comment = in.Kind == asm.Comment && given.Wait == nil && given.Lock == NoLock && given.Unlock == NoLock && given.Sync == ""
+	e.comment = e.Kind == asm.Comment && given.Wait == nil && given.Lock == NoLock && given.Unlock == NoLock && given.Sync == ""
 	p.takeWait(e, given.Wait)
 	if given.Sync != "" {
 		p.arrive(e, given.Sync)

@@ -12,6 +12,7 @@ import (
 
 	"ldsperf/internal/asm"
 	"ldsperf/internal/diag"
+	"ldsperf/internal/hazard"
 	"ldsperf/internal/timeline"
 	"ldsperf/internal/waitcount"
 )
@@ -70,9 +71,9 @@ func (p *Program) finish(ctx context.Context, order []*entry) (*finished, error)
 	if err != nil {
 		return nil, err
 	}
-	ops := make([]*waitcount.Op, len(order))
+	ops, hazards := make([]*waitcount.Op, len(order)), make([]*hazard.Op, len(order))
 	for i, e := range order {
-		ops[i] = &e.Op
+		ops[i], hazards[i] = &e.Op, e.hazard
 	}
 	code := &finished{order: order}
 	code.waits, err = p.waits.Insert(ctx, flow, ops)
@@ -87,7 +88,7 @@ func (p *Program) finish(ctx context.Context, order []*entry) (*finished, error)
 	for i, wait := range code.waits {
 		waitLines[i] = wait.Final().LineCount(p.GPU.ID)
 	}
-	if code.nops, err = p.hazards.Pad(ctx, flow, waitLines); err != nil {
+	if code.nops, err = p.hazards.Pad(ctx, flow, hazards, waitLines); err != nil {
 		return nil, err
 	}
 

@@ -4,6 +4,7 @@ package waitcount
 
 import (
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 
@@ -33,10 +34,8 @@ func (c *Counts) Tighten(counter asm.Counter, count int) {
 
 // Least returns the stricter count of two counters that share a register on some GPUs.
 func (c Counts) Least(a, b asm.Counter) (count int, set bool) {
-	if count, set = c.Get(b); set {
-		c.Tighten(a, count)
-	}
-	return c.Get(a)
+	least := min(c[a]-1, c[b]-1) // no wait wraps round to the largest value
+	return int(least), least != math.MaxUint8
 }
 
 // Empty reports whether the wait names no counter.
@@ -44,13 +43,11 @@ func (c Counts) Empty() bool { return c == Counts{} }
 
 // Combine returns the wait that does the work of both.
 func (c Counts) Combine(other Counts) Counts {
-	if other.Empty() {
-		return c
+	if c.Empty() {
+		return other
 	}
-	for counter := range asm.Counters {
-		if count, set := other.Get(counter); set {
-			c.Tighten(counter, count)
-		}
+	for counter := range c {
+		c[counter] = min(c[counter]-1, other[counter]-1) + 1 // no wait wraps round to the largest value
 	}
 	return c
 }
@@ -155,16 +152,18 @@ func (c Counts) LineCount(gpu target.ID) (lines int) {
 	if c.Empty() {
 		return 0
 	}
-	var seen [asm.Counters]bool
-	for counter := range asm.Counters {
-		line := Shared(gpu, counter)
-		if gpu.Generation() < target.GFX12 && line != asm.StoreCounter {
-			line = asm.LoadCounter
+	if gpu.Generation() < target.GFX12 {
+		whole := c
+		if Shared(gpu, asm.StoreCounter) == asm.StoreCounter {
+			c[asm.StoreCounter], c[asm.VSCounter] = 0, 0
 		}
-		if c[counter] != 0 && !seen[line] {
-			seen[line] = true
-			lines++
+		if c != whole && !c.Empty() {
+			return 2
 		}
+		return 1
+	}
+	for _, field := range c {
+		lines += int(min(field, 1))
 	}
 	return lines
 }

@@ -80,6 +80,7 @@ type Op struct {
 	Explicit Wait    // that the caller put before it
 	Buffers  []int32 // of the LDS, that it touches or that a barrier orders; none means any
 
+	touches   uint64 // the buckets of every claim that it could wait for
 	raises    CounterSet
 	traffic   holding // what it does to the LDS while it is pending, if anything
 	unordered bool    // it may finish before older operations on its counters
@@ -90,6 +91,16 @@ type Op struct {
 // Prepare classifies an instruction of any kind.
 func (r *Rules) Prepare(in *asm.Instruction) Op {
 	op := Op{Instruction: in, raises: Raised(r.gpu, in), gathers: in.Name == "s_barrier" || strings.HasPrefix(in.Name, "s_barrier_signal")}
+	for _, list := range [...][]asm.Registers{in.Reads, in.Writes} {
+		for _, registers := range list {
+			op.touches |= registers.Buckets()
+		}
+	}
+	if in.Has(asm.Call | asm.Jump) {
+		op.touches = ^uint64(0)
+	} else if op.gathers || in.Has(asm.LDS|asm.Flat) {
+		op.touches |= ldsBucket
+	}
 	if op.raises == 0 {
 		return op
 	}

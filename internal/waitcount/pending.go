@@ -1,6 +1,7 @@
 package waitcount
 
 import (
+	"cmp"
 	"slices"
 
 	"ldsperf/internal/asm"
@@ -31,9 +32,12 @@ type claim struct {
 // item is the newest operation that has a claim.
 type item struct {
 	claim
-	age      uint8 // how many younger operations must finish after it
-	producer int32 // its index in the code
+	age      uint8  // how many younger operations must finish after it
+	producer int32  // its index in the code
+	buckets  uint64 // of its registers, or ldsBucket: a quick way past most items
 }
+
+const ldsBucket = 1 << 63
 
 // Pending is what may be unfinished at a point in the code. The zero value is nothing.
 // It has ages and not queues, so that the states of two paths can be joined.
@@ -88,8 +92,11 @@ func (r *Rules) need(p *Pending, op *Op) (need Counts) {
 	}
 	// Nothing is known of the code that these go to.
 	leaves := op.Has(asm.Call | asm.Jump)
-	for _, it := range p.items {
-		if leaves || it.conflicts(op) || it.ordersLDS(op) && (it.buffer == AnyBuffer || len(op.Buffers) == 0 || slices.Contains(op.Buffers, it.buffer)) {
+	for i := range p.items {
+		if p.items[i].buckets&op.touches == 0 {
+			continue
+		}
+		if it := p.items[i]; leaves || it.conflicts(op) || it.ordersLDS(op) && (it.buffer == AnyBuffer || len(op.Buffers) == 0 || slices.Contains(op.Buffers, it.buffer)) {
 			need.Tighten(it.counter, min(r.covering(p, it), Maximum(r.gpu, r.model, it.counter)))
 		}
 	}
@@ -161,7 +168,7 @@ func (r *Rules) join(p *Pending, op *Op, counter asm.Counter, index int32) {
 		r.age(p, queue)
 	}
 	hold := func(holds holding, registers asm.Registers, buffer int32) {
-		p.add(item{claim: claim{registers, buffer, holds, counter, op.unordered && r.model == target.Hardware}, producer: index})
+		p.add(item{claim: claim{registers, buffer, holds, counter, op.unordered && r.model == target.Hardware}, producer: index, buckets: cmp.Or(registers.Buckets(), ldsBucket)})
 	}
 	for _, registers := range op.Writes {
 		hold(result, registers, AnyBuffer)
