@@ -132,7 +132,7 @@ func (k *Kernel) fill(entries []entry) {
 	k.Code, k.Sources = make([]*asm.Instruction, 0, len(entries)), make([]*Source, 0, len(entries))
 	var ended, opaque, stops, returns bool // opaque: some branch may go where no label is
 	for _, e := range entries {
-		isPadding := e.Has(asm.Nop) || e.Name == "s_code_end" || IsWords(e.Instruction)
+		isPadding := e.Name == "s_code_end" || IsWords(e.Instruction)
 		isPreloadGuard := len(k.Code) == 0 && k.Descriptor["user_sgpr_kernarg_preload_length"] > 0 && len(entries) > 2 &&
 			(e.Name == "s_trap" || e.Name == "s_endpgm") // a wave that has its arguments starts after this
 		isUnnamed := e.Kind == asm.Label && !named[e.Label] && !named[e.Label+"b"] && !named[e.Label+"f"]
@@ -140,7 +140,7 @@ func (k *Kernel) fill(entries []entry) {
 			continue
 		}
 		k.Code, k.Sources = append(k.Code, e.Instruction), append(k.Sources, e.from.source)
-		ended, opaque = ends(e.Instruction), opaque || IsWords(e.Instruction) || e.Has(asm.Branch) && e.Label == ""
+		ended, opaque = ends(e.Instruction) || ended && e.Has(asm.Nop), opaque || IsWords(e.Instruction) || e.Has(asm.Branch) && e.Label == ""
 		stops, returns = stops || e.Has(asm.EndProgram), returns || e.Has(asm.Jump) && e.Label == ""
 	}
 	k.Function = k.Name != "" && k.Descriptor == nil && returns && !stops

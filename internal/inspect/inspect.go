@@ -13,7 +13,6 @@ import (
 	"ldsperf/internal/ldsmodel"
 	"ldsperf/internal/target"
 	"ldsperf/internal/timeline"
-	"ldsperf/internal/waitcount"
 )
 
 // Options are what the caller says besides the file.
@@ -119,36 +118,6 @@ func (a *analysis) checkCode() {
 	}
 }
 
-func (a *analysis) auditWaits(ctx context.Context) error {
-	findings, err := waitcount.Audit(ctx, a.kernel.GPU.ID, a.flow, waitcount.AuditOptions{Overlap: a.overlap, Function: a.kernel.Function})
-	for _, f := range findings {
-		if a.report.Waits = append(a.report.Waits, Wait{a.place(f.Index), f.Kind, f.Message, f.Fix}); f.Kind == waitcount.Missing {
-			a.report.Summary.MissingWaits++
-		}
-	}
-	return err
-}
-
-// overlap compares first executions. Those stand for all only where neither address ever changes,
-// and are surely each other's partners only there or where the load comes first in the code.
-func (a *analysis) overlap(fill, access int) waitcount.Overlap {
-	if a.sites[fill] == nil || a.sites[access] == nil {
-		return waitcount.Maybe
-	}
-	fillKnown, fillSteady := a.sites[fill].Exact()
-	accessKnown, accessSteady := a.sites[access].Exact()
-	steady := fillSteady && accessSteady
-	switch {
-	case !fillKnown || !accessKnown || !steady && access < fill:
-		return waitcount.Maybe
-	case a.sites[fill].Overlaps(a.sites[access]):
-		return waitcount.Surely
-	case steady:
-		return waitcount.Never
-	}
-	return waitcount.Maybe
-}
-
 func (a *analysis) auditHazards(ctx context.Context) error {
 	findings, err := hazard.For(a.kernel.GPU, target.Hardware).Audit(ctx, a.flow)
 	for _, f := range findings {
@@ -162,8 +131,12 @@ func (a *analysis) auditHazards(ctx context.Context) error {
 func (a *analysis) time(ctx context.Context, workItems int) error {
 	code, terms := a.kernel.Code, timeline.Terms{GPU: a.kernel.GPU, WorkItems: workItems, MemoryLatency: a.options.MemoryLatency}
 	steps := make([]timeline.Step, len(code))
-	for i, in := range code {
-		steps[i] = terms.StepOf(in, a.costs[i])
+	for rank, block := range a.flow.Order {
+		for i := a.flow.Blocks[block].First; i < a.flow.Blocks[block].End; i++ {
+			if isPadding := rank >= a.flow.Reachable && code[i].Has(asm.Nop); !isPadding {
+				steps[i] = terms.StepOf(code[i], a.costs[i])
+			}
+		}
 	}
 	prediction, err := terms.Run(ctx, a.flow, steps)
 	if err != nil {

@@ -106,6 +106,9 @@ func (w *wave) spillPlace() (data asm.Registers, address value, private bool) {
 		if len(operands) != 4 || w.word(&operands[2], 3).loss.kind() != scratchDescriptor {
 			return data, address, false
 		}
+		if operands[1].Kind != asm.Off {
+			return data, unknown(w.here(unmodelled)), true
+		}
 		data, terms = operands[0].Registers, [2]int{1, 3}
 	case len(operands) != 3:
 		return data, unknown(w.here(unmodelled)), true

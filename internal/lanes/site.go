@@ -39,11 +39,9 @@ type Site struct {
 	// What is in doubt in the active lanes' addresses, and in which lanes those are.
 	doubt, maskDoubt doubt
 
-	low, high uint32 // the bytes touched lie between
-	spans     []span // of a load into LDS, merged and in order
+	specialised bool // the kernel's waves do not all run the same code
+	footprint
 }
-
-type span struct{ first, end uint32 }
 
 // FormsAddress is false for the LDS instructions that only move registers, or that use other memory.
 func FormsAddress(in *asm.Instruction) bool {
@@ -145,10 +143,6 @@ func (s *Site) Status() (Status, string) {
 	return Known, ""
 }
 
-func (s *Site) isActive(workItem int) bool {
-	return s.active[workItem/s.waveSize]>>(workItem%s.waveSize)&1 != 0
-}
-
 // Access returns the instruction as the workgroup executes it. Its addresses reuse the buffer.
 func (s *Site) Access(buffer []int64) ldsmodel.Access {
 	buffer = buffer[:0]
@@ -160,66 +154,4 @@ func (s *Site) Access(buffer []int64) ldsmodel.Access {
 		}
 	}
 	return ldsmodel.Access{Opcode: s.Opcode, Addresses: buffer, Offsets: s.offsets}
-}
-
-// Exact reports whether the addresses are known, and whether every later execution has the same ones.
-func (s *Site) Exact() (first, always bool) {
-	first = s.reached && s.doubt.lanes == 0 && s.maskDoubt.lanes == 0
-	return first, first && !s.varies
-}
-
-func (s *Site) eachSpan(visit func(span) (more bool)) {
-	for workItem, address := range s.addresses {
-		if !s.isActive(workItem) {
-			continue
-		}
-		for _, offset := range s.offsets {
-			if first := address + uint32(offset); !visit(span{first, first + uint32(s.bytes)}) {
-				return
-			}
-		}
-	}
-}
-
-// Overlaps reports whether the first executions of a load into LDS and of another site share a byte.
-func (s *Site) Overlaps(other *Site) (overlaps bool) {
-	if s.spans == nil {
-		s.spans = s.mergedSpans()
-	}
-	if other.high == 0 {
-		other.low = allBits
-		other.eachSpan(func(b span) bool {
-			other.low, other.high = min(other.low, b.first), max(other.high, b.end)
-			return true
-		})
-	}
-	touches := func(b span) bool {
-		i, _ := slices.BinarySearchFunc(s.spans, b.first+1, func(a span, after uint32) int { return cmp.Compare(a.end, after) })
-		return i < len(s.spans) && s.spans[i].first < b.end
-	}
-	if touches(span{other.low, other.high}) {
-		other.eachSpan(func(b span) bool {
-			overlaps = touches(b)
-			return !overlaps
-		})
-	}
-	return overlaps
-}
-
-func (s *Site) mergedSpans() []span {
-	var all []span
-	s.eachSpan(func(a span) bool {
-		all = append(all, a)
-		return true
-	})
-	slices.SortFunc(all, func(a, b span) int { return cmp.Compare(a.first, b.first) })
-	merged := []span{}
-	for _, a := range all {
-		if last := len(merged) - 1; last >= 0 && a.first <= merged[last].end {
-			merged[last].end = a.end
-		} else {
-			merged = append(merged, a)
-		}
-	}
-	return merged
 }

@@ -43,6 +43,9 @@ type program struct {
 	sites    []*Site // by instruction
 	list     []*Site
 	hasFills bool
+
+	firstVisited blockSet // by wave 0
+	specialised  bool     // some wave runs other blocks
 }
 
 // Trace returns, for each line of the kernel's code, its site or nil.
@@ -60,6 +63,7 @@ func (t *Tracer) Trace(k *asmfile.Kernel, flow *asm.Flow, launch Launch) ([]*Sit
 		return nil, err
 	}
 	p.route, p.steps = newRoute(flow, p.sites), compile(k)
+	p.dropUnneeded()
 	known := launch.fillSegments(k)
 	for index := range k.GPU.Waves(launch.WorkItems()) {
 		if err := t.traceWave(p, known, index); err != nil {
@@ -88,13 +92,14 @@ func (t *Tracer) traceWave(p *program, known segments, index int) error {
 			sightings: make([]sighting, len(p.list)), waiting: make([]arrivals, len(p.order)), allowance: allowance, open: map[int]bool{},
 		}
 		w.state = newState(len(p.Blocks), &w.work)
+		w.visited = slices.Clone(w.passed)
 		w.start(p.kernel, p.launch, index)
 		err := w.run(t.Exert)
 		t.allowed += min(w.work, allowance)
 		return w, err
 	}
 	w, err := attempt(0, false)
-	if allowance := min(allowancePerWave, allowanceInAll-t.allowed); err == nil && allowance > 0 && w.joinedShut && slices.ContainsFunc(w.sightings, sighting.isGuess) {
+	if allowance := min(allowancePerWave, allowanceInAll-t.allowed); err == nil && allowance > 0 && w.joinedShut && slices.ContainsFunc(w.sightings, sighting.blurredByJoins) {
 		w, err = attempt(allowance, false)
 	}
 	if err == nil && w.roundedFor != 0 {
@@ -106,8 +111,12 @@ func (t *Tracer) traceWave(p *program, known segments, index int) error {
 	if err != nil {
 		return err
 	}
+	if index == 0 {
+		p.firstVisited = w.visited
+	}
+	p.specialised = p.specialised || !slices.Equal(w.visited, p.firstVisited)
 	for i, s := range p.list {
-		if index == 0 {
+		if s.specialised = p.specialised; index == 0 {
 			s.addresses, s.active = make([]uint32, p.launch.WorkItems()), make([]uint64, w.gpu.Waves(p.launch.WorkItems()))
 		}
 		s.record(index, &w.sightings[i], w.absent)
@@ -115,8 +124,9 @@ func (t *Tracer) traceWave(p *program, known segments, index int) error {
 	return nil
 }
 
-func (s sighting) isGuess() bool {
-	return s.address.lanes&^s.address.lost&s.active.holds != 0 || s.active.lanes != 0
+func (s sighting) blurredByJoins() bool {
+	d := s.address.within(s.active.holds | s.active.lanes).union(s.active.doubt)
+	return d.lost == 0 && d.guess.kind() >= maskedWrite
 }
 
 // doubtWhereRoundingMatters compares two runs. A division's result is the same whichever way its reciprocal goes.

@@ -113,8 +113,14 @@ func combine(a, b value, d doubt, f func(x, y uint32) uint32) value {
 		return value{word: f(a.word, b.word), doubt: d}
 	}
 	each := new([width]uint32)
-	for lane := range each {
-		each[lane] = f(a.at(lane), b.at(lane))
+	if b.each == nil {
+		for lane, x := range a.each {
+			each[lane] = f(x, b.word)
+		}
+	} else {
+		for lane, y := range b.each {
+			each[lane] = f(a.at(lane), y)
+		}
 	}
 	return value{each: each, doubt: d}
 }

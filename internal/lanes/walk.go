@@ -1,55 +1,18 @@
 package lanes
 
 import (
-	"cmp"
 	"slices"
 
 	"ldsperf/internal/asm"
 	"ldsperf/internal/diag"
 )
 
-// route is the order in which to take a kernel's blocks: each after those that lead to it, and a loop before what follows it.
-type route struct {
-	*asm.Flow
-	order, rank []int
-	cycle       []int
-	useful      []bool // a site can still be reached
-}
-
-func newRoute(flow *asm.Flow, sites []*Site) *route {
-	r := &route{Flow: flow, order: slices.Clone(flow.Order[:flow.Reachable]), cycle: flow.Cycles()}
-	r.rank, r.useful = make([]int, len(flow.Blocks)), make([]bool, len(flow.Blocks))
-	number := func() {
-		for rank, block := range r.order {
-			r.rank[block] = rank
-		}
-	}
-	number()
-	slices.SortStableFunc(r.order, func(a, b int) int { return cmp.Compare(r.rank[r.cycle[a]], r.rank[r.cycle[b]]) })
-	number()
-
-	var mark func(block int)
-	mark = func(block int) {
-		if !r.useful[block] {
-			r.useful[block] = true
-			for _, predecessor := range flow.Blocks[block].Predecessors {
-				mark(predecessor)
-			}
-		}
-	}
-	for block, b := range flow.Blocks {
-		if slices.ContainsFunc(sites[b.First:b.End], func(s *Site) bool { return s != nil }) {
-			mark(block)
-		}
-	}
-	return r
-}
-
 // arrivals are the states that wait to run a block. Those that come round a loop are
 // kept apart from those that enter it, so that its first iteration is seen by itself.
 type arrivals struct {
-	entering, returning *state
-	returned            *state // all that have come round so far
+	entering  []*state
+	returning *state
+	returned  *state // all that have come round so far
 }
 
 // walk takes one wave along every path that it may follow.
@@ -59,6 +22,7 @@ type walk struct {
 	sightings []sighting // by site
 	waiting   []arrivals // by rank
 	next      int        // no lower rank is waiting
+	visited   blockSet
 	work      int
 
 	// A loop is run iteration by iteration while there is an allowance for that, and no
@@ -74,8 +38,9 @@ func (w *walk) run(exert func(steps int) error) error {
 	for w.send(w.state, asm.Nowhere, 0); w.next < len(w.waiting); {
 		block, a := w.order[w.next], &w.waiting[w.next]
 		switch {
-		case a.entering != nil:
-			w.state, a.entering = a.entering, nil
+		case len(a.entering) > 0:
+			w.state = a.entering[0]
+			a.entering = slices.Delete(a.entering, 0, 1)
 		case a.returning != nil:
 			if w.state, a.returning = a.returning, nil; !w.goesRound(a, block) {
 				continue
@@ -131,6 +96,7 @@ func (w *walk) runBlock(block int) {
 	}
 	w.work += b.End - b.First
 	w.passed.add(block)
+	w.visited.add(block)
 	if b.Next == asm.Nowhere || b.Taken == asm.Nowhere && !w.in.Has(asm.Conditional) {
 		w.send(w.state, block, max(b.Next, b.Taken))
 		return
@@ -178,15 +144,20 @@ func (w *walk) send(s *state, from, to int) {
 	if to == asm.Nowhere || !w.useful[to] {
 		return
 	}
+	const mostApart = 4
 	rank := w.rank[to]
-	place := &w.waiting[rank].entering
-	if from != asm.Nowhere && rank <= w.rank[from] {
-		place = &w.waiting[rank].returning
-	}
-	if w.next = min(w.next, rank); *place == nil {
-		*place = s
-	} else {
-		(*place).join(s, w.meeting(to))
+	a, returns := &w.waiting[rank], from != asm.Nowhere && rank <= w.rank[from]
+	w.next = min(w.next, rank)
+	alike := slices.IndexFunc(a.entering, func(other *state) bool { return !w.separates(to, s, other) })
+	switch {
+	case returns && a.returning == nil:
+		a.returning = s
+	case returns:
+		a.returning.join(s, w.meeting(to))
+	case alike < 0 && len(a.entering) < mostApart:
+		a.entering = append(a.entering, s)
+	default:
+		a.entering[max(alike, 0)].join(s, w.meeting(to))
 	}
 }
 

@@ -1,0 +1,101 @@
+package lanes
+
+import (
+	"cmp"
+	"iter"
+	"math/bits"
+	"slices"
+)
+
+// span is some bytes of LDS.
+type span struct{ first, end uint32 }
+
+// footprint is what a site's first execution touches. It is worked out when first asked for.
+type footprint struct {
+	pieces *pieceSet
+	// Of a load into LDS, merged and in order:
+	all    []span
+	byWave [][]span
+}
+
+// pieceSet has a bit for each 256 bytes of LDS, which settles most comparisons at once.
+type pieceSet [32]uint64
+
+func (s *Site) touchedPieces() *pieceSet {
+	if s.pieces == nil {
+		s.pieces = &pieceSet{}
+		for index := range s.active {
+			for b := range s.spans(index) {
+				for _, piece := range [...]uint32{b.first / 256, (b.end - 1) / 256} {
+					s.pieces[piece/64%32] |= 1 << (piece % 64)
+				}
+			}
+		}
+	}
+	return s.pieces
+}
+
+// Exact reports whether the addresses are known, and whether every later execution has the same ones.
+func (s *Site) Exact() (first, always bool) {
+	first = s.reached && s.doubt.lanes == 0 && s.maskDoubt.lanes == 0
+	return first, first && !s.varies
+}
+
+// Overlaps compares the first executions of a load into LDS and of another site. They share a byte
+// surely if one wave touches it in both, or if all waves run the same code: otherwise the
+// waves may be barriers apart, and the order of the lines says nothing.
+func (s *Site) Overlaps(other *Site) (atAll, surely bool) {
+	ours, theirs, shared := s.touchedPieces(), other.touchedPieces(), uint64(0)
+	for i := range ours {
+		shared |= ours[i] & theirs[i]
+	}
+	if shared == 0 {
+		return false, false
+	}
+	if s.byWave == nil {
+		for index := range s.active {
+			s.byWave = append(s.byWave, merged(slices.Collect(s.spans(index))))
+		}
+		s.all = merged(slices.Concat(s.byWave...))
+	}
+	for index := range other.active {
+		for b := range other.spans(index) {
+			if !touches(s.all, b) {
+				continue
+			}
+			if atAll = true; !s.specialised || touches(s.byWave[index], b) {
+				return true, true
+			}
+		}
+	}
+	return atAll, false
+}
+
+func (s *Site) spans(wave int) iter.Seq[span] {
+	return func(yield func(span) bool) {
+		for active := s.active[wave] & (1<<s.waveSize - 1); active != 0; active &= active - 1 {
+			address := s.addresses[wave*s.waveSize+bits.TrailingZeros64(active)]
+			other := address + uint32(max(s.offsets[0], s.offsets[1]))
+			if !yield(span{address, address + uint32(s.bytes)}) || other != address && !yield(span{other, other + uint32(s.bytes)}) {
+				return
+			}
+		}
+	}
+}
+
+func touches(sorted []span, b span) bool {
+	i, _ := slices.BinarySearchFunc(sorted, b.first+1, func(a span, after uint32) int { return cmp.Compare(a.end, after) })
+	return i < len(sorted) && sorted[i].first < b.end
+}
+
+func merged(spans []span) (runs []span) {
+	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.first, b.first) })
+	for _, a := range spans {
+		if last := len(runs) - 1; last >= 0 && a.first <= runs[last].end {
+			runs[last].end = max(runs[last].end, a.end)
+		} else {
+			runs = append(runs, a)
+		}
+	}
+	return runs
+}

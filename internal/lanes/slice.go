@@ -1,0 +1,94 @@
+package lanes
+
+import (
+	"slices"
+	"strings"
+
+	"ldsperf/internal/asm"
+)
+
+// needs are the registers whose values may reach an address, a branch or EXEC.
+type needs struct {
+	// A vector instruction writes only the active lanes. So it ends the need for a
+	// register only if EXEC stays as it is until the use, and no other lane is read.
+	active, everyLane asm.RegisterSet
+}
+
+func (n *needs) join(other *needs) bool {
+	grew := n.active.Join(&other.active)
+	return n.everyLane.Join(&other.everyLane) || grew
+}
+
+// dropUnneeded removes the steps that no address depends on, which are most of a kernel.
+func (p *program) dropUnneeded() {
+	const mostPasses = 32
+	if slices.ContainsFunc(p.Code, func(in *asm.Instruction) bool { return in.Name == "s_set_gpr_idx_on" }) {
+		return
+	}
+	before, needed := make([]needs, len(p.Blocks)), make([]bool, len(p.Code))
+	for pass, grew := 0, true; grew; pass++ {
+		if grew = false; pass == mostPasses {
+			return
+		}
+		for _, block := range slices.Backward(p.order) {
+			if !p.useful[block] {
+				continue
+			}
+			b, n := &p.Blocks[block], needs{}
+			for _, successor := range b.Successors() {
+				n.join(&before[successor])
+			}
+			for i := b.End - 1; i >= b.First; i-- {
+				needed[i] = n.passBack(p.Code[i], p.sites[i] != nil)
+			}
+			grew = before[block].join(&n) || grew
+		}
+	}
+	for i := range p.steps {
+		if !needed[i] {
+			p.steps[i] = nil
+		}
+	}
+}
+
+var execRegisters = asm.Registers{First: asm.EXEC, Count: 2}
+
+// passBack turns what is needed after an instruction into what is needed before it, and reports whether it must run.
+func (n *needs) passBack(in *asm.Instruction, isSite bool) (runs bool) {
+	setsEXEC, mayBeSpill := execRegisters.OverlapsAny(in.Writes), in.Has(asm.Scratch) || in.Has(asm.Buffer) && !in.Has(asm.IntoLDS)
+	if in.Has(asm.Buffer) && in.Register(1).Count > 0 {
+		// It has an address for each lane, so all that matters is whether it goes to private memory.
+		mayBeSpill = false
+		n.active.Add(in.Register(2))
+	}
+	// These write more than their operands say.
+	clobbers := in.Has(asm.Unknown|asm.Call) || in.Has(asm.Store|asm.Atomic) && !in.Has(asm.LDS|asm.Global) || strings.Contains(in.Name, "rel")
+	runs = setsEXEC || clobbers || n.active.HasAny(in.Writes...) || n.everyLane.HasAny(in.Writes...)
+
+	inEveryLane := in.Has(asm.ReadLane|asm.WriteLane) || in.Has(asm.Store) && mayBeSpill
+	if setsEXEC || in.Has(asm.Unknown) {
+		for register := range n.active[:asm.FirstSGPR/64] {
+			n.everyLane[register] |= n.active[register]
+		}
+	}
+	if runs && !keepsOldBits(in) {
+		n.active.Remove(in.Writes...)
+	}
+	switch {
+	case in.Has(asm.Conditional), runs && (!in.Has(asm.LDS|asm.VectorMemory) || mayBeSpill):
+		n.active.Add(in.Reads...)
+		for _, read := range in.Reads {
+			if inEveryLane && read.IsVector() {
+				n.everyLane.Add(read)
+			}
+		}
+	case isSite:
+		n.active.Add(asm.Registers{First: asm.M0, Count: 1}, in.Register(in.Dests))
+	}
+	return runs
+}
+
+// keepsOldBits errs towards yes: on some targets a 16-bit result leaves the other half alone.
+func keepsOldBits(in *asm.Instruction) bool {
+	return in.Has(asm.Merges|asm.SDWA) || in.Has(asm.VALU) && strings.HasSuffix(in.Name, "16")
+}

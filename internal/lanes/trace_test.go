@@ -1,0 +1,177 @@
+package lanes
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"ldsperf/internal/asm"
+	"ldsperf/internal/asmfile"
+	"ldsperf/internal/formula"
+	"ldsperf/internal/target"
+)
+
+func trace(t *testing.T, k *asmfile.Kernel, launch Launch) []*Site {
+	t.Helper()
+	flow, err := asm.NewFlow(k.Code)
+	if err != nil {
+		t.Fatal(err)
+	}
+	sites, err := (&Tracer{Exert: func(int) error { return nil }}).Trace(k, flow, launch)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return sites
+}
+
+// read takes a fragment with "|" for its line ends.
+func read(t *testing.T, gpu target.ID, code string) *asmfile.Kernel {
+	t.Helper()
+	file, err := asmfile.Read(strings.ReplaceAll(code, " | ", "\n"), asmfile.Options{GPU: new(target.Of(gpu))})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return file.Kernels[0]
+}
+
+const (
+	loadData   = "global_load_dword v9, v0, s[8:9] | "
+	loadScalar = "s_load_dword s2, s[0:1], 16 | "
+	diverge    = loadData + "v_cmp_eq_u32 vcc, 0, v9 | s_and_saveexec_b64 s[4:5], vcc | "
+	descriptor = " | .amdhsa_kernel k | .amdhsa_user_sgpr_kernarg_segment_ptr 1 | %s | .end_amdhsa_kernel"
+)
+
+// Each fragment ends with its address in v1. A formula of -1 is an inactive lane.
+func TestFragments(t *testing.T) {
+	const cdna, rdna = target.GFX942, target.GFX1201
+	for name, c := range map[string]struct {
+		gpu    target.ID
+		code   string
+		status Status
+		want   string // the formula, and words of the reason
+	}{
+		"known EXEC":         {cdna, "v_cmp_gt_u32 vcc, 64, v0 | s_and_b64 exec, exec, vcc | v_mov_b32 v1, v0", Known, "(tid+1) * (1 - wave) - 1"},
+		"write under a mask": {cdna, "v_mov_b32 v1, 8 | s_mov_b32 exec_lo, 0 | v_mov_b32 v1, 4 | s_mov_b64 exec, -1", Known, "8 - lane/32*4"},
+		"v_cmpx":             {rdna, "v_mov_b32 v1, 4 | v_cmpx_gt_u32 32, v0", Known, "5 * (1 - (wave+3)/4) - 1"},
+		"one wave's branch":  {cdna, "v_readfirstlane_b32 s2, v0 | v_mov_b32 v1, 4 | s_cmp_eq_u32 s2, 0 | s_cbranch_scc1 1f | v_mov_b32 v1, 8 | 1:", Known, "4 + 4*wave"},
+		"masked-off data":    {cdna, loadData + "v_lshl_or_b32 v1, v9, 10, v0 | v_and_b32 v1, 0x3ff, v1", Known, "tid"},
+		"after an if":        {cdna, diverge + "s_cbranch_execz 1f | v_mov_b32 v2, 0 | 1: | s_or_b64 exec, exec, s[4:5] | v_mov_b32 v1, v0", Known, "tid"},
+		"after an else": {cdna, diverge + "s_xor_b64 s[4:5], exec, s[4:5] | s_cbranch_execz 1f | v_nop | 1: | s_andn2_saveexec_b64 s[4:5], s[4:5] | " +
+			"s_cbranch_execz 2f | v_nop | 2: | s_or_b64 exec, exec, s[4:5] | v_mov_b32 v1, v0", Known, "tid"},
+		"after a divergent loop": {cdna, "s_mov_b64 s[4:5], 0 | 1: | " + loadData + "v_cmp_eq_u32 vcc, 0, v9 | s_or_b64 s[4:5], vcc, s[4:5] | " +
+			"s_andn2_b64 exec, exec, s[4:5] | s_cbranch_execnz 1b | s_or_b64 exec, exec, s[4:5] | v_mov_b32 v1, v0", Known, "tid"},
+		"after a counted loop": {cdna, "v_mov_b32 v1, v0 | s_mov_b32 s2, 100 | 1: | v_add_u32 v1, 4, v1 | s_sub_u32 s2, s2, 1 | s_cmp_lg_u32 s2, 0 | s_cbranch_scc1 1b", Known, "tid + 400"},
+		"arms that agree":      {cdna, "s_cbranch_scc1 1f | v_lshlrev_b32 v1, 1, v0 | s_branch 2f | 1: | v_add_u32 v1, v0, v0 | 2:", Known, "2*tid"},
+		"a flag tested again": {cdna, "s_mov_b64 s[4:5], 0 | v_mov_b32 v1, 0 | s_cbranch_scc1 1f | s_mov_b64 s[4:5], -1 | v_mov_b32 v1, v0 | 1: | " +
+			"s_and_b64 vcc, exec, s[4:5] | s_cbranch_vccnz 2f | s_endpgm | 2:", Known, "tid"},
+		"scratch spill":      {cdna, "scratch_store_dword off, v0, off offset:8 | v_mov_b32 v0, 0 | scratch_load_dword v1, off, off offset:8", Known, "tid"},
+		"lane spill":         {cdna, "s_movk_i32 s2, 12 | v_writelane_b32 v5, s2, 3 | s_mov_b32 s2, 0 | v_readlane_b32 s2, v5, 3 | v_mov_b32 v1, s2", Known, "12"},
+		"accumulator":        {cdna, "v_accvgpr_write a3, v0 | v_accvgpr_read v1, a3", Known, "tid"},
+		"lane count":         {cdna, "v_mbcnt_lo_u32_b32 v1, -1, 0 | v_mbcnt_hi_u32_b32 v1, -1, v1", Known, "lane"},
+		"lane count of 32":   {rdna, "v_mbcnt_lo_u32_b32 v1, -1, 0", Known, "lane"},
+		"wave id":            {rdna, "s_bfe_u32 s2, ttmp8, 0x50019 | v_mov_b32 v1, s2", Known, "wave"},
+		"dual issue":         {rdna, "v_mov_b32 v1, 7 | v_dual_mov_b32 v0, v1 :: v_dual_mov_b32 v1, v0", Known, "tid"},
+		"high registers":     {target.GFX1250, "v_mov_b32 v1, v0 | s_set_vgpr_msb 64 | v_mov_b32 v1, 0 | s_set_vgpr_msb 0x4000", Known, "tid"},
+		"given argument":     {cdna, "s_add_u32 s0, s0, 16 | s_addc_u32 s1, s1, 0 | s_load_dword s2, s[0:1], 4 | v_mul_lo_u32 v1, s2, v0", Known, "12*tid"},
+		"preloaded argument": {cdna, "k: | v_mul_lo_u32 v1, s3, v0 | %s" + fmt.Sprintf(descriptor, ".amdhsa_user_sgpr_kernarg_preload_length 2 | .amdhsa_user_sgpr_kernarg_preload_offset 4"), Known, "12*tid"},
+		"workgroup size":     {cdna, "k: | s_load_dword s4, s[0:1], 4 | s_and_b32 s4, s4, 0xffff | v_mov_b32 v1, s4 | %s" + fmt.Sprintf(descriptor, ".amdhsa_user_sgpr_dispatch_ptr 1"), Known, "128"},
+
+		"workgroup id":               {cdna, "k: | v_add_u32 v1, s2, v0 | %s" + fmt.Sprintf(descriptor, ""), Assumed, "tid; workgroup id"},
+		"inside an if":               {cdna, diverge + "v_mov_b32 v1, v0", Assumed, "tid; EXEC depends on the data loaded on line 1"},
+		"written in an if":           {cdna, "v_mov_b32 v1, 0 | " + diverge + "v_mov_b32 v1, v0 | s_or_b64 exec, exec, s[4:5]", Assumed, "tid; line 5"},
+		"arms that differ":           {cdna, "v_mov_b32 v1, v0 | s_cbranch_scc1 1f | v_mov_b32 v1, 0 | 1:", Assumed, "tid; which path"},
+		"after an open loop":         {cdna, loadScalar + "v_mov_b32 v1, v0 | 1: | v_xor_b32 v1, 0x1000, v1 | s_sub_u32 s2, s2, 1 | s_cbranch_scc0 1b", Assumed, "tid + 4096; how often"},
+		"first in a later iteration": {cdna, "v_mov_b32 v1, v0 | 1: | s_cbranch_scc1 2f | %s | 2: | v_add_u32 v1, 4, v1 | s_branch 1b", Assumed, "tid; which path"},
+		"a raw reciprocal":           {cdna, "v_rcp_f32 v1, 0x40400000 | v_and_b32 v1, 0xff, v1", Assumed, "0xaa; rounded"},
+		"a stray jump":               {cdna, "v_mov_b32 v1, v0 | s_cbranch_scc1 5", Assumed, "tid; jump on line 2"},
+
+		"loaded data":        {cdna, loadData + "v_lshlrev_b32 v1, 2, v9", Unknown, "; loaded on line 1"},
+		"argument not given": {cdna, loadScalar + "v_mul_lo_u32 v1, s2, v0", Unknown, "; offset 16"},
+		"never set":          {cdna, "v_nop", Unknown, "; nothing here sets"},
+		"DPP":                {cdna, "v_mov_b32 v1, v0 | v_mov_b32 v1, v0 row_shr:1", Unknown, "; line 2"},
+		"clamp":              {cdna, "v_sub_u32 v1, v0, 5 clamp", Unknown, "; line 1"},
+		"new instruction":    {cdna, "v_mov_b32 v1, v0 | v_frob_b32 v1, v0", Unknown, "; line 2"},
+		"data words":         {cdna, "v_mov_b32 v1, v0 | .long 0x7e020280", Unknown, "; line 2"},
+		"a call":             {cdna, "v_mov_b32 v1, v0 | s_swappc_b64 s[30:31], s[4:5]", Unknown, "; line 2"},
+		"indexed write":      {cdna, "v_mov_b32 v1, v0 | s_set_gpr_idx_on s2, gpr_idx(DST) | v_mov_b32 v0, 0 | s_set_gpr_idx_off", Unknown, "; line 3"},
+		"relative write":     {rdna, "v_mov_b32 v1, v0 | v_movreld_b32 v0, 0", Unknown, "; line 2"},
+		"overwritten spill":  {cdna, "scratch_store_dword off, v0, off | scratch_store_dword v7, v8, off | scratch_load_dword v1, off, off", Unknown, "; line 2"},
+		"other rounding":     {rdna, "s_round_mode 1 | v_cvt_f32_u32 v1, v0 | v_cvt_u32_f32 v1, v1", Unknown, "; line 3"},
+		"a symbol's value":   {cdna, "v_add_u32 v1, tile@abs32@lo, v0", Unknown, "; line 1"},
+		"dead code":          {cdna, "v_mov_b32 v1, v0 | s_cmp_eq_u32 0, 0 | s_cbranch_scc1 1f | %s | 1: | s_endpgm", Unknown, "; no wave"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			if !strings.Contains(c.code, "%s") {
+				c.code += " | %s"
+			}
+			k := read(t, c.gpu, fmt.Sprintf(c.code, "ds_read_b32 v20, v1"))
+			sites := trace(t, k, Launch{Workgroup: [3]int{128, 1, 1}, Arguments: map[int]int64{20: 12}})
+			s := sites[slices.IndexFunc(sites, func(s *Site) bool { return s != nil })]
+			text, words, _ := strings.Cut(c.want, "; ")
+			if status, reason := s.Status(); status != c.status || !strings.Contains(reason, words) {
+				t.Fatalf("got %s (%s), want %s (%s)", status, reason, c.status, words)
+			}
+			if c.status != Unknown {
+				checkAddresses(t, s, text)
+			}
+		})
+	}
+}
+
+func checkAddresses(t *testing.T, s *Site, text string) {
+	t.Helper()
+	got := s.Access(nil).Addresses
+	want := make([]int64, len(got))
+	f, err := formula.ParseLanes(text)
+	if err == nil {
+		err = f.EvalLanes(want, s.waveSize)
+	}
+	if err != nil || !slices.Equal(got, want) {
+		t.Errorf("got %v, want %s: %v", got, text, err)
+	}
+}
+
+func TestOffsets(t *testing.T) {
+	k := read(t, target.GFX942, "ds_read2st64_b64 v[4:7], v0 offset0:3 offset1:1 | v_add_u32 v1, -16, v0 | ds_write_b8 v1, v0 offset:20 | "+
+		"s_movk_i32 m0, 256 | ds_write_addtid_b32 v0 offset:8 | ds_read_b32 v2, v0 offset:65536 | ds_read_b32 v2, v0 offset1:1")
+	sites := trace(t, k, Launch{Workgroup: [3]int{100, 1, 1}})
+	if checkAddresses(t, sites[0], "tid + 512"); sites[0].offsets != [2]int64{1024, 0} {
+		t.Errorf("got offsets %v", sites[0].offsets)
+	}
+	checkAddresses(t, sites[2], "tid + 4")
+	checkAddresses(t, sites[4], "264 + 4*lane")
+	if sites[5] != nil || sites[6] != nil {
+		t.Error("offsets that cannot be encoded were taken")
+	}
+}
+
+func TestWorkItemIDs(t *testing.T) {
+	for _, gpu := range target.All() {
+		code, want := "ds_write_b32 v1, v0", "tid/8%4"
+		if packsWorkItemIDs[gpu.ID] {
+			code, want = "ds_write_b32 v0, v0", "tid%8 | tid/8%4<<10 | tid/32<<20"
+		}
+		checkAddresses(t, trace(t, read(t, gpu.ID, code), Launch{Workgroup: [3]int{8, 4, 3}})[0], want)
+	}
+}
+
+func TestEndlessLoopEndsAndWorkCanBeStopped(t *testing.T) {
+	k := read(t, target.GFX942, "s_mov_b32 s2, 1 | 1: | s_add_u32 s2, s2, 2 | s_cmp_eq_u32 s2, 0 | s_cbranch_scc0 1b | v_mov_b32 v1, s2 | ds_read_b32 v2, v1")
+	launch := Launch{Workgroup: [3]int{64, 1, 1}}
+	if status, _ := trace(t, k, launch)[6].Status(); status == Known {
+		t.Error("an address after an endless loop is known")
+	}
+	flow, _ := asm.NewFlow(k.Code)
+	stop, calls := errors.New("stop"), 0
+	_, err := (&Tracer{Exert: func(int) error {
+		if calls++; calls > 1 {
+			return stop
+		}
+		return nil
+	}}).Trace(k, flow, launch)
+	if !errors.Is(err, stop) {
+		t.Errorf("got %v", err)
+	}
+}
