@@ -42,10 +42,10 @@ func (in *Instruction) Check(gpu target.ID) error {
 // operandCounts widens what the disassembler printed by the operands that may be left out or added.
 func (in *Instruction) operandCounts() (fewest, most int) {
 	switch {
-	case in.Has(IntoLDS | SMEM | EndProgram):
+	case in.Has(IntoLDS | SMEM | EndProgram), strings.HasPrefix(in.Name, "s_atc_probe"):
 		return max(in.fewest-1, 0), in.most + 1
-	case in.Has(Atomic), in.Name == "v_dual_cndmask_b32":
-		return in.fewest - 1, in.most + 1
+	case in.Has(Atomic | Flat), in.Name == "v_dual_cndmask_b32":
+		return max(in.fewest-1, 2), in.most + 1
 	case in.Has(CacheControl), in.Name == "v_nop", strings.HasPrefix(in.Name, "ds_gws"):
 		return 0, in.most
 	}
@@ -74,6 +74,8 @@ func (in *Instruction) operandProblem(gpu target.ID, index int, r Registers) str
 	// The widths of these depend on their modifiers or on the wave size.
 	_, hasStatus := in.Modifier("tfe")
 	varies := hasStatus || in.Has(WMMA|Atomic|IntoLDS) || in.Has(VectorMemory) && (index > 0 || !in.Has(Load)) || strings.HasSuffix(in.Name, "f8f6f4")
+	// gfx942 gave the old names of the bf16 matrix instructions to wider ones.
+	varies = varies || in.Has(MFMA) && strings.HasSuffix(in.Name, "bf16") && in.Dests <= index
 	if !varies && len(in.Operands) == len(in.widths) && in.widths[index] != 0 && in.widths[index] != r.Count {
 		return fmt.Sprintf("must be %d registers wide", in.widths[index])
 	}

@@ -125,8 +125,8 @@ func (d *Decoder) nameImplicitVCC(in *Instruction) {
 func (d *Decoder) moveToBanks(in *Instruction) {
 	const destination = 3
 	firstSource := in.Dests
-	if in.Has(Buffer) || in.Has(IntoLDS) {
-		firstSource = 1 // the data, or the LDS address, is in the destination's field
+	if in.Has(Buffer | IntoLDS | swaps) {
+		firstSource = 1 // only the first operand is in the destination's field, written or not
 	}
 	for i := range in.Operands {
 		field := i - firstSource

@@ -33,7 +33,7 @@ func TestAddressesOfClangsOutput(t *testing.T) {
 				if n%4 == 3 {
 					g.inputs = append(g.inputs, "group")
 				}
-				generators, programs = append(generators, g), append(programs, g.kernel(fmt.Sprint("k", n), n%4 == 1))
+				generators, programs = append(generators, g), append(programs, g.kernel(fmt.Sprint("k", n), n%4 == 1 && !slices.Contains(flags, "-O0")))
 				source += programs[n].c
 			}
 			arguments := append([]string{"-x", "c", "--target=amdgcn-amd-amdhsa", "-nogpulib", "-O2", "-w", "-S", "-o", "-", "-"}, flags...)
@@ -53,12 +53,13 @@ func TestAddressesOfClangsOutput(t *testing.T) {
 						if reached++; status == Known {
 							known++
 						} else {
-							t.Log(k.Name, reason)
+							t.Log(k.Name, reason, culprit(k, s))
 						}
 					}
 				}
 			}
-			if t.Logf("%d of %d known", known, reached); known < reached*9/10 || known == 0 {
+			// Without optimisation, variables live in memory that is reached by flat pointers.
+			if t.Logf("%d of %d known", known, reached); known <= reached*9/10 && !slices.Contains(flags, "-O0") {
 				t.Error("with every argument given, nearly all should be known")
 			}
 		})
@@ -118,4 +119,15 @@ func (c comparer) compare(s *Site, mark int, items []item) error {
 		}
 	}
 	return nil
+}
+
+// culprit is the instruction that a site's doubt comes from.
+func culprit(k *asmfile.Kernel, s *Site) string {
+	why := max(s.doubt.loss, s.maskDoubt.loss)
+	for _, in := range k.Code {
+		if because(unmodelled, in.Line) == why {
+			return in.Text
+		}
+	}
+	return ""
 }

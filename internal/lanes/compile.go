@@ -117,6 +117,8 @@ func understood(in *asm.Instruction, t dataType) bool {
 		allowed |= asm.Negated | asm.Absolute
 	} else if t.isShort() {
 		allowed |= asm.LowHalf | asm.HighHalf
+	} else if in.Name == "v_alignbit_b32" { // its count
+		allowed |= asm.LowHalf
 	}
 	return !in.Has(asm.DPP) && !slices.ContainsFunc(in.Operands, func(o asm.Operand) bool { return o.By&^allowed != 0 })
 }

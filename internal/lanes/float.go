@@ -19,17 +19,19 @@ var notPlain = float32(math.NaN())
 
 func onFloats(sources int, f func(w *wave, x, y, z float32) float32) operation {
 	return operation{sources: sources, apply: func(w *wave, a, b, c value) value {
-		plain := true
-		result := combine3(a, b, c, allBits, func(x, y, z uint32) uint32 {
-			word := toBits(f(w, fromBits(x), fromBits(y), fromBits(z)))
-			plain = plain && isPlain(x) && isPlain(y) && isPlain(z) && isPlain(word)
-			return word
-		})
-		if !plain {
-			return unknown(max(result.loss, w.here(unmodelled)))
-		}
+		result := combine3(a, b, c, allBits, func(x, y, z uint32) uint32 { return toBits(f(w, fromBits(x), fromBits(y), fromBits(z))) })
+		result.doubt = result.union(w.unlessPlain(a, b, c, result))
 		return result
 	}}
+}
+
+// unlessPlain loses the lanes in which any of the values is not plain.
+func (w *wave) unlessPlain(values ...value) doubt {
+	var odd uint64
+	for _, v := range values {
+		odd |= compare(v, value{}, func(x, _ uint32) bool { return !isPlain(x) }).holds
+	}
+	return unknown(w.here(unmodelled)).within(odd)
 }
 
 // reciprocal gives one of the two floats around the true value, either of which the hardware may.
@@ -101,13 +103,7 @@ var floatOperations = map[string]operation{
 
 // compareFloats is for the ordered comparisons.
 func (w *wave) compareFloats(a, b value, f func(x, y float32) bool) condition {
-	plain := true
-	c := compare(a, b, func(x, y uint32) bool {
-		plain = plain && isPlain(x) && isPlain(y)
-		return f(fromBits(x), fromBits(y))
-	})
-	if !plain {
-		c.doubt = c.union(unknown(w.here(unmodelled)).reaching(1))
-	}
+	c := compare(a, b, func(x, y uint32) bool { return f(fromBits(x), fromBits(y)) })
+	c.doubt = c.union(w.unlessPlain(a, b).reaching(1))
 	return c
 }
