@@ -236,7 +236,9 @@ func TestWritesAgainstLLVMsTables(t *testing.T) {
 			in, _ := decodeAndCheck(gpu, line)
 			hasOddOperand := slices.ContainsFunc(in.Operands, func(o Operand) bool { return o.Kind == Symbol || o.Kind == Off && !in.Has(VectorMemory) })
 			crashesMCA := in.Has(Buffer) && in.Has(Merges)
-			if key := fmt.Sprint(in.Name, in.Is); !seen[key] && !hasOddOperand && !crashesMCA && !in.Has(Control|Wait) {
+			// LLVM also counts asynccnt, MODE and what any image atomic may return, and not a register that m0 picks.
+			differs := in.Has(Async) || in.Has(Image) && in.Has(Atomic) || strings.Contains(in.Name, "_movrel") || strings.Contains(in.Name, "gpr_idx")
+			if key := fmt.Sprint(in.Name, in.Is); !seen[key] && !hasOddOperand && !crashesMCA && !differs && !in.Has(Control|Wait) {
 				seen[key], code = true, append(code, in)
 				fmt.Fprintf(&input, "# LLVM-MCA-BEGIN\n%s\ns_nop 0\n# LLVM-MCA-END\n", line)
 			}

@@ -129,7 +129,7 @@ var traitRules = []struct {
 	{writesNothing, `v_.*_ld_scale|s_(cmp|bitcmp|set|sendmsg|sleep|trap|ttrace|atc_probe|alloc_vgpr|wakeup)|.*prefetch|ds_`,
 		`s_sendmsg_rtn|ds_(read|load|param|direct|.*_rtn|b?permute|swizzle|append|consume|ordered_count|bvh)`},
 	{writesTwo, `v_.*_co_|v_(addc|subb|subbrev)_u32|v_div_scale|v_mad_[ui]64_[ui]32`, ``},
-	{swaps, `v_swap|v_permlane.*_swap`, ``},
+	{swaps, `v_swap|v_permlane.*_swap|ds_bvh_stack`, ``},
 	{readsSCC, `s_(addc|subb|.*_co_ci|cselect|cmov|cbranch_scc)`, ``},
 	{writesSCC, `s_(add|sub|min|max|and|or|xor|nand|nor|xnor|lsh|ashr|bfe|abs|not|wqm|bcnt|quadmask)`, `s_.*_f\d+$|s_(add|sub)_(nc_)?u64|s_add_pc|s_subvector`},
 	{writesSCC, `s_(cmp|bitcmp|barrier_signal_isfirst|barrier_leave|alloc_vgpr)`, ``},

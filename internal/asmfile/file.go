@@ -18,7 +18,7 @@ import (
 // Limits on one file, besides asm.MaxInstructions and asm.MaxNesting.
 const (
 	MaxExpandedBytes = 32 << 20
-	MaxExpandedLines = 2_000_000
+	MaxExpandedLines = 1_000_000
 	MaxSymbols       = 200_000 // and as many labels, macros and source files
 	MaxKernels       = 2_000
 	MaxMetadataBytes = 2 << 20 // without the subtrees that are not read

@@ -33,7 +33,12 @@ func meaning(file *File) (lines []string) {
 			if in.Kind != asm.Operation {
 				continue
 			}
-			line := fmt.Sprint(in.Writes, in.Reads, in.Wait, in.Is&^asm.Merges)
+			line := fmt.Sprint(in.Writes, in.Reads, in.Is)
+			for counter, count := range in.Wait {
+				if 0 < count && int(count) <= asm.Counter(counter).Maximum(file.GPU) { // llvm-mc prints the maxima as it likes
+					line += fmt.Sprint(" ", counter, count)
+				}
+			}
 			for _, operand := range in.Operands {
 				if operand.Kind == asm.Integer && in.Name == "s_mov_b32" {
 					line += fmt.Sprint(" ", uint32(operand.Value))
@@ -154,7 +159,7 @@ not read
 `
 
 func TestDirectivesAgainstLLVM(t *testing.T) {
-	checkAgainstLLVM(t, strings.Replace(handWritten, `\+`, "4", 1), on942)
+	checkAgainstLLVM(t, handWritten, on942)
 }
 
 func TestRealFilesAgainstLLVM(t *testing.T) {
@@ -200,7 +205,7 @@ func outline(t *testing.T, file *File) string {
 
 func TestOutlines(t *testing.T) {
 	for name, c := range map[string]struct{ text, want string }{
-		"a macro has its call's line, a repetition its own": {".macro m|s_nop 0|s_nop 1|.endm|m|.rept 2|s_nop 0|m|.endr", ": 5 5 7 8 7 8"},
+		"a macro has its call's line, a repetition its own": {".macro m|s_nop 0|s_nop 1|.endm|m|.rept 2|s_nop 0|m|.endr", ": 5 5 7 8 8 7 8 8"},
 		"old line ends":         {"s_nop 0\r\rs_nop 0\r\ns_nop 0", ": 1 3 4"},
 		"LLVM's long branch":    {"s_getpc_b64 s[0:1]|.Lpost:|s_add_u32 s0, s0, (.Lfar-.Lpost)&4294967295|s_addc_u32 s1, s1, (.Lfar-.Lpost)>>32|s_setpc_b64 s[0:1]|.Lfar:|s_endpgm", ": 1 3 4 5>6 7"},
 		"Tensile's long branch": {"far:|s_getpc_B64 s[60:61]|s_add_i32 s62, far, 0x4|s_add_u32 s60, s60, s62|s_addc_u32 s61, s61, 0|s_setpc_b64 s[60:61]", ": 2 3 4 5 6>1"},

@@ -39,6 +39,9 @@ func (f *fileLines) next() (line, bool) {
 		var text string
 		text, f.rest, _ = strings.Cut(f.rest, "\n")
 		f.number++
+		if text == "" {
+			continue
+		}
 		if inHost = strings.HasPrefix(text, hostStart) || inHost && !strings.HasPrefix(text, hostEnd); inHost {
 			continue
 		}

@@ -184,6 +184,9 @@ func (x *expansion) repeat(source lines, expression string) error {
 		return syntaxErrorf("the count of a .rept is %d; it must not be negative", count)
 	case count > int64(MaxExpandedLines/(len(body)+1)):
 		return errTooLong
+	case len(body) == 0:
+		x.budget.spend(int(count), 0)
+		return x.budget.err
 	}
 	for i := 0; i < int(count) && err == nil; i++ {
 		err = x.replay(&bodyLines{rest: body, bindings: &bindings{serial: noSerial, round: i, budget: &x.budget}})
