@@ -140,6 +140,14 @@ func TestScheduledCode(t *testing.T) {
 			"top:|s_waitcnt vmcnt(0)|buffer_store_dword v0, off, s[0:3], 0|s_cbranch_scc1 top"},
 		"a wait across a back edge": {streams(hardware, `'top:', 'v_mov_b32 v3, v1', 'global_load_dword v1, v0, s[0:1]', 'global_load_dword v2, v0, s[0:1]', 's_cbranch_scc1 top'`),
 			"top:|s_waitcnt vmcnt(1)|v_mov_b32 v3, v1|global_load_dword v1, v0, s[0:1]|global_load_dword v2, v0, s[0:1]|s_cbranch_scc1 top"},
+		"a branch skips its label's wait": {streams(hardware, `{'text': 'top:', 'wait': {'load': 0}}, 'v_mov_b32 v2, v1', 'global_load_dword v1, v0, s[0:1]', 's_cbranch_scc1 top'`),
+			"s_waitcnt vmcnt(0)|top:|s_waitcnt vmcnt(0)|v_mov_b32 v2, v1|global_load_dword v1, v0, s[0:1]|s_cbranch_scc1 top"},
+		"xcnt is not recomputed": {streams(`'arch': 'gfx1250', 'explicit_waits': 'recompute',`, `'s_wait_loadcnt 0', 's_wait_xcnt 1'`), "s_wait_xcnt 1"},
+		"a long nop":             {streams(``, `'\ufeffs_nop 20'`), "s_nop 0xf|s_nop 4"},
+		"capitals": {streams(``, `'.set A1, 4', 'DS_READ_B64 V[2:3], V1 OFFSET:A1 // V1', 'v_cndmask_b32 v0, V1, v4, VCC', 'DONE:', 's_branch DONE'`),
+			".set A1, 4|DS_READ_B64 v[2:3], v1 offset:A1 // V1|v_cndmask_b32 v0, v1, v4, vcc|DONE:|s_branch DONE"},
+		"a permute passes a fill": {streams(hardware, `{`+fill+`}, 'ds_bpermute_b32 v1, v2, v3', 'ds_read_b32 v4, v2'`),
+			"buffer_load_dword v0, s[0:3], 0 offen lds|ds_bpermute_b32 v1, v2, v3|s_waitcnt vmcnt(0)|ds_read_b32 v4, v2"},
 		"a hazard across a back edge": {streams(``, `'top:', 'v_readlane_b32 s1, v1, s0', 'v_readlane_b32 s0, v0, 0', 's_cbranch_scc1 top'`),
 			"top:|s_nop 2|v_readlane_b32 s1, v1, s0|v_readlane_b32 s0, v0, 0|s_cbranch_scc1 top"},
 		"a file as it is saved": {`{"arch": "MI300X", "streams": [{"assembly": "\ufeffDS_READ_B32 v1, v0 ; a\r\n\r\n/* b\r\nc */ v_mov_b32 v2, v1\r\n"}]}`,
@@ -163,6 +171,8 @@ func TestScheduleRows(t *testing.T) {
 		"rows": [{}, {"start_cycle": 0}, {"warnings": [{"code": "wait_tightened"}]},
 			{"wait": {"load": 0}, "start_cycle": 108, "stall_cycles": 96, "cause": "wait_vmem"}, {"start_cycle": 112, "cause": null}]}`)
 	post(t, "/schedule", streams(``, `{'text': 'ds_read2_b32 v[2:3], v0 offset1:1', 'address': '8*lane'}`)).has(`{"rows": [{"warnings": [{"code": "not_modelled"}]}]}`)
+	post(t, "/schedule", streams(``, `{'text': 'top:', 'wait': {'ds': 0}}, 's_cbranch_scc1 top'`)).has(`{
+		"loops": [{"first_line": 2, "last_line": 3, "cycles_per_iteration": 4}], "rows": [{"text": "top:", "wait": {"ds": 0}}, {"index": 1}]}`)
 	post(t, "/schedule", streams(``)).has(`{"assembly": "", "rows": [], "total_cycles": 0}`)
 }
 
@@ -203,7 +213,14 @@ func TestIndependentStreams(t *testing.T) {
 		"read in the next iteration": {`{'sync': 'a', 'text': 'top:'}, ` + read + "," + meet + "," + write + `, {'sync': 'b', 'text': 's_cbranch_scc1 top'}, ` + write,
 			`{'sync': 'a'},` + meet + "," + write + `, {'sync': 'b'}`, "writes v1"},
 		"a stream outside the loop's syncs": {`{'sync': 'a', 'text': 'top:'}, {'sync': 'b', 'text': 's_cbranch_scc1 top'}`, write, "inside or outside"},
-		"a loop under one lock":             {`{'lock': 'branch'}, 'top:', 's_cbranch_scc1 top', {'unlock': true}`, write, ""},
+		"a lock taken at a sync":            {`{'sync': 'x', 'lock': 'scc'}, ` + write + `, {'unlock': true}`, meet + "," + read, ""},
+		"a lock taken after it":             {meet + `, {'lock': 'scc'}, ` + write + `, {'unlock': true}`, meet + "," + read, "reads v1"},
+		"a write after that lock":           {`{'sync': 'x', 'lock': 'scc'}, {'unlock': true}, ` + write, meet + "," + read, "reads v1"},
+		"a branch locked at a sync": {`{'sync': 'a', 'text': 'top:'}, {'sync': 'b', 'lock': 'branch'}, 's_cmp_eq_u32 s0, 0', 's_cbranch_scc1 top', {'unlock': true}`,
+			`{'sync': 'a'}, 's_add_u32 s1, s1, 1', {'sync': 'b'}, ` + write, ""},
+		"a skip before a sync":        {write + "," + meet, `{'lock': 'branch'}, 's_cbranch_scc1 end', 'v_mov_b32 v5, 0', 'end:', {'unlock': true},` + meet + "," + read, ""},
+		"a write that may be skipped": {`'s_mov_b32 m0, 4'`, `{'lock': 'branch'}, 's_cbranch_scc1 end', 's_mov_b32 m0, 0', 'end:', 's_mov_b32 s0, m0', {'unlock': true}`, "reads m0"},
+		"a loop under one lock":       {`{'lock': 'branch'}, 'top:', 's_cbranch_scc1 top', {'unlock': true}`, write, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := post(t, "/schedule", streams(``, c.first, c.second))
@@ -233,6 +250,9 @@ func TestScheduleRefusals(t *testing.T) {
 		{streams(``, `'s_nop 0 // a\ns_endpgm'`), first, "line break"},
 		{streams(``, `'s_nop 0 /* a'`), first, "not closed"},
 		{streams(``, `'.long 0xbf810000'`), first, "data"},
+		{streams(``, `'s_nop 0 :: v_mov_b32 v0, v1'`), first, "pairs"},
+		{streams(`'arch': 'gfx1201',`, `'v_dual_mov_b32 v0, v1'`), first, "pairs"},
+		{streams(``, `'s_nop 201'`), first, "at most 200"},
 		{streams(``, `'s_branch 3'`), first, "needs a label"},
 		{streams(``, `'a:', 'a:'`), second, "also at"},
 		{streams(``, `'.set A, 1'`, `'.set A, 2'`), other, "own names"},
@@ -270,6 +290,8 @@ func TestScheduleLimits(t *testing.T) {
 	request := func(streams, entries int) string {
 		return `{"arch": "gfx942", "streams": ` + repeated(`{"instructions": `+repeated(`"s_nop 0"`, entries)+`}`, streams) + `}`
 	}
+	post(t, "/schedule", strings.ReplaceAll(request(1, 16_001), "s_nop 0", "s_nop 199")).
+		refuses(http.StatusRequestEntityTooLarge, "/streams/0/instructions/16000", "wait states")
 	post(t, "/schedule", request(256, 1)).is(http.StatusOK)
 	post(t, "/schedule", request(257, 1)).refuses(http.StatusRequestEntityTooLarge, "/streams", "256 streams")
 	post(t, "/schedule", request(2, 100_000), "Accept", "text/plain").is(http.StatusOK)

@@ -22,12 +22,14 @@ func TestWaitcount(t *testing.T) {
 		`"gfx1100", "waits": ["s_waitcnt 0x03f7"]`:                                                 `{"assembly": "s_waitcnt vmcnt(0)\n"}`,
 		`"gfx1201", "model": "hardware", "waits": [{"ds": 99, "km": 99}]`:                          `{"counts": {"ds": 63, "km": 31}}`,
 		`"gfx1201", "waits": ["s_wait_loadcnt_dscnt 0x102\r\ns_wait_kmcnt 0 ; scalar"]`:            `{"assembly": "s_wait_loadcnt 1\ns_wait_kmcnt 0\ns_wait_dscnt 2\n"}`,
+		`"gfx942", "waits": ["\ufeffs_waitcnt vmcnt(0) ; a\rs_waitcnt lgkmcnt(1)"]`:                `{"assembly": "s_waitcnt vmcnt(0) lgkmcnt(1)\n"}`,
 		`"gfx1250", "waits": ["zero"]`:                                                             `{"counts": {"tensor": 0, "exp": null}}`,
 	} {
 		post(t, "/waitcount", `{"arch": `+request+`}`).has(want)
 	}
 	checkRefusals(t, "/waitcount", http.StatusUnprocessableEntity, []refusalCase{
 		{`{"arch": "gfx942"}`, "/waits", "required"},
+		{`{"arch": "gfx942", "waits": ["s_waitcnt vmcnt(0) /*\ns_waitcnt lgkmcnt(0)"]}`, "/waits/0", "not closed"},
 		{`{"arch": "gfx942", "waits": [3]}`, "/waits/0", `"zero"`},
 		{`{"arch": "gfx942", "waits": ["zero", "s_nop 0"]}`, "/waits/1", "not a wait"},
 		{`{"arch": "gfx942", "waits": ["s_waitcnt vmcnt(64)"]}`, "/waits/0", "0 to 63"},

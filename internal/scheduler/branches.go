@@ -54,8 +54,10 @@ func (p *Program) unorderedWith(e *entry) *entry {
 }
 
 // liveAtBranches maps the index of each branch to the registers that may be read after its label before they are written.
+// Only those that the code it skips or repeats writes are kept: the others have the same value whichever way it goes.
 func liveAtBranches(ctx context.Context, flow *asm.Flow) (map[int]*asm.RegisterSet, error) {
 	live, written := make([]asm.RegisterSet, len(flow.Blocks)), make([]asm.RegisterSet, len(flow.Blocks))
+	changed := make([]asm.RegisterSet, len(flow.Blocks)) // in whole or in part
 	for b, block := range flow.Blocks {
 		for _, in := range slices.Backward(flow.Code[block.First:block.End]) {
 			if !in.Has(asm.Merges) {
@@ -63,6 +65,7 @@ func liveAtBranches(ctx context.Context, flow *asm.Flow) (map[int]*asm.RegisterS
 				written[b].Add(in.Writes...)
 			}
 			live[b].Add(in.Reads...)
+			changed[b].Add(in.Writes...)
 		}
 	}
 	for stale := slices.Clone(flow.Order); len(stale) > 0; {
@@ -82,10 +85,21 @@ func liveAtBranches(ctx context.Context, flow *asm.Flow) (map[int]*asm.RegisterS
 		}
 	}
 	atBranches := map[int]*asm.RegisterSet{}
-	for _, block := range flow.Blocks {
-		if block.Taken != asm.Nowhere {
-			atBranches[block.End-1] = &live[block.Taken]
+	for b, block := range flow.Blocks {
+		if block.Taken == asm.Nowhere {
+			continue
 		}
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		var affected asm.RegisterSet
+		for between := min(b+1, block.Taken); between < max(b+1, block.Taken); between++ {
+			affected.Join(&changed[between])
+		}
+		for i := range affected {
+			affected[i] &= live[block.Taken][i]
+		}
+		atBranches[block.End-1] = &affected
 	}
 	return atBranches, nil
 }

@@ -63,9 +63,53 @@ func (p *Program) decode(e *entry) (*asm.Instruction, error) {
 		if err := in.Check(p.GPU.ID); err != nil {
 			return nil, err
 		}
+		if in.Second != nil && (!isDual(in) || !isDual(in.Second)) || in.Second == nil && isDual(in) {
+			return nil, diag.Invalidf("bad_syntax", "v_dual_* instructions come in pairs joined by ::, and no others do")
+		}
+		if in.Has(asm.Nop) {
+			return in, p.takeNops(in)
+		}
+		if spelled := p.respell(in); spelled != code {
+			_, comment, _ := strings.Cut(e.text, code)
+			e.text = spelled + comment
+		}
 		return in, checkTrackable(in)
 	}
 	return in, nil
+}
+
+func isDual(in *asm.Instruction) bool { return strings.HasPrefix(in.Name, "v_dual_") }
+
+// takeNops grants an s_nop all the wait states that it names. Nops are printed from their count, in pieces that fit the field.
+func (p *Program) takeNops(in *asm.Instruction) error {
+	const longest, mostInAll = 200, 16 * asm.MaxInstructions
+	if in.Nops = int(in.Operands[0].Value) + 1; in.Nops > longest+1 {
+		return diag.Invalidf("out_of_range", "s_nop takes at most %d here; split it", longest)
+	}
+	if p.nops += in.Nops; p.nops > mostInAll {
+		return diag.TooLargef("a request's s_nop lines may add up to %d wait states; split it", mostInAll)
+	}
+	return nil
+}
+
+var (
+	word    = regexp.MustCompile(`[\w.$@]+\[?`)
+	keyword = regexp.MustCompile(`^((v|s|a|acc|ttmp)(\d+(\.[lh])?|\[)|(vcc|exec|flat_scratch|xnack_mask)(_lo|_hi)?|m0|(src_)?scc|off|null|neg|abs|sext|lit)$`)
+)
+
+// respell puts registers and modifiers in lower case. The decoder reads any case, but the assembler would take V0 for a symbol.
+func (p *Program) respell(in *asm.Instruction) string {
+	if strings.ToLower(in.Text) == in.Text {
+		return in.Text
+	}
+	return word.ReplaceAllStringFunc(in.Text, func(written string) string {
+		lower := strings.ToLower(written)
+		_, isModifier := in.Modifier(lower)
+		if _, isSymbol := p.valueOf(written); lower != written && !isSymbol && written != in.Label && (isModifier || keyword.MatchString(lower)) {
+			return lower
+		}
+		return written
+	})
 }
 
 // These move the registers that later operands name, or govern the instructions that happen to follow.

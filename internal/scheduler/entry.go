@@ -29,6 +29,7 @@ type entry struct {
 	line          int // in the stream's text, if it came as one
 	text          string
 	comment       bool // it has nothing else, and takes no turn
+	unlisted      bool // it has no row, being part of the entry before
 
 	lock, unlock  Lock
 	before, after lockSet // that its stream holds

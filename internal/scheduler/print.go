@@ -69,7 +69,13 @@ func (p *Program) print(code *finished) *Result {
 		loop.FirstLine, loop.LastLine = lastLines[loop.First], lastLines[loop.Last]
 	}
 	p.warnOfTightenedWaits(code, rows)
-	return &Result{p.GPU.String(), p.Model, p.Procedure, code.TotalCycles, code.Loops, p.Assumptions(), text.String(), rows}
+	listed := rows[:0]
+	for i, e := range code.order {
+		if !e.unlisted {
+			listed = append(listed, rows[i])
+		}
+	}
+	return &Result{p.GPU.String(), p.Model, p.Procedure, code.TotalCycles, code.Loops, p.Assumptions(), text.String(), listed}
 }
 
 // spell writes an entry's wait, its nops, any notes, and last its text.

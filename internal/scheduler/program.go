@@ -24,6 +24,7 @@ type Program struct {
 
 	streams   [][]*entry
 	count     int      // of entries
+	nops      int      // that they spell out
 	spare     []entry  // from which they are cut
 	reference []*entry // some order that the syncs allow
 	// endings has, for each stream, the index of the turn that ends the program, or else its length.
@@ -100,7 +101,7 @@ func (p *Program) add(given Entry, line int) error {
 		p.spare = make([]entry, min(p.count+3, 512))
 	}
 	e, stream := &p.spare[0], &p.streams[len(p.streams)-1]
-	*e = entry{stream: len(p.streams) - 1, index: len(*stream), line: line, text: strings.TrimSpace(given.Text), lock: given.Lock, unlock: given.Unlock}
+	*e = entry{stream: len(p.streams) - 1, index: len(*stream), line: line, text: strings.TrimSpace(strings.TrimPrefix(given.Text, "\ufeff")), lock: given.Lock, unlock: given.Unlock}
 	p.spare, *stream = p.spare[1:], append(*stream, e)
 
 	if err := p.classify(e); err != nil {
@@ -118,9 +119,6 @@ func (p *Program) add(given Entry, line int) error {
 }
 
 func (p *Program) takeWait(e *entry, given *waitcount.Wait) {
-	if p.ExplicitWaits == RecomputeWaits {
-		return
-	}
 	if given != nil {
 		e.Explicit = *given
 	}
@@ -132,6 +130,9 @@ func (p *Program) takeWait(e *entry, given *waitcount.Wait) {
 		e.Explicit.Counts = e.Explicit.Counts.Combine(counts)
 	}
 	e.Explicit.Counts = e.Explicit.Counts.Saturate(p.GPU.ID, p.Model)
+	if p.ExplicitWaits == RecomputeWaits { // all but xcnt, which nothing would put back
+		e.Explicit = waitcount.Wait{Counts: waitcount.Counts{asm.XCounter: e.Explicit.Counts[asm.XCounter]}}
+	}
 }
 
 func (p *Program) takeBuffers(e *entry, tags []int) error {

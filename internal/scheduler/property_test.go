@@ -273,6 +273,22 @@ func TestSearchAtTopEffortIsExhaustive(t *testing.T) {
 	}
 }
 
+// The clock allocates once for each load that it takes, so allocations count the entries tried.
+func TestSearchIsLinearBesideALongLock(t *testing.T) {
+	tries := func(length int) float64 {
+		locked := slices.Concat([]Entry{{Lock: SCCLock}}, slices.Repeat([]Entry{{Text: "global_store_dword v0, v1, s[0:1]"}}, length), []Entry{{Unlock: TopLock}})
+		streams := [][]Entry{locked, slices.Repeat([]Entry{{Text: "s_mov_b32 s4, 0"}}, length)}
+		return testing.AllocsPerRun(1, func() {
+			if err := checkOrder(streams, run(t, optionsFor(target.GFX942, target.Hardware, Search), streams)); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	if short, long := tries(300), tries(1200); long > 5*short {
+		t.Errorf("four times the code makes %.0f allocations in place of %.0f", long, short)
+	}
+}
+
 func TestEveryScheduledTargetHasQueues(t *testing.T) {
 	for gpu := range target.Count {
 		if Supports(gpu) != (gpu.Generation() != target.GFX11) || Supports(gpu) == (queuesByTarget[gpu] == queueShapes{}) {

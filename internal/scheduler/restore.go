@@ -49,7 +49,7 @@ func (o origins) of(register uint16) origin {
 func restoredBy(region []*entry) *asm.RegisterSet {
 	values, skipping := origins{}, map[string]bool{}
 	for _, e := range region {
-		if e.meeting != nil && len(e.meeting.members) > 1 {
+		if e.meets() {
 			return nil
 		}
 		if e.Has(asm.Branch) {

@@ -67,6 +67,7 @@ type finished struct {
 }
 
 func (p *Program) finish(ctx context.Context, order []*entry) (*finished, error) {
+	order = partWaitsFromLabels(order)
 	flow, err := flowOf(order)
 	if err != nil {
 		return nil, err
@@ -98,6 +99,22 @@ func (p *Program) finish(ctx context.Context, order []*entry) (*finished, error)
 	}
 	code.Prediction, err = p.Run(ctx, flow, steps)
 	return code, err
+}
+
+// partWaitsFromLabels gives a label's wait a step of its own. It is printed before the label, so a branch skips it.
+func partWaitsFromLabels(order []*entry) []*entry {
+	parted := make([]*entry, 0, len(order))
+	for _, e := range order {
+		if e.Kind != asm.Label || e.Explicit.Counts.Empty() && e.Explicit.Drain == 0 {
+			parted = append(parted, e)
+			continue
+		}
+		wait, label := *e, *e
+		wait.Instruction = &asm.Instruction{Opcode: e.Opcode}
+		label.Explicit, label.text, label.unlisted = waitcount.Wait{}, "", true
+		parted = append(parted, &wait, &label)
+	}
+	return parted
 }
 
 func flowOf(order []*entry) (*asm.Flow, error) {

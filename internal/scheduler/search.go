@@ -181,14 +181,15 @@ func (p *Program) runBeam(ctx context.Context, o *outlook) ([]*node, error) {
 		moves   []move
 		ranks   = map[uint64]int{}
 		width   = p.beamWidth()
+		ration  = p.newRation()
 	)
 	for {
-		moves = moves[:0]
+		moves, ration.credit = moves[:0], ration.credit+width*p.branching()
 		for i, parent := range beam {
 			if i%256 == 0 && ctx.Err() != nil {
 				return nil, ctx.Err()
 			}
-			moves = parent.appendMoves(moves, i, &scratch, o)
+			moves = parent.appendMoves(moves, i, &scratch, o, ration)
 		}
 		if len(moves) == 0 {
 			break
@@ -209,15 +210,16 @@ func (p *Program) runBeam(ctx context.Context, o *outlook) ([]*node, error) {
 }
 
 // appendMoves tries the ready streams, starting from the one that had the last turn.
-func (n *node) appendMoves(moves []move, index int, scratch *node, o *outlook) []move {
+func (n *node) appendMoves(moves []move, index int, scratch *node, o *outlook, ration *ration) []move {
 	from, tried := 0, 0
 	if n.trail != nil {
 		from = n.trail.stream
 	}
-	for i := 0; i < len(n.streams) && tried < maxBranching; i++ {
+	// A second round, which no ration limits, is for a node that has only long turns left.
+	for i := 0; i < len(n.streams) && tried < maxBranching || i < 2*len(n.streams) && tried == 0; i++ {
 		stream := (from + i) % len(n.streams)
 		// Any member of a sync would make the same turn.
-		if e := n.ready(stream); e == nil || e.stream != stream || scratch.extend(n, stream, o) != nil {
+		if e := n.ready(stream); e == nil || e.stream != stream || i < len(n.streams) && !ration.affords(e) || scratch.extend(n, stream, o) != nil {
 			continue
 		}
 		place := uint64(0)

@@ -16,6 +16,9 @@ type meeting struct {
 
 func (m *meeting) lead() *entry { return m.members[len(m.members)-1] }
 
+// meets reports whether an entry is on a sync that another stream names too.
+func (e *entry) meets() bool { return e.meeting != nil && len(e.meeting.members) > 1 }
+
 // syncName has a meeting for each time that the streams name it.
 type syncName struct {
 	meetings     []*meeting
@@ -90,7 +93,7 @@ func (p *Program) orderBySyncs() error {
 		runnable = runnable[:len(runnable)-1]
 		for next[stream] < len(p.streams[stream]) {
 			e := p.streams[stream][next[stream]]
-			if e.meeting == nil || len(e.meeting.members) == 1 {
+			if !e.meets() {
 				pass(e)
 				continue
 			}
@@ -102,6 +105,15 @@ func (p *Program) orderBySyncs() error {
 				known[member.stream] = merged
 				if pass(member); member != e {
 					runnable = append(runnable, member.stream)
+				}
+			}
+			// A member that shuts the others out goes on before any of them.
+			for _, member := range e.meeting.members {
+				for last := member; last.after&exclusive != 0; merged[member.stream]++ {
+					if last = p.streams[member.stream][last.index+1]; last.meets() {
+						break
+					}
+					pass(last)
 				}
 			}
 		}

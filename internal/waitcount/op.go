@@ -85,6 +85,7 @@ type Op struct {
 	traffic   holding // what it does to the LDS while it is pending, if anything
 	unordered bool    // it may finish before older operations on its counters
 	gathers   bool    // a barrier that other waves' LDS traffic relies on
+	shuffles  bool    // it moves data between lanes, and touches no byte of the LDS
 	follows   bool    // a load that cannot finish before an older one into the same register
 }
 
@@ -117,6 +118,7 @@ func (r *Rules) Prepare(in *asm.Instruction) Op {
 		return op
 	}
 	op.unordered = op.unordered || in.Has(asm.Message|asm.Export) || in.Has(asm.Flat) && r.gpu.Generation() == target.GFX9
+	op.shuffles = strings.Contains(in.Name, "permute") || strings.Contains(in.Name, "swizzle")
 	op.follows = op.raises == 1<<asm.LoadCounter && r.gpu.Generation() < target.GFX12
 	return op
 }

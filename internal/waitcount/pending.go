@@ -71,7 +71,7 @@ func (c claim) conflicts(op *Op) bool {
 
 // ordersLDS reports whether an instruction must wait for the claim, should they concern one buffer.
 func (c claim) ordersLDS(op *Op) bool {
-	return c.holds == ldsFill && (op.gathers || op.traffic == ldsAccess) || c.holds == ldsAccess && op.gathers
+	return c.holds == ldsFill && (op.gathers || op.traffic == ldsAccess && !op.shuffles) || c.holds == ldsAccess && op.gathers
 }
 
 // covering is the loosest count that proves the item finished.

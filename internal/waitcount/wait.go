@@ -46,7 +46,7 @@ func Parse(gpu target.Target, text string) (Wait, error) {
 		open    bool
 		code    string
 	)
-	for line := range strings.Lines(text) {
+	for line := range strings.FieldsFuncSeq(strings.TrimPrefix(text, "\ufeff"), EndsLine) {
 		if code, open = asm.StripComments(line, open); code == "" {
 			continue
 		}
@@ -58,6 +58,9 @@ func Parse(gpu target.Target, text string) (Wait, error) {
 			return Wait{}, notAWait(gpu.ID, code)
 		}
 		wait.Counts, found = wait.Counts.Combine(Counts(in.Wait)), true
+	}
+	if open {
+		return Wait{}, diag.Invalidf("bad_syntax", "a /* comment is not closed in %s", diag.Quote(text))
 	}
 	if !found {
 		return Wait{}, notAWait(gpu.ID, text)
