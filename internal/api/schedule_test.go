@@ -142,8 +142,9 @@ func TestScheduledCode(t *testing.T) {
 			"top:|s_waitcnt vmcnt(1)|v_mov_b32 v3, v1|global_load_dword v1, v0, s[0:1]|global_load_dword v2, v0, s[0:1]|s_cbranch_scc1 top"},
 		"a branch skips its label's wait": {streams(hardware, `{'text': 'top:', 'wait': {'load': 0}}, 'v_mov_b32 v2, v1', 'global_load_dword v1, v0, s[0:1]', 's_cbranch_scc1 top'`),
 			"s_waitcnt vmcnt(0)|top:|s_waitcnt vmcnt(0)|v_mov_b32 v2, v1|global_load_dword v1, v0, s[0:1]|s_cbranch_scc1 top"},
-		"xcnt is not recomputed": {streams(`'arch': 'gfx1250', 'explicit_waits': 'recompute',`, `'s_wait_loadcnt 0', 's_wait_xcnt 1'`), "s_wait_xcnt 1"},
-		"a long nop":             {streams(``, `'\ufeffs_nop 20'`), "s_nop 0xf|s_nop 4"},
+		"xcnt is not recomputed":      {streams(`'arch': 'gfx1250', 'explicit_waits': 'recompute',`, `'s_wait_loadcnt 0', 's_wait_xcnt 1'`), "s_wait_xcnt 1"},
+		"a range that runs past v255": {streams(`'arch': 'gfx1250',`, `'ds_load_b128 v[254:257], v0'`), "ds_load_b128 v[254:257], v0"},
+		"a long nop":                  {streams(``, `'\ufeffs_nop 20'`), "s_nop 0xf|s_nop 4"},
 		"capitals": {streams(``, `'.set A1, 4', 'DS_READ_B64 V[2:3], V1 OFFSET:A1 // V1', 'v_cndmask_b32 v0, V1, v4, VCC', 'DONE:', 's_branch DONE'`),
 			".set A1, 4|DS_READ_B64 v[2:3], v1 offset:A1 // V1|v_cndmask_b32 v0, v1, v4, vcc|DONE:|s_branch DONE"},
 		"a permute passes a fill": {streams(hardware, `{`+fill+`}, 'ds_bpermute_b32 v1, v2, v3', 'ds_read_b32 v4, v2'`),
@@ -220,6 +221,7 @@ func TestIndependentStreams(t *testing.T) {
 			`{'sync': 'a'}, 's_add_u32 s1, s1, 1', {'sync': 'b'}, ` + write, ""},
 		"a skip before a sync":        {write + "," + meet, `{'lock': 'branch'}, 's_cbranch_scc1 end', 'v_mov_b32 v5, 0', 'end:', {'unlock': true},` + meet + "," + read, ""},
 		"a write that may be skipped": {`'s_mov_b32 m0, 4'`, `{'lock': 'branch'}, 's_cbranch_scc1 end', 's_mov_b32 m0, 0', 'end:', 's_mov_b32 s0, m0', {'unlock': true}`, "reads m0"},
+		"overwritten on one path":     {write + "," + meet, write + "," + meet + `, {'lock': 'branch'}, 's_cbranch_scc1 end', ` + write + `, 'end:', {'unlock': true}`, "writes v1"},
 		"a loop under one lock":       {`{'lock': 'branch'}, 'top:', 's_cbranch_scc1 top', {'unlock': true}`, write, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -252,6 +254,7 @@ func TestScheduleRefusals(t *testing.T) {
 		{streams(``, `'.long 0xbf810000'`), first, "data"},
 		{streams(``, `'s_nop 0 :: v_mov_b32 v0, v1'`), first, "pairs"},
 		{streams(`'arch': 'gfx1201',`, `'v_dual_mov_b32 v0, v1'`), first, "pairs"},
+		{streams(`'arch': 'gfx1250',`, `'v_mov_b32 v256, 0'`), first, "register bank"},
 		{streams(``, `'s_nop 201'`), first, "at most 200"},
 		{streams(``, `'s_branch 3'`), first, "needs a label"},
 		{streams(``, `'a:', 'a:'`), second, "also at"},

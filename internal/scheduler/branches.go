@@ -53,12 +53,25 @@ func (p *Program) unorderedWith(e *entry) *entry {
 	return nil
 }
 
+// ordinaryRegisters hold the results of code that stops short of the program's end.
+var ordinaryRegisters = func() (set asm.RegisterSet) {
+	for register := range uint16(asm.RegisterCount) {
+		if !one(register).IsSpecial() {
+			set.Add(one(register))
+		}
+	}
+	return set
+}()
+
 // liveAtBranches maps the index of each branch to the registers that may be read after its label before they are written.
 // Only those that the code it skips or repeats writes are kept: the others have the same value whichever way it goes.
 func liveAtBranches(ctx context.Context, flow *asm.Flow) (map[int]*asm.RegisterSet, error) {
 	live, written := make([]asm.RegisterSet, len(flow.Blocks)), make([]asm.RegisterSet, len(flow.Blocks))
 	changed := make([]asm.RegisterSet, len(flow.Blocks)) // in whole or in part
 	for b, block := range flow.Blocks {
+		if block.Leaves {
+			live[b] = ordinaryRegisters
+		}
 		for _, in := range slices.Backward(flow.Code[block.First:block.End]) {
 			if !in.Has(asm.Merges) {
 				live[b].Remove(in.Writes...)

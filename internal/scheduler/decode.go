@@ -128,8 +128,8 @@ func checkTrackable(in *asm.Instruction) error {
 		return diag.Invalidf("bad_operands", "%s needs a label: an offset would not survive scheduling", in.Name)
 	}
 	for _, operand := range in.Operands {
-		if r := operand.Registers; r.First < asm.FirstAGPR && r.End() > 256 {
-			return diag.Invalidf("not_modelled", "%s needs a register bank to be selected, which cannot be scheduled; use v0 to v255", r)
+		if r := operand.Registers; r.First < asm.FirstAGPR && r.First >= 256 {
+			return diag.Invalidf("not_modelled", "%s needs a register bank to be selected, which cannot be scheduled; start at v255 or below", r)
 		}
 	}
 	return nil
