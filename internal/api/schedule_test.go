@@ -144,6 +144,7 @@ func TestScheduledCode(t *testing.T) {
 			"s_waitcnt vmcnt(0)|top:|s_waitcnt vmcnt(0)|v_mov_b32 v2, v1|global_load_dword v1, v0, s[0:1]|s_cbranch_scc1 top"},
 		"xcnt is not recomputed":      {streams(`'arch': 'gfx1250', 'explicit_waits': 'recompute',`, `'s_wait_loadcnt 0', 's_wait_xcnt 1'`), "s_wait_xcnt 1"},
 		"a range that runs past v255": {streams(`'arch': 'gfx1250',`, `'ds_load_b128 v[254:257], v0'`), "ds_load_b128 v[254:257], v0"},
+		"capitals twice":              {streams(``, `'s_mov_b32 S0, 0', 's_mov_b32 S0, 0'`), "s_mov_b32 s0, 0|s_mov_b32 s0, 0"},
 		"a long nop":                  {streams(``, `'\ufeffs_nop 20'`), "s_nop 0xf|s_nop 4"},
 		"capitals": {streams(``, `'.set A1, 4', 'DS_READ_B64 V[2:3], V1 OFFSET:A1 // V1', 'v_cndmask_b32 v0, V1, v4, VCC', 'DONE:', 's_branch DONE'`),
 			".set A1, 4|DS_READ_B64 v[2:3], v1 offset:A1 // V1|v_cndmask_b32 v0, v1, v4, vcc|DONE:|s_branch DONE"},

@@ -67,7 +67,7 @@ func (p *Program) decode(e *entry) (*asm.Instruction, error) {
 			return nil, diag.Invalidf("bad_syntax", "v_dual_* instructions come in pairs joined by ::, and no others do")
 		}
 		if in.Has(asm.Nop) {
-			return in, p.takeNops(in)
+			return in, takeNops(in)
 		}
 		if spelled := p.respell(in); spelled != code {
 			_, comment, _ := strings.Cut(e.text, code)
@@ -81,13 +81,10 @@ func (p *Program) decode(e *entry) (*asm.Instruction, error) {
 func isDual(in *asm.Instruction) bool { return strings.HasPrefix(in.Name, "v_dual_") }
 
 // takeNops grants an s_nop all the wait states that it names. Nops are printed from their count, in pieces that fit the field.
-func (p *Program) takeNops(in *asm.Instruction) error {
-	const longest, mostInAll = 200, 16 * asm.MaxInstructions
+func takeNops(in *asm.Instruction) error {
+	const longest = 200
 	if in.Nops = int(in.Operands[0].Value) + 1; in.Nops > longest+1 {
 		return diag.Invalidf("out_of_range", "s_nop takes at most %d here; split it", longest)
-	}
-	if p.nops += in.Nops; p.nops > mostInAll {
-		return diag.TooLargef("a request's s_nop lines may add up to %d wait states; split it", mostInAll)
 	}
 	return nil
 }

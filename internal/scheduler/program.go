@@ -107,6 +107,10 @@ func (p *Program) add(given Entry, line int) error {
 	if err := p.classify(e); err != nil {
 		return err
 	}
+	const mostNops = 16 * asm.MaxInstructions
+	if p.nops += e.Nops; p.nops > mostNops {
+		return diag.TooLargef("a request's s_nop lines may add up to %d wait states; split it", mostNops)
+	}
 	e.comment = e.Kind == asm.Comment && given.Wait == nil && given.Lock == NoLock && given.Unlock == NoLock && given.Sync == ""
 	p.takeWait(e, given.Wait)
 	if given.Sync != "" {
