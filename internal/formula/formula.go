@@ -51,7 +51,7 @@ func Parse(text string, variables ...string) (*Formula, error) {
 	}
 	tree, err := (&syntax.FileOptions{}).ParseExpr("", line, 0)
 	if fault, ok := errors.AsType[syntax.Error](err); ok {
-		return nil, c.refuse(fault.Pos.Col, fault.Msg)
+		return nil, c.refuse(fault.Pos.Col, plainWords.Replace(fault.Msg))
 	}
 	if err != nil {
 		return nil, err
@@ -64,6 +64,8 @@ func Parse(text string, variables ...string) (*Formula, error) {
 
 // Operations is the work of one evaluation.
 func (f *Formula) Operations() int { return len(f.steps) }
+
+var plainWords = strings.NewReplacer("end of file", "the end of the formula", "primary expression", "a number, a name or (")
 
 var lineBreaks = strings.NewReplacer("\n", " ", "\r", " ", "\t", " ")
 
