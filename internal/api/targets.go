@@ -62,6 +62,7 @@ func describeTargets(config Config) []byte {
 		"kernargs":           maxKernargs,
 		"lds_addresses":      lanes.MaxAddresses,
 		"streams":            scheduler.MaxStreams,
+		"nops":               scheduler.MaxNops,
 		"effort":             scheduler.MaxEffort,
 		"graph_elements":     kernelgraph.MaxElements,
 		"control_nodes":      kernelgraph.MaxControlNodes,

@@ -2,6 +2,8 @@ package asm
 
 import (
 	"fmt"
+	"math"
+	"regexp"
 	"strings"
 
 	"ldsperf/internal/diag"
@@ -11,8 +13,8 @@ import (
 // alignsVectorTuples lists the GPUs on which a range of vector registers starts at an even one.
 var alignsVectorTuples = [target.Count]bool{target.GFX90A: true, target.GFX942: true, target.GFX950: true, target.GFX1250: true}
 
-// Check refuses what the assembler would: an unknown mnemonic, or operands of the
-// wrong number, width or alignment. It does not know every constraint of every encoding.
+// Check refuses what the assembler would: an unknown mnemonic or modifier, or operands
+// of the wrong number, width or alignment. It does not know every constraint of every encoding.
 func (in *Instruction) Check(gpu target.ID) error {
 	if in.Second != nil {
 		if err := in.Second.Check(gpu); err != nil {
@@ -35,6 +37,47 @@ func (in *Instruction) Check(gpu target.ID) error {
 		if problem := in.operandProblem(gpu, i, operand.Registers); problem != "" {
 			return diag.Invalidf("bad_operands", "operand %d of %s, %s, %s", i+1, in.Name, operand.Registers, problem)
 		}
+	}
+	for _, m := range in.Modifiers {
+		if err := in.checkModifier(m); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// modifiersByClass has every modifier that some instruction of a class takes on some target.
+var modifiersByClass = []struct {
+	class Traits
+	names map[string]bool
+}{
+	{LDS, wordSet(`offset offset0 offset1 gds wait_va_vdst wait_vm_vsrc`)},
+	{VectorMemory | SMEM | Tensor, wordSet(`offset inst_offset offen idxen addr64 glc slc dlc scc sc0 sc1 nt nv noglc noslc nodlc nosc0 nosc1 nont
+		lds tfe swz th scope scale_offset format dfmt nfmt r128`)},
+	{Vector, wordSet(`clamp mul div high op_sel op_sel_hi neg neg_lo neg_hi dst_sel dst_unused src0_sel src1_sel byte_sel bitop3 scale_sel
+		row_mask bank_mask bound_ctrl fi wait_exp cbsz abid blgp index_key matrix_a_fmt matrix_b_fmt matrix_a_scale matrix_b_scale
+		matrix_a_scale_fmt matrix_b_scale_fmt matrix_a_reuse matrix_b_reuse`)},
+	{Vector, dppControls},
+}
+
+var twoAddresses = regexp.MustCompile(`^ds_(read2|write2|wrxchg2|[a-z]+_2addr)`)
+
+func (in *Instruction) checkModifier(m Modifier) error {
+	known := !in.Has(LDS | VectorMemory | SMEM | Tensor | Vector) // the rest are too rare to list
+	for _, row := range modifiersByClass {
+		known = known || in.Has(row.class) && row.names[m.Name]
+	}
+	// A two-address opcode has two offsets of 8 bits, in place of one of 16.
+	isPair := in.Has(LDS) && twoAddresses.MatchString(in.Name)
+	most := int64(math.MaxUint16)
+	if isPair {
+		most = math.MaxUint8
+	}
+	switch isOffset := in.Has(LDS) && strings.HasPrefix(m.Name, "offset"); {
+	case !known || isOffset && isPair == (m.Name == "offset"):
+		return diag.Invalidf("bad_operands", "%s takes no modifier %s", in.Name, diag.Quote(m.Name))
+	case isOffset && m.Resolved && (m.Value < 0 || m.Value > most):
+		return diag.Invalidf("bad_operands", "%s of %s is %d; use 0 to %d", m.Name, in.Name, m.Value, most)
 	}
 	return nil
 }

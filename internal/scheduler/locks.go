@@ -105,6 +105,9 @@ func (p *Program) checkGuarded(e *entry) error {
 	if shared && len(p.streams) > 1 && e.meeting == nil && !(e.before | e.after).has(BranchLock) {
 		return e.fault("unguarded_control", `with several streams, a label, branch or barrier must be on a {"sync": NAME} entry or under the branch lock`)
 	}
+	if len(p.streams) > 1 && (e.Name == "s_getpc_b64" || e.Name == "s_get_pc_i64") && e.after&exclusive == 0 {
+		return e.fault("needs_lock", "the offsets that follow this count from it; keep other streams out of them with the scc lock")
+	}
 	if !p.StrictLocks {
 		return nil
 	}

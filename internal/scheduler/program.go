@@ -12,8 +12,11 @@ import (
 	"ldsperf/internal/waitcount"
 )
 
-// MaxStreams bounds a program.
-const MaxStreams = 256
+// Limits on a program.
+const (
+	MaxStreams = 256
+	MaxNops    = 16 * asm.MaxInstructions // wait states of the caller's own
+)
 
 // Program is the streams of one request.
 type Program struct {
@@ -107,9 +110,8 @@ func (p *Program) add(given Entry, line int) error {
 	if err := p.classify(e); err != nil {
 		return err
 	}
-	const mostNops = 16 * asm.MaxInstructions
-	if p.nops += e.Nops; p.nops > mostNops {
-		return diag.TooLargef("a request's s_nop lines may add up to %d wait states; split it", mostNops)
+	if p.nops += e.Nops; p.nops > MaxNops {
+		return diag.TooLargef("a request's s_nop lines may add up to %d wait states; split it", MaxNops)
 	}
 	e.comment = e.Kind == asm.Comment && given.Wait == nil && given.Lock == NoLock && given.Unlock == NoLock && given.Sync == ""
 	p.takeWait(e, given.Wait)
