@@ -8,7 +8,8 @@ import (
 	"ldsperf/internal/target"
 )
 
-const maxOperands = 32
+// maxOperands counts modifiers too. Image instructions come nearest.
+const maxOperands = 18
 
 // Decoder turns lines into instructions for one target. It is not safe for concurrent use.
 type Decoder struct {

@@ -19,8 +19,8 @@ func resolveBranches(entries []entry) []entry {
 		switch {
 		case e.Has(asm.Jump):
 			r.followJump(entries[:i+1])
-		case e.Has(asm.Branch) && len(e.Operands) == 1 && e.Operands[0].Kind == asm.Integer:
-			r.want(e.Instruction, e.from.address, 4*int64(int16(e.Operands[0].Value)))
+		case e.Has(asm.Branch) && !r.labels[e.Label]: // of several labels at one place, only one is printed
+			r.want(e.Instruction, e.from.address, 4*int64(int16(e.from.word)))
 		}
 	}
 	if len(r.wanted) == 0 {

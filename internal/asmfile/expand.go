@@ -11,10 +11,10 @@ import (
 
 // statement is a label, an instruction or a run of data among the code.
 type statement struct {
-	text    string
-	line    int
-	kind    statementKind
-	address int64
+	text string
+	line int
+	kind statementKind
+	encoding
 	source  *Source
 	version int // of the symbols, when it was read
 }
@@ -51,8 +51,8 @@ var (
 )
 
 func expand(text string, options Options) (*expansion, error) {
-	if strings.Contains(text[:min(len(text), 1024)], "\x00") {
-		return nil, diag.Malformedf("this is not text; for a code object, send the output of llvm-objdump -d")
+	if strings.Contains(text[:min(len(text), 64)], "\x00") {
+		return nil, diag.Malformedf("the file starts with NUL bytes, so it is not text; for a code object, send the output of llvm-objdump -d")
 	}
 	if strings.Contains(text, "\r") {
 		text = lineEnds.Replace(text)
@@ -140,7 +140,7 @@ func (x *expansion) emit(kind statementKind, text string, l line) error {
 	} else if len(x.statements)-x.operations >= MaxSymbols {
 		return tooMany("labels")
 	}
-	x.statements = append(x.statements, statement{text, l.number, kind, l.address, x.source, x.symbols.freeze()})
+	x.statements = append(x.statements, statement{text, l.number, kind, l.encoding, x.source, x.symbols.freeze()})
 	return nil
 }
 

@@ -226,6 +226,7 @@ func TestDisassemblyHasTheSameBranches(t *testing.T) {
 first:
   s_cbranch_scc1 .Lout
 inner:
+other_name:
   v_mov_b32 v0, 0x12345
   s_cbranch_scc0 inner
   s_getpc_b64 s[0:1]
@@ -239,12 +240,16 @@ unnamed:
   s_endpgm
 second:
   s_endpgm
+.rodata
+.long 0x7e000280
 `
 	object := filepath.Join(t.TempDir(), "k.o")
 	testenv.Run(t, code, "llvm-mc-22", "-triple=amdgcn-amd-amdhsa", "-mcpu=gfx942", "-filetype=obj", "-o", object)
-	file := mustRead(t, testenv.Run(t, "", "llvm-objdump-22", "-d", object), on942)
-	if got := outline(t, file); got != "first: 7>19 10 11>9 12 13 14 15>19 18 19 second: 22" {
-		t.Error(got)
+	for _, sections := range []string{"-d", "-D"} {
+		file := mustRead(t, testenv.Run(t, "", "llvm-objdump-22", sections, object), on942)
+		if got := outline(t, file); got != "first: 7>19 10 11>10 12 13 14 15>19 18 19 second: 22" {
+			t.Error(sections, got)
+		}
 	}
 }
 

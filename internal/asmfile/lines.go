@@ -9,13 +9,11 @@ import (
 
 // line is a line that is not blank, without its comments.
 type line struct {
-	code    string
-	number  int // in the file; what a macro expands to has the number of its call
-	indent  int
-	address int64 // that llvm-objdump gave it, or noAddress
+	code   string
+	number int // in the file; what a macro expands to has the number of its call
+	indent int
+	encoding
 }
-
-const noAddress = -1
 
 // lines gives the lines of a file or of a body, one at a time.
 type lines interface{ next() (line, bool) }
@@ -52,7 +50,7 @@ func (f *fileLines) next() (line, bool) {
 			f.commentLine = f.number
 		}
 		if code != "" {
-			return line{code, f.number, len(text) - len(strings.TrimLeft(text, " \t")), printedAddress(text)}, true
+			return line{code, f.number, len(text) - len(strings.TrimLeft(text, " \t")), printedEncoding(text)}, true
 		}
 	}
 	return line{}, false

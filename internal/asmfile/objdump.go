@@ -6,16 +6,24 @@ import (
 	"strings"
 )
 
-// printedAddress reads the comment that llvm-objdump puts after an instruction: "// 000000001714: BF82003A".
-func printedAddress(text string) int64 {
-	const digits = 12
+// encoding is the comment that llvm-objdump puts after an instruction: "// 000000001714: BF82003A".
+type encoding struct {
+	address int64 // or noAddress
+	word    uint32
+}
+
+const noAddress = -1
+
+func printedEncoding(text string) encoding {
+	const addressDigits, wordDigits = 12, 8
 	_, comment, _ := strings.Cut(text, "// ")
-	if len(comment) > digits && comment[digits] == ':' {
-		if address, err := strconv.ParseUint(comment[:digits], 16, 63); err == nil {
-			return int64(address)
+	if end := addressDigits + len(": ") + wordDigits; len(comment) >= end && comment[addressDigits] == ':' {
+		address, badAddress := strconv.ParseUint(comment[:addressDigits], 16, 63)
+		if word, badWord := strconv.ParseUint(comment[end-wordDigits:end], 16, 32); badAddress == nil && badWord == nil {
+			return encoding{int64(address), uint32(word)}
 		}
 	}
-	return noAddress
+	return encoding{address: noAddress}
 }
 
 var symbolHeading = regexp.MustCompile(`^(?:[0-9a-fA-F]+\s+)?<(.+)>:$`)
@@ -28,7 +36,7 @@ func isDisassemblyTitle(code string) bool {
 
 // disassemblyLine takes the lines of llvm-objdump that are not assembly.
 func (x *expansion) disassemblyLine(l line) (taken bool, err error) {
-	if isDisassemblyTitle(l.code) {
+	if isData := !x.section.isCode && l.address != noAddress; isData || isDisassemblyTitle(l.code) { // -D decodes data too
 		return true, nil
 	}
 	if !strings.HasSuffix(l.code, ":") {

@@ -71,6 +71,9 @@ func (t *Tracer) Trace(k *asmfile.Kernel, flow *asm.Flow, launch Launch) ([]*Sit
 		}
 	}
 	p.doubtAfterStrayJump()
+	for _, s := range p.list {
+		s.form = nil // a site may outlive the code
+	}
 	return p.sites, nil
 }
 
