@@ -262,6 +262,25 @@ func TestLoadsIntoLDSAreJudgedByTheirBytes(t *testing.T) {
 	}
 }
 
+// Each wave reads what the other loads. If one has passed an extra barrier, the lines' order is not their order in time.
+func TestWavesThatRunDifferentCodeAreOnlySuspected(t *testing.T) {
+	const code = "v_lshlrev_b32 v1, 2, v0 | v_readfirstlane_b32 s2, v1 | s_cmp_eq_u32 s2, %d | s_cbranch_scc1 1f | s_barrier | 1: | " +
+		"s_mov_b32 m0, s2 | v_xor_b32 v3, 256, v1 | buffer_load_dword v1, s[4:7], 0 offen lds | ds_read_b32 v2, v3"
+	for skipper, kind := range map[int]string{0: "suspect", 1: "missing"} {
+		fragment(t, "arch=gfx942&workgroup=128", fmt.Sprintf(code, skipper)).has(`{"kernels": [{"waits": [{"line": 10, "kind": "` + kind + `"}]}]}`)
+	}
+}
+
+func TestAnArgumentSettlesWhatALoopLeaves(t *testing.T) {
+	const code = "s_load_dword s2, s[0:1], 0 | s_waitcnt 0 | 1: | v_xor_b32 v0, 4096, v0 | s_sub_u32 s2, s2, 1 | s_cbranch_scc0 1b | ds_read_b32 v1, v0"
+	for query, want := range map[string]string{"": "assumed 4096", "&kernargs=0:6": "known 4096", "&kernargs=0:7": "known 0"} {
+		access := fragment(t, "arch=gfx942&detail=true"+query, code).kernel().LDS[0]
+		if got := fmt.Sprint(access.Status, " ", *access.Addresses[0][0]); got != want {
+			t.Errorf("%q: got %s, want %s", query, got, want)
+		}
+	}
+}
+
 func TestKernelsOfAFile(t *testing.T) {
 	const code = `.amdgcn_target "amdgcn-amd-amdhsa--gfx90a" | .type a,@function | .type b,@function | .type helper,@function | ` +
 		"a: | s_endpgm | b: | s_endpgm | helper: | s_waitcnt 0 | ds_write_b32 v0, v0 | s_setpc_b64 s[30:31]"

@@ -118,7 +118,7 @@ func (in *Instruction) operandProblem(gpu target.ID, index int, r Registers) str
 	_, hasStatus := in.Modifier("tfe")
 	varies := hasStatus || in.Has(WMMA|Atomic|IntoLDS) || in.Has(VectorMemory) && (index > 0 || !in.Has(Load)) || strings.HasSuffix(in.Name, "f8f6f4")
 	// gfx942 gave the old names of the bf16 matrix instructions to wider ones.
-	varies = varies || in.Has(MFMA) && strings.HasSuffix(in.Name, "bf16") && in.Dests <= index
+	varies = varies || in.Has(MFMA) && strings.HasSuffix(in.Name, "bf16")
 	if !varies && len(in.Operands) == len(in.widths) && in.widths[index] != 0 && in.widths[index] != r.Count {
 		return fmt.Sprintf("must be %d registers wide", in.widths[index])
 	}

@@ -44,7 +44,10 @@ func llvmMC(t *testing.T, gpu target.ID, lines []string, flags ...string) (print
 
 func eachTarget(t *testing.T, test func(*testing.T, target.Target)) {
 	for _, gpu := range target.All() {
-		t.Run(gpu.String(), func(t *testing.T) { test(t, gpu) })
+		t.Run(gpu.String(), func(t *testing.T) {
+			t.Parallel()
+			test(t, gpu)
+		})
 	}
 }
 
@@ -209,12 +212,12 @@ func TestAliasesActAsWhatTheyStandFor(t *testing.T) {
 				continue
 			}
 			alias, err := decodeAndCheck(gpu, line)
-			real, _ := decodeAndCheck(gpu, canonical[i/2])
-			if alias.Name == real.Name {
+			meant, _ := decodeAndCheck(gpu, canonical[i/2])
+			if alias.Name == meant.Name {
 				continue
 			}
-			if aliases[alias.Name] = true; err != nil || alias.Is != real.Is || !slices.Equal(alias.Writes, real.Writes) || !slices.Equal(alias.Reads, real.Reads) {
-				t.Errorf("%s differs from %s by traits %#x: %v", line, real.Text, alias.Is^real.Is, err)
+			if aliases[alias.Name] = true; err != nil || alias.Is != meant.Is || !slices.Equal(alias.Writes, meant.Writes) || !slices.Equal(alias.Reads, meant.Reads) {
+				t.Errorf("%s differs from %s by traits %#x: %v", line, meant.Text, alias.Is^meant.Is, err)
 			}
 		}
 		if t.Log(len(aliases), "aliases"); len(aliases) == 0 && gpu.Generation() >= target.GFX11 {

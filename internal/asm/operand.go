@@ -142,14 +142,15 @@ func (d *Decoder) alteredOperand() (operand Operand, ok bool) {
 		d.nested(func() int64 { operand = d.operand(); return 0 })
 	}
 	word := "neg"
-	if d.accept('-') {
+	switch {
+	case d.accept('-'):
 		start := d.pos
 		if _, isRegister := d.register(); !isRegister && d.peek() != '|' && !strings.HasPrefix(d.text[d.pos:], "abs(") {
 			return operand, false
 		}
 		d.pos = start
 		inner()
-	} else if d.accept('|') {
+	case d.accept('|'):
 		// The closing bar would pass for an operator.
 		line := d.text
 		word = "abs"
@@ -157,7 +158,7 @@ func (d *Decoder) alteredOperand() (operand Operand, ok bool) {
 		inner()
 		d.text = line
 		d.expect('|')
-	} else {
+	default:
 		word = strings.ToLower(d.word())
 		isLiteral := word == "lit" || word == "lit64"
 		if !isLiteral && word != "neg" && word != "abs" && word != "sext" || !d.accept('(') {
@@ -197,14 +198,15 @@ func (d *Decoder) modifier() (m Modifier, ok bool) {
 	d.unresolved = ""
 	d.peek()
 	start = d.pos
-	if d.accept('[') {
+	switch {
+	case d.accept('['):
 		for bit, more := 0, true; more; bit, more = bit+1, d.accept(',') {
 			m.Value |= d.expression() & 1 << bit
 		}
 		d.expect(']')
-	} else if m.Name == "dim" {
+	case m.Name == "dim":
 		d.unresolved = d.word() // "2D" is no number
-	} else {
+	default:
 		m.Value = d.expression()
 	}
 	m.Text, m.Resolved = strings.TrimSpace(d.text[start:d.pos]), d.unresolved == ""

@@ -1,7 +1,6 @@
 package asmfile
 
 import (
-	"cmp"
 	"errors"
 	"strings"
 
@@ -83,7 +82,11 @@ func (x *expansion) run(source lines) error {
 		if !more {
 			break
 		}
-		if err := cmp.Or(x.budget.err, x.take(source, l)); err != nil {
+		err := x.budget.err
+		if err == nil {
+			err = x.take(source, l)
+		}
+		if err != nil {
 			return diag.OnLine(err, l.number)
 		}
 	}

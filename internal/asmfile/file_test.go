@@ -245,8 +245,9 @@ second:
 `
 	object := filepath.Join(t.TempDir(), "k.o")
 	testenv.Run(t, code, "llvm-mc-22", "-triple=amdgcn-amd-amdhsa", "-mcpu=gfx942", "-filetype=obj", "-o", object)
-	for _, sections := range []string{"-d", "-D"} {
-		file := mustRead(t, testenv.Run(t, "", "llvm-objdump-22", sections, object), on942)
+	// -D also decodes data as if it were code.
+	for _, sections := range [][]string{{"-d"}, {"-D", "-j", ".text", "-j", ".rodata"}} {
+		file := mustRead(t, testenv.Run(t, "", "llvm-objdump-22", append(sections, object)...), on942)
 		if got := outline(t, file); got != "first: 7>19 10 11>10 12 13 14 15>19 18 19 second: 22" {
 			t.Error(sections, got)
 		}
@@ -327,7 +328,8 @@ func TestRefusals(t *testing.T) {
 		{"a = b|b = a|v_mov_b32 v0, a", diag.Invalid, 3, "defined by itself"},
 		{".macro m|m|.endm|m", diag.TooLarge, 4, "calls itself"},
 		{`.macro m x|m \x\x|.endm|m a`, diag.TooLarge, 4, "may expand"},
-		{doubling(40, "v_nop"), diag.TooLarge, 164, "200000 instructions"},
+		{".rept 200001|v_nop|.endr", diag.TooLarge, 2, "200000 instructions"},
+		{doubling(40, "v_nop"), diag.TooLarge, 164, "may expand"},
 		{doubling(40, ""), diag.TooLarge, 164, "may expand"},
 		{".rept 1000000000000|.endr", diag.TooLarge, 1, "may expand"},
 		{".rept 100000|.rept 100000|.endr|.endr", diag.TooLarge, 2, "may expand"},

@@ -113,11 +113,12 @@ func understood(in *asm.Instruction, t dataType) bool {
 		}
 	}
 	allowed := asm.SignExtended
-	if t == float {
+	switch {
+	case t == float:
 		allowed |= asm.Negated | asm.Absolute
-	} else if t.isShort() {
+	case t.isShort():
 		allowed |= asm.LowHalf | asm.HighHalf
-	} else if in.Name == "v_alignbit_b32" { // its count
+	case in.Name == "v_alignbit_b32": // its count
 		allowed |= asm.LowHalf
 	}
 	return !in.Has(asm.DPP) && !slices.ContainsFunc(in.Operands, func(o asm.Operand) bool { return o.By&^allowed != 0 })

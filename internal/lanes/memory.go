@@ -65,8 +65,8 @@ var narrowLoads = map[string]struct {
 }{"s_load_u8": {1, false}, "s_load_i8": {1, true}, "s_load_u16": {2, false}, "s_load_i16": {2, true}}
 
 // offset is an instruction's constant offset.
-func (w *wave) offset(name string) value {
-	m, given := w.in.Modifier(name)
+func (w *wave) offset() value {
+	m, given := w.in.Modifier("offset")
 	if given && !m.Resolved {
 		return unknown(w.here(unmodelled))
 	}
@@ -74,7 +74,7 @@ func (w *wave) offset(name string) value {
 }
 
 func scalarLoad(w *wave) {
-	address := add(w.wide(1).low, w.offset("offset"))
+	address := add(w.wide(1).low, w.offset())
 	if len(w.in.Operands) > 2 {
 		address = add(address, w.wide(2).low)
 	}
@@ -120,7 +120,7 @@ func (w *wave) spillPlace() (data asm.Registers, address value, private bool) {
 	if _, scaled := w.in.Modifier("scale_offset"); scaled {
 		return data, unknown(w.here(unmodelled)), true
 	}
-	return data, add(add(w.word(&operands[terms[0]], 0), w.word(&operands[terms[1]], 0)), w.offset("offset")), true
+	return data, add(add(w.word(&operands[terms[0]], 0), w.word(&operands[terms[1]], 0)), w.offset()), true
 }
 
 func slotAt(address value, words int) (slot int, found bool) {

@@ -101,12 +101,12 @@ func newFill(in *asm.Instruction) *Site {
 	s := &Site{bytes: cmp.Or(fillSizes[in.Name[strings.LastIndexByte(in.Name, '_')+1:]], 4)}
 	s.form = func(w *wave) value {
 		if !in.Has(asm.Async) {
-			return add(w.fromM0(1<<bits.Len(uint(s.bytes-1))), w.offset("offset"))
+			return add(w.fromM0(1<<bits.Len(uint(s.bytes-1))), w.offset())
 		}
 		if !in.Register(0).IsVector() {
 			return unset
 		}
-		return add(w.get(int(in.Register(0).First)), w.offset("offset"))
+		return add(w.get(int(in.Register(0).First)), w.offset())
 	}
 	return s
 }
