@@ -58,6 +58,13 @@ func TestOptimizeWithDetailListsBanks(t *testing.T) {
 	post(t, "/lds/optimize", body, "Accept", "text/plain").says("Banks in layout 1", "  4  0 12  8 20 16 28 24\n")
 }
 
+func TestOptimizeDetailIsBoundedOnlyByTheReply(t *testing.T) {
+	r := post(t, "/lds/optimize", `{"arch": "gfx942", "rows": 256, "cols": 96, "element_bytes": 2, "top": 100, "detail": true, "accesses": [`+mfmaRead+`]}`).is(http.StatusOK)
+	if maps, layouts := strings.Count(r.Body.String(), `"banks":[[`), strings.Count(r.Body.String(), `"kind":`); maps != layouts || maps < 2 {
+		t.Errorf("%d maps for %d layouts", maps, layouts)
+	}
+}
+
 func TestOptimizeWarnsOfAMisalignedBaseline(t *testing.T) {
 	post(t, "/lds/optimize", `{"arch": "gfx942", "rows": 16, "cols": 36, "element_bytes": 2, "top": 1, "accesses": [`+mfmaRead+`]}`).
 		has(`{"baseline": {"cycles": 256, "warnings": [{"code": "misaligned"}]}, "layouts": [{"cycles": 64, "conflict_cycles": 0}]}`)
@@ -123,7 +130,6 @@ func TestOptimizeRefusals(t *testing.T) {
 		{`{` + tileShape + `, "accesses": ` + repeated(mfmaRead, maxTileAccesses+1) + `}`, "/accesses", "256 accesses"},
 		{gemmTile(`"candidates": ` + repeated(`{}`, maxCandidates+1) + `,`), "/candidates", "10000 candidates"},
 		{gemmTile(`"candidates": ` + repeated(costly, 200) + `,`), "/candidates/192/address", "operations"},
-		{reshaped(`"rows": 64`, `"rows": 512, "top": 100, "detail": true`), "/detail", "lower top"},
 	})
 }
 

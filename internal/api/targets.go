@@ -8,7 +8,6 @@ import (
 	"ldsperf/internal/formula"
 	"ldsperf/internal/kernelgraph"
 	"ldsperf/internal/lanes"
-	"ldsperf/internal/layout"
 	"ldsperf/internal/ldsmodel"
 	"ldsperf/internal/scheduler"
 	"ldsperf/internal/target"
@@ -52,7 +51,6 @@ func describeTargets(config Config) []byte {
 		"detailed_accesses":  maxDetailedAccesses,
 		"tile_accesses":      maxTileAccesses,
 		"candidates":         maxCandidates,
-		"detailed_elements":  layout.MaxDetailedElements,
 		"instructions":       asm.MaxInstructions,
 		"basic_blocks":       asm.MaxBlocks,
 		"expanded_lines":     asmfile.MaxExpandedLines,

@@ -26,6 +26,6 @@ func Arbitrary(t *Tile, seed int) Described {
 		}
 	}
 	d := l.spell(t)
-	d.Banks = s.bankMap(&l)
+	d.Banks = &BankMap{s.workload, &l}
 	return d
 }

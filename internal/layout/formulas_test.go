@@ -66,7 +66,11 @@ func TestFormulasSpellTheLayoutThatWasScored(t *testing.T) {
 		if err := checkLayout(l.Case, l.Described); err != nil {
 			t.Errorf("%d by %d: %s: %v", l.Rows, l.Cols, l.Address, err)
 		}
-		if !slices.EqualFunc(addressesOf(l.Case, l.Address), slices.Concat(l.Banks...), func(address int64, bank int8) bool { return address/4%64 == int64(bank) }) {
+		var banks []int
+		for row := range l.Banks.Rows {
+			banks = append(banks, row...)
+		}
+		if !slices.EqualFunc(addressesOf(l.Case, l.Address), banks, func(address int64, bank int) bool { return address/4%64 == int64(bank) }) {
 			t.Errorf("%d by %d: %s has other banks", l.Rows, l.Cols, l.Address)
 		}
 	}

@@ -6,9 +6,6 @@ import (
 	"ldsperf/internal/target"
 )
 
-// MaxDetailedElements bounds the banks that one report lists, over all its layouts.
-const MaxDetailedElements = 2_000_000
-
 // Options choose the layouts to look for and what to say of them.
 type Options struct {
 	Padding, Swizzle bool
@@ -45,16 +42,13 @@ type Described struct {
 	InversePython Inverse             `json:"inverse_python"`
 	Triton        string              `json:"triton,omitempty"`
 	Accesses      []ldsmodel.Analysis `json:"accesses"`
-	Banks         [][]int8            `json:"banks,omitempty"` // by row and col
+	Banks         *BankMap            `json:"banks,omitzero"`
 	Warnings      []diag.Warning      `json:"warnings,omitempty"`
 }
 
 // Optimize searches for layouts that beat row-major; if none does, it lists row-major alone.
 // The tile and the accesses, of which there is at least one, must have passed their checks.
 func Optimize(t *Tile, accesses []Access, options Options, exert Exert) (*Report, error) {
-	if options.Detail && (options.Top+1)*t.Rows*t.Cols > MaxDetailedElements {
-		return nil, diag.At(diag.TooLargef("detail may cover %d elements over the baseline and the layouts; lower top", MaxDetailedElements), "detail")
-	}
 	w, report, err := begin(t, accesses, options.Detail, exert)
 	if err != nil {
 		return nil, err
@@ -116,11 +110,11 @@ func (w *workload) describe(l *layout, detail bool, exert Exert) (Described, err
 		d.ConflictCycles += a.Weight * analysis.ConflictCycles
 		d.Cycles += a.Weight * analysis.Cycles
 		if analysis.MisalignedCycles > 0 && d.Warnings == nil {
-			d.Warnings = append(d.Warnings, diag.Warningf("misaligned", "access %d is misaligned in this layout, which costs cycles but does not count as conflicts", i))
+			d.Warnings = append(d.Warnings, diag.Warningf("misaligned", "access %d is misaligned in the row-major layout, which costs cycles but does not count as conflicts", i))
 		}
 	}
 	if detail {
-		d.Banks = w.bankMap(l)
+		d.Banks = &BankMap{w, l}
 	}
 	return d, nil
 }
@@ -144,15 +138,4 @@ func kind(swizzled, padded bool) string {
 		return "padding"
 	}
 	return "row_major"
-}
-
-func (w *workload) bankMap(l *layout) [][]int8 {
-	rows := make([][]int8, w.Rows)
-	for row := range rows {
-		rows[row] = make([]int8, w.Cols)
-		for col := range rows[row] {
-			rows[row][col] = int8(int(l.address(point{uint32(row), uint32(col * w.ElementBytes)})) / dwordBytes % w.banks)
-		}
-	}
-	return rows
 }

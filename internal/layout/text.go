@@ -74,10 +74,11 @@ func (r *Report) writeCandidates(w io.Writer) {
 }
 
 func (d *Described) writeBanks(w io.Writer, title string) {
-	if d.Banks != nil {
-		fmt.Fprintf(w, "\nBanks in %s, a line for each row\n", title)
+	if d.Banks == nil {
+		return
 	}
-	for _, row := range d.Banks {
+	fmt.Fprintf(w, "\nBanks in %s, a line for each row\n", title)
+	for row := range d.Banks.Rows {
 		for _, bank := range row {
 			fmt.Fprintf(w, "%3d", bank)
 		}
