@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"ldsperf/internal/diag"
+	"ldsperf/internal/formula"
 	"ldsperf/internal/ldsmodel"
 	"ldsperf/internal/target"
 )
@@ -75,6 +76,19 @@ func (f addressFields) place(err error) error {
 	}
 	return err
 }
+
+// checkFormulaWork refuses a list whose formulas are plainly over the budget, before seconds go on those that fit.
+func checkFormulaWork[T interface{ formulaText() string }](w workgroup, field string, items []T) error {
+	var budget formula.Budget
+	for i := range items {
+		if err := budget.SpendAtLeast(items[i].formulaText(), w.size); err != nil {
+			return diag.At(err, field, i, "address")
+		}
+	}
+	return nil
+}
+
+func (f addressFields) formulaText() string { return valueOr(f.Address, "") }
 
 // accessFields are an access as requests spell it.
 type accessFields struct {

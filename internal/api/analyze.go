@@ -93,10 +93,14 @@ func analyze(c *call) error {
 	if detail && len(accesses) > maxDetailedAccesses {
 		return diag.At(tooMany(maxDetailedAccesses, "accesses with detail or as text"), "accesses")
 	}
+	if err := checkFormulaWork(w, "accesses", accesses); err != nil {
+		return err
+	}
 
 	items := make([]ldsmodel.Item, len(accesses))
 	err = eachItem("accesses", accesses, func(i int, access *taggedAccess) error {
 		items[i].Tags = ldsmodel.Tags{Operation: valueOr(access.Operation, ldsmodel.NoTag), LDS: valueOr(access.LDS, ldsmodel.NoTag)}
+		items[i].Tagged = access.accessTags != accessTags{}
 		err := c.analyzeAccess(w, request.Model, detail, access, &items[i])
 		if err != nil && request.OnError == itemAlone && !c.formulas.Exhausted() {
 			if fault, ok := errors.AsType[*diag.Error](diag.At(err, "accesses", i)); ok {

@@ -80,6 +80,12 @@ func TestAnalyzeOperationsAndItemErrors(t *testing.T) {
 			{"operation": 9, "lds": 1, "cycles": 68, "conflict_cycles": 60}]}`)
 }
 
+func TestAnalyzeTotalsAnyTagThatWasGiven(t *testing.T) {
+	post(t, "/lds/analyze", `{"arch": "gfx942", "accesses": [
+		{"opcode": "ds_read_b32", "address": "128*lane", "operation": -1, "lds": -1}, {"opcode": "ds_read_b32", "address": "4*lane"}]}`).
+		has(`{"operations": [{"operation": -1, "lds": -1, "cycles": 64}]}`)
+}
+
 func TestAnalyzeListsTheFirstErrors(t *testing.T) {
 	r := post(t, "/lds/analyze", `{"arch": "gfx942", "accesses": `+repeated(`{"opcode": 5}`, 50)+`}`)
 	r.refuses(http.StatusUnprocessableEntity, "/accesses/0/opcode", "and 19 more")
@@ -149,4 +155,13 @@ func TestAnalyzeLimits(t *testing.T) {
 	const options = `"workgroup_size": 1000, "on_error": "item",`
 	post(t, "/lds/analyze", batch(options, costly, 199)).is(http.StatusOK)
 	post(t, "/lds/analyze", batch(options, costly, 200)).refuses(http.StatusRequestEntityTooLarge, "/accesses/199/address", "200000000 operations")
+}
+
+// Had any access been evaluated, the refusal would be for dividing by zero.
+func TestTooMuchFormulaWorkIsRefusedBeforeAnyIsDone(t *testing.T) {
+	list := repeated(`{"opcode": "ds_read_b32", "address": "0/0`+strings.Repeat("+4", 499)+`"}`, 200)
+	for path, field := range map[string]string{"/lds/analyze": "accesses", "/lds/simulate": "steps"} {
+		post(t, path, fmt.Sprintf(`{"arch": "gfx942", "workgroup_size": 1000, %q: %s}`, field, list)).
+			refuses(http.StatusRequestEntityTooLarge, "/"+field+"/199/address", "operations")
+	}
 }

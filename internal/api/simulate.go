@@ -44,6 +44,9 @@ func simulate(c *call) error {
 	if c.format == mediaText && len(request.Steps) > maxDetailedAccesses {
 		return diag.At(tooMany(maxDetailedAccesses, "steps as text"), "steps")
 	}
+	if err := checkFormulaWork(w, "steps", request.Steps); err != nil {
+		return err
+	}
 	simulation := timeline.NewSimulation(w.gpu, request.Model)
 	if err := eachItem("steps", request.Steps, func(_ int, step *stepFields) error { return c.takeStep(w, simulation, step) }); err != nil {
 		return err

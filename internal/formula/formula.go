@@ -5,6 +5,7 @@ package formula
 
 import (
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -51,7 +52,7 @@ func Parse(text string, variables ...string) (*Formula, error) {
 	}
 	tree, err := (&syntax.FileOptions{}).ParseExpr("", line, 0)
 	if fault, ok := errors.AsType[syntax.Error](err); ok {
-		return nil, c.refuse(fault.Pos.Col, plainWords.Replace(fault.Msg))
+		return nil, c.refuse(explainSyntax(line, fault))
 	}
 	if err != nil {
 		return nil, err
@@ -65,14 +66,33 @@ func Parse(text string, variables ...string) (*Formula, error) {
 // Operations is the work of one evaluation.
 func (f *Formula) Operations() int { return len(f.steps) }
 
-var plainWords = strings.NewReplacer("end of file", "the end of the formula", "primary expression", "a number, a name or (")
+const octal = "octal is not accepted; write the number in decimal"
+
+var (
+	plainWords = strings.NewReplacer("end of file", "the end of the formula", "primary expression", "a number, a name or (")
+	lastToken  = regexp.MustCompile(`([A-Za-z_]\w*|\*\*|\W|\b\d+|\b0[bBxX]\w+)\z`)
+)
+
+// explainSyntax rewords Starlark's complaint. Where the parser has a whole operand and cannot go on, it reports the end of the next token.
+func explainSyntax(line string, fault syntax.Error) (column int32, reason string) {
+	token := lastToken.FindString(line[:min(max(int(fault.Pos.Col)-1, 0), len(line))])
+	start := fault.Pos.Col - int32(len(token))
+	switch {
+	case strings.Contains(fault.Msg, "octal"):
+		return start, octal
+	case strings.HasSuffix(fault.Msg, "want EOF"), strings.HasSuffix(fault.Msg, "want ')'") && !strings.Contains(fault.Msg, "end of file"):
+		return start, "got " + diag.Quote(token) + ", want an operator"
+	}
+	return fault.Pos.Col, plainWords.Replace(fault.Msg)
+}
 
 var lineBreaks = strings.NewReplacer("\n", " ", "\r", " ", "\t", " ")
 
-func foreign(r rune) bool {
-	isWord := 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9'
-	return !isWord && !strings.ContainsRune("_ ()~*/%+-<>&^|", r)
+func inWord(r rune) bool {
+	return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '_'
 }
+
+func foreign(r rune) bool { return !inWord(r) && !strings.ContainsRune(" ()~*/%+-<>&^|", r) }
 
 type compiler struct {
 	Formula
@@ -92,6 +112,9 @@ func (c *compiler) compile(node syntax.Expr, nesting int) error {
 		value, ok := node.Value.(int64)
 		if !ok {
 			return c.refuse(node.TokenPos.Col, diag.Quote(node.Raw)+" is not a 64-bit integer")
+		}
+		if strings.ContainsAny(node.Raw, "oO") {
+			return c.refuse(node.TokenPos.Col, octal)
 		}
 		c.push(syntax.INT, value)
 		return nil

@@ -52,7 +52,13 @@ func TestRefusals(t *testing.T) {
 		"lane × 4":                   `column 6: unexpected "×"`,
 		"1.5":                        "column 2",
 		"1e3":                        "not a 64-bit integer",
-		"010":                        "octal",
+		"4*010":                      "column 3: octal is not accepted",
+		"4*0o10":                     "column 3: octal is not accepted",
+		"16 lane + 4":                `column 4: got "lane", want an operator`,
+		" (16u * lane)":              `column 5: got "u", want an operator`,
+		"(lane)4":                    `column 7: got "4", want an operator`,
+		"2**lane":                    `column 2: got "**", want an operator`,
+		"(lane":                      "column 6: got the end of the formula",
 		"lane < 3":                   "column 6: unknown operator <",
 		"lane(3)":                    "not integer arithmetic",
 		"not lane":                   "not integer arithmetic",
@@ -104,6 +110,11 @@ func FuzzFormula(f *testing.F) {
 				t.Fatalf("not an input error: %v", err)
 			}
 			return
+		}
+		f, _ := ParseLanes(text)
+		var least Budget
+		if least.SpendAtLeast(text, 1) != nil || least.spent > f.Operations() {
+			t.Fatalf("%d operations were foreseen, of %d", least.spent, f.Operations())
 		}
 		python := strings.TrimSpace(toPython.Replace(strings.ToLower(text)))
 		want, err := starlark.EvalOptions(&syntax.FileOptions{}, &starlark.Thread{}, "", python, variables)

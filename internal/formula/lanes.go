@@ -3,7 +3,6 @@ package formula
 import (
 	"fmt"
 
-	"ldsperf/internal/diag"
 	"ldsperf/internal/target"
 )
 
@@ -25,25 +24,3 @@ func numberWorkItems(waveSize int64) [][]int64 {
 	}
 	return [][]int64{tids, lanes, waves}
 }
-
-// MaxOperations bounds the work of all the formulas in one request.
-const MaxOperations = 200_000_000
-
-// Budget counts a request's formula operations. The zero value has spent none.
-type Budget struct{ spent int }
-
-// Spend charges for evaluating f for so many items, and fails once that is too much.
-func (b *Budget) Spend(f *Formula, items int) error { return b.spend(f.Operations() * items) }
-
-// SpendOnGrid is Spend for every element of a grid.
-func (b *Budget) SpendOnGrid(f *Formula, g *Grid) error { return b.spend(g.Operations(f)) }
-
-func (b *Budget) spend(operations int) error {
-	if b.spent += operations; b.Exhausted() {
-		return diag.TooLargef("the formulas of one request may take %d operations (each term and operator, for each value); split the request", MaxOperations)
-	}
-	return nil
-}
-
-// Exhausted reports whether Spend has failed.
-func (b *Budget) Exhausted() bool { return b.spent > MaxOperations }

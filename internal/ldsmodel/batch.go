@@ -15,8 +15,6 @@ const NoTag = -1
 // Tags say which operation of a kernel an access belongs to, and which LDS buffer it touches.
 type Tags struct{ Operation, LDS int }
 
-var untagged = Tags{NoTag, NoTag}
-
 // Item is one access of a batch: its analysis, or why it has none.
 type Item struct {
 	*Analysis
@@ -24,6 +22,7 @@ type Item struct {
 
 	Opcode *Opcode `json:"-"`
 	Tags   Tags    `json:"-"`
+	Tagged bool    `json:"-"` // by the caller, even if with NoTag
 }
 
 // Batch is the report on a list of accesses.
@@ -58,17 +57,17 @@ func NewBatch(gpu target.ID, model target.Model, items []Item) *Batch {
 			batch.TotalCycles += item.Cycles
 		}
 	}
-	for _, members := range byOperation(items, func(tags Tags) bool { return tags != untagged }) {
+	for _, members := range byOperation(items, func(item Item) bool { return item.Tagged }) {
 		batch.Operations = append(batch.Operations, total(members))
 	}
 	return batch
 }
 
-// byOperation groups the items whose tags are wanted, in order of tags.
-func byOperation(items []Item, wanted func(Tags) bool) [][]Item {
+// byOperation groups the items that are wanted, in order of tags.
+func byOperation(items []Item, wanted func(Item) bool) [][]Item {
 	members := map[Tags][]Item{}
 	for _, item := range items {
-		if wanted(item.Tags) {
+		if wanted(item) {
 			members[item.Tags] = append(members[item.Tags], item)
 		}
 	}

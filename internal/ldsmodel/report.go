@@ -12,7 +12,7 @@ import (
 // WriteText writes rocRoller's two reports, the cycles of each operation and the
 // use of the banks, and then any warnings. The items must have been analyzed with detail.
 func (b *Batch) WriteText(w io.Writer) {
-	operations := byOperation(b.Results, func(Tags) bool { return true })
+	operations := byOperation(b.Results, func(Item) bool { return true })
 	fmt.Fprintln(w, b.Arch)
 	for _, members := range operations {
 		b.writeOperation(w, members)
