@@ -9,6 +9,7 @@ import (
 	"io"
 	"math"
 	"regexp"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
@@ -18,6 +19,7 @@ import (
 )
 
 func parseYAML(ctx context.Context, input []byte) (*value, error) {
+	input = withoutVersion(input)
 	shorter, line := withoutOrderTable(input)
 	root, err := loadYAML(ctx, shorter)
 	if err == nil && line > 0 && !hasOrderTableAt(root, line) {
@@ -34,6 +36,16 @@ func parseYAML(ctx context.Context, input []byte) (*value, error) {
 		return nil, err
 	}
 	return document, ctx.Err()
+}
+
+var versionDirective = regexp.MustCompile(`\A(?:\s|#.*\n)*(%)YAML +1\.2\s`)
+
+// withoutVersion makes a comment of "%YAML 1.2": the library reads that version, but refuses its directive.
+func withoutVersion(input []byte) []byte {
+	if at := versionDirective.FindSubmatchIndex(input); at != nil {
+		return slices.Concat(input[:at[2]], []byte("#"), input[at[3]:])
+	}
+	return input
 }
 
 // loadYAML parses the one document of a text.

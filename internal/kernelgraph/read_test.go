@@ -72,6 +72,7 @@ func TestLayoutDoesNotMatter(t *testing.T) {
 		"CR":                  bytes.ReplaceAll(edited("coordinates:", orderTable), []byte("\n"), []byte("\r")),
 		"blank lines":         bytes.ReplaceAll(edited("coordinates:", orderTable), []byte("\n"), []byte("\n  \n")),
 		"no markers":          edited("---\n", "", "...\n", ""),
+		"a version":           edited("---\n", "# by a tool\n%YAML 1.2\n---\n"),
 		"a stray marker":      edited("...\n", "---\n"),
 		"quotes and comments": edited("KLoop", `"KLoop" # it's [the loop`),
 		"an orderTable":       edited("coordinates:", orderTable),
