@@ -42,6 +42,13 @@ func TestLayout(t *testing.T) {
 			}
 		},
 
+		"misalignment is not called free": func(p tab) {
+			p.open("#layout?cols=68")
+			p.expect(shown+".headline", "Row-major is misaligned")
+			p.follow(shown+"tr:last-child td:nth-child(2) a", "access")
+			p.expect(shown+".headline", "misalignment adds 56 cycles")
+		},
+
 		"accesses are added, blamed, linked and removed": func(p tab) {
 			const third = "fieldset:nth-of-type(3) "
 			p.open("#layout")

@@ -27,6 +27,7 @@ interface Group {
 }
 interface AccessResult extends Cost {
   data_cycles: number;
+  misaligned_cycles?: number;
   evidence?: string;
   warnings?: Warning[];
   groups?: Group[];

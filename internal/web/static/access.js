@@ -23,7 +23,7 @@ export const access = {
     return {
       headline: conflicts
         ? `${result.ways}-way bank conflict: ${result.conflict_cycles} of ${count(result.data_cycles, "cycle")} in the banks go to collisions.`
-        : "No bank conflict.",
+        : `No bank conflict${result.misaligned_cycles ? `, but misalignment adds ${count(result.misaligned_cycles, "cycle")}` : ""}.`,
       body: [
         figures([
           ["Cycles to repeat it", result.cycles],

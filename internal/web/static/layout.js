@@ -4,7 +4,7 @@ import { gpuFields, numeric, post } from "./api.js";
 import { html } from "./dom.js";
 import { tile } from "./tile.js";
 import { chooser, command, copyable, table, warnings } from "./widgets.js";
-import { count } from "./words.js";
+import { count, number } from "./words.js";
 
 /** @type {View} */
 export const layout = {
@@ -40,9 +40,12 @@ function accessesOf(values) {
  * @param {Layout} best
  */
 function headline(baseline, best) {
+  const price = best.extra_bytes > 0 ? `for ${count(best.extra_bytes, "extra byte")}` : "in the same memory";
+  if (baseline.warnings?.some(({ code }) => code === "misaligned")) {
+    return `Row-major is misaligned: its ${count(baseline.cycles, "cycle")} become ${number(best.cycles)}, ${price}.`;
+  }
   if (baseline.conflict_cycles === 0) return "Row-major has no bank conflict.";
   if (best.conflict_cycles >= baseline.conflict_cycles) return `No layout improves on row-major’s ${count(baseline.conflict_cycles, "conflict cycle")}.`;
-  const price = best.extra_bytes > 0 ? `for ${count(best.extra_bytes, "extra byte")}` : "in the same memory";
   return `${count(baseline.conflict_cycles, "conflict cycle")} fall to ${best.conflict_cycles}, ${price}.`;
 }
 
