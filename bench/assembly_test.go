@@ -47,7 +47,8 @@ func lengthened(text string, copies int) string {
 		// Each copy starts from the work-item ids again, so that its addresses are as much work as the first's.
 		bodies.WriteString("\nv_mbcnt_lo_u32_b32 v0, -1, 0\nv_mbcnt_hi_u32_b32 v0, -1, v0" + strings.ReplaceAll(body, "s_endpgm", "s_branch "+next) + "\n" + next + ":")
 	}
-	return text[:start] + bodies.String() + "\ns_endpgm" + text[end:]
+	// What follows the last LDS instruction is not traced, which would favour the shorter kernel.
+	return text[:start] + bodies.String() + "\nds_write_b32 v0, v0\ns_endpgm" + text[end:]
 }
 
 func BenchmarkAssembly(b *testing.B) {

@@ -145,7 +145,7 @@ func TestFlow(t *testing.T) {
 func FuzzDecode(f *testing.F) {
 	for _, line := range []string{
 		"v_dual_mov_b32 v0, v1 :: v_dual_and_b32 v3, 1, v2", "s_waitcnt vmcnt(1) & lgkmcnt_sat(99)", "ds_read2_b32 v[base:base+1], v0 offset1:2",
-		"v_add_f32_sdwa v0, -|v1|, sext(v2) dst_sel:WORD_1", "image_sample v[0:3], [v4, v6], s[0:7], s[8:11] dim:2D", "s_set_vgpr_msb 0xff", "v_pk_add_u16 v0.l, 1.5e3, lit(2) op_sel:[1,0]",
+		"v_add_f32_sdwa v0, -|v1|, sext(v2) dst_sel:WORD_1", "image_sample v[0:3], [v4, v6], s[0:7], s[8:11] dim:2D", "s_set_vgpr_msb 0xff", "new[", "v_pk_add_u16 v0.l, 1.5e3, lit(2) op_sel:[1,0]",
 	} {
 		f.Add(line, uint8(target.GFX1250))
 		f.Add(line, uint8(target.GFX942))

@@ -29,7 +29,7 @@ func (d *Decoder) assignRoles(in *Instruction) {
 	var writeBuffer, readBuffer [8]Registers
 	writes, reads := writeBuffer[:0], readBuffer[:0]
 	for i, operand := range in.Operands {
-		if operand.Kind != RegisterOperand {
+		if operand.Registers.Count == 0 {
 			continue
 		}
 		if i < in.Dests {

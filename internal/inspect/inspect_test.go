@@ -1,0 +1,51 @@
+package inspect
+
+import (
+	"errors"
+	"io"
+	"math/rand/v2"
+	"os"
+	"strings"
+	"testing"
+
+	"ldsperf/internal/diag"
+	"ldsperf/internal/target"
+)
+
+// Files are not checked before they are analysed, so every pass must survive any operands on any opcode.
+func TestEveryOpcodeWithOddOperands(t *testing.T) {
+	table, err := os.ReadFile("../asm/opcodes.txt")
+	if err != nil {
+		t.Fatal(err)
+	}
+	operands := strings.Fields("v0 v1 v1 v[0:1] v[224:255] a0 s2 s2 s[2:3] s[0:3] vcc exec exec_hi m0 scc off 1 -17 0.5 name -v0 v1.h")
+	modifiers := []string{"", "", "", "offset:8", "offset:name", "lds", "op_sel:[1,0,1]", "dst_sel:BYTE_1", "src0_sel:7", "glc"}
+	random := rand.New(rand.NewPCG(3, 4))
+	for _, id := range []target.ID{target.GFX90A, target.GFX950, target.GFX1250} {
+		options := Options{GPU: new(target.Of(id)), Exert: func(int) error { return nil }}
+		analysed := 0
+		for row := range strings.Lines(string(table)) {
+			name, _, _ := strings.Cut(row, " ")
+			code := "v_lshlrev_b32 v1, 2, v0\ns_mov_b64 s[2:3], 5\n"
+			for count := range 6 {
+				line := make([]string, count)
+				for i := range line {
+					line[i] = operands[random.IntN(len(operands))]
+				}
+				code += name + " " + strings.Join(line, ", ") + " " + modifiers[random.IntN(len(modifiers))] + "\n"
+				code += "v_add3_u32 v2, v1, s2, v0\nds_write_b32 v2, a0\ns_cbranch_scc1 1f\n1:\n"
+			}
+			report, err := File(t.Context(), code, options)
+			if _, isInputError := errors.AsType[*diag.Error](err); err != nil && !isInputError {
+				t.Fatalf("%s: %v", code, err)
+			}
+			if err == nil {
+				report.WriteText(io.Discard)
+				analysed++
+			}
+		}
+		if analysed < 2000 {
+			t.Errorf("%s: only %d programs were analysed", id, analysed)
+		}
+	}
+}
