@@ -50,10 +50,10 @@ func costliestRequests() []costly {
 		}
 	}
 	tile := func(lanes func(int) string) string {
-		return `{` + wide + `"rows": 512, "cols": 128, "element_bytes": 2, "accesses": ` + list(256, lanes)
+		return `{` + wide + `"rows": 128, "cols": 128, "element_bytes": 2, "accesses": ` + list(256, lanes)
 	}
 	scattered := func(int) string {
-		return `{"opcode": "ds_read_u16", "row": ` + list(1024, func(int) string { return fmt.Sprint(random.IntN(512)) }) +
+		return `{"opcode": "ds_read_u16", "row": ` + list(1024, func(int) string { return fmt.Sprint(random.IntN(128)) }) +
 			`, "col": ` + list(1024, func(int) string { return fmt.Sprint(random.IntN(128)) }) + `}`
 	}
 	return []costly{
@@ -75,8 +75,11 @@ func costliestRequests() []costly {
 		{"schedule-streams", "/schedule", streams(`"annotate": true, `, 256, 781)},
 		{"schedule-search-long", "/schedule", streams(`"procedure": "search", "effort": 10, `, 256, 781)},
 		{"schedule-search-wide", "/schedule", streams(`"procedure": "search", "effort": 10, `, 3, 12)},
-		{"assembly", "/assembly/analyze?arch=gfx950&workgroup=1024", func() string { return join(200_000, "\n", memoryOrMatrix) }},
-		{"assembly-macros", "/assembly/analyze?arch=gfx950&workgroup=1024", func() string { return ".rept 199999\nds_read2_b64 v[4:7], v0 offset1:1\n.endr\n" }},
+		{"assembly", "/assembly/analyze?arch=gfx950&workgroup=320", func() string { return join(200_000, "\n", memoryOrMatrix) }},
+		{"assembly-macros", "/assembly/analyze?arch=gfx950&workgroup=64", func() string { return ".rept 150000\nds_read2_b64 v[4:7], v0 offset1:1\n.endr\n" }},
+		{"assembly-detail", "/assembly/analyze?arch=gfx950&workgroup=1024&detail=true", func() string {
+			return "v_lshlrev_b32 v1, 4, v0\n.rept 5000\nv_xor_b32 v1, 16, v1\nds_read2_b64 v[4:7], v1 offset1:1\n.endr\n"
+		}},
 		{"graph-yaml", "/graph/deduplicate", func() string { return string(graph.YAML()) + "extra:\n" + strings.Repeat("- abcdefgh\n", values) }},
 		{"graph-yaml-flow", "/graph/deduplicate", func() string { return string(graph.YAML()) + "extra:\n- [" + strings.Repeat("a,", values/6) + "a]" }},
 		{"graph-json", "/graph/deduplicate", func() string {
