@@ -125,7 +125,8 @@ func (x *expansion) declareFunction(name string) error {
 
 func (x *expansion) setTarget(id string, number int) error {
 	// The triple's environment varies, and old compilers joined features with "+".
-	if at := strings.Index(strings.ToLower(id), "gfx"); at >= 0 {
+	id = strings.ToLower(id) // which may change its length
+	if at := strings.Index(id, "gfx"); at >= 0 {
 		if id = id[at:]; !strings.Contains(id, ":") {
 			id, _, _ = strings.Cut(id, "+")
 		}
