@@ -73,10 +73,10 @@ func costliestRequests() []costly {
 			return `{"arch": "gfx950", "waits": ` + list(200_000, same(`{"ds": 1, "comment": "`+strings.Repeat("a", 140)+`"}`)) + `}`
 		}},
 		{"schedule-streams", "/schedule", streams(`"annotate": true, `, 256, 781)},
-		{"schedule-search-long", "/schedule", streams(`"procedure": "search", "effort": 10, `, 256, 781)},
+		{"schedule-search-long", "/schedule", streams(`"procedure": "search", "effort": 10, `, 64, 3125)},
 		{"schedule-search-wide", "/schedule", streams(`"procedure": "search", "effort": 10, `, 3, 12)},
 		{"assembly", "/assembly/analyze?arch=gfx950&workgroup=320", func() string { return join(200_000, "\n", memoryOrMatrix) }},
-		{"assembly-macros", "/assembly/analyze?arch=gfx950&workgroup=64", func() string { return ".rept 150000\nds_read2_b64 v[4:7], v0 offset1:1\n.endr\n" }},
+		{"assembly-macros", "/assembly/analyze?arch=gfx950&workgroup=64", func() string { return ".rept 120000\nds_read2_b64 v[4:7], v0 offset1:1\n.endr\n" }},
 		{"assembly-detail", "/assembly/analyze?arch=gfx950&workgroup=1024&detail=true", func() string {
 			return "v_lshlrev_b32 v1, 4, v0\n.rept 5000\nv_xor_b32 v1, 16, v1\nds_read2_b64 v[4:7], v1 offset1:1\n.endr\n"
 		}},

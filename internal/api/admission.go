@@ -44,7 +44,8 @@ func newAdmission(config Config, m *metrics) *admission {
 	return &admission{
 		transfers: newPool("transfers", total/6, 4096),
 		small:     newPool("small", total/16, 8*cores),
-		heavy:     newPool("heavy", total/2, 2*cores),
+		// More at once would only make each slower, and the longest miss their deadline.
+		heavy: newPool("heavy", total/2, max(cores, 2)),
 	}
 }
 

@@ -303,6 +303,7 @@ func TestScheduleLimits(t *testing.T) {
 		refuses(http.StatusRequestEntityTooLarge, "/streams/0/instructions/16000", "wait states")
 	post(t, "/schedule", request(256, 1)).is(http.StatusOK)
 	post(t, "/schedule", request(257, 1)).refuses(http.StatusRequestEntityTooLarge, "/streams", "256 streams")
+	post(t, "/schedule", `{"procedure": "search", `+request(256, 196)[1:]).refuses(http.StatusRequestEntityTooLarge, "/streams", "entries times streams")
 	post(t, "/schedule", request(2, 100_000), "Accept", "text/plain").is(http.StatusOK)
 	post(t, "/schedule", request(3, 66_667)).refuses(http.StatusRequestEntityTooLarge, "/streams/2", "200000 instructions")
 	post(t, "/schedule", marshal(object{"arch": "gfx942", "streams": []object{{"assembly": strings.Repeat(";\n", 200_001)}}})).

@@ -61,6 +61,7 @@ func describeTargets(config Config) []byte {
 		"lds_addresses":      lanes.MaxAddresses,
 		"streams":            scheduler.MaxStreams,
 		"nops":               scheduler.MaxNops,
+		"search_size":        scheduler.MaxSearchSize,
 		"effort":             scheduler.MaxEffort,
 		"graph_elements":     kernelgraph.MaxElements,
 		"control_nodes":      kernelgraph.MaxControlNodes,

@@ -21,6 +21,9 @@ const (
 	MaxEffort     = 10
 )
 
+// MaxSearchSize bounds entries times streams: the search includes two procedures that price every stream at every turn.
+const MaxSearchSize = 64 * asm.MaxInstructions
+
 // beamWidths are by effort. The last holds all 34,650 orders of three streams of four entries.
 var beamWidths = [MaxEffort + 1]int{1: 2, 4, 8, 16, 48, 128, 512, 2048, 8192, 36_000}
 

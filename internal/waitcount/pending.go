@@ -92,11 +92,12 @@ func (r *Rules) need(p *Pending, op *Op) (need Counts) {
 	}
 	// Nothing is known of the code that these go to.
 	leaves := op.Has(asm.Call | asm.Jump)
-	for i := range p.items {
-		if p.items[i].buckets&op.touches == 0 {
+	items, touches := p.items, op.touches
+	for i := range items {
+		if items[i].buckets&touches == 0 {
 			continue
 		}
-		if it := p.items[i]; leaves || it.conflicts(op) || it.ordersLDS(op) && (it.buffer == AnyBuffer || len(op.Buffers) == 0 || slices.Contains(op.Buffers, it.buffer)) {
+		if it := items[i]; leaves || it.conflicts(op) || it.ordersLDS(op) && (it.buffer == AnyBuffer || len(op.Buffers) == 0 || slices.Contains(op.Buffers, it.buffer)) {
 			need.Tighten(it.counter, min(r.covering(p, it), Maximum(r.gpu, r.model, it.counter)))
 		}
 	}
