@@ -64,9 +64,12 @@ func checkEveryNopIsNeeded(t *testing.T, gpu target.Target, code []*asm.Instruct
 	gpu.XNACK = true // LLVM breaks clauses unless it is told xnack-
 	rules := For(gpu, target.Hardware)
 	before := len(audit(t, rules, code))
-	for i, in := range code {
-		if in.Has(asm.Nop) && len(audit(t, rules, slices.Delete(slices.Clone(code), i, i+1))) <= before {
-			t.Errorf("nothing is found without the %s on line %d", in.Text, in.Line)
+	flow := flowOf(t, code)
+	for _, block := range flow.Order[:flow.Reachable] { // disassembly also shows padding that never runs
+		for i := flow.Blocks[block].First; i < flow.Blocks[block].End; i++ {
+			if in := code[i]; in.Has(asm.Nop) && len(audit(t, rules, slices.Delete(slices.Clone(code), i, i+1))) <= before {
+				t.Errorf("nothing is found without the %s on line %d", in.Text, in.Line)
+			}
 		}
 	}
 }
