@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"go.yaml.in/yaml/v4"
@@ -113,6 +114,17 @@ func TestClone(t *testing.T) {
 	testenv.Run(t, "", "git", "clone", "--depth=1", "file://"+testenv.Root(t), clone)
 	testenv.Run(t, "", "make", "-C", clone, "build")
 	servesExamples(t, filepath.Join(clone, "bin", "ldsperf"), clone)
+
+	makeRun := filepath.Join(clone, "make-run")
+	if err := os.WriteFile(makeRun, []byte("#!/bin/sh\nexec make -C \"${0%/*}\" run ARGS=\"$*\"\n"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	server := service.Start(t, makeRun)
+	defer func() {
+		_ = server.Process.Signal(syscall.SIGTERM) // which make passes on, as it cannot a kill
+		_ = server.Wait()
+	}()
+	fetch(t, "GET", server.URL+"/readyz", "")
 }
 
 // With no Docker engine, this replays the build stage: it finds a source file that the Dockerfile does not copy.
