@@ -197,6 +197,21 @@ func TestRealFiles(t *testing.T) {
 	}
 }
 
+func TestAddressesThatFollowATripCountAreNotKnown(t *testing.T) {
+	const skip, repeat = "s_cbranch_scc1 .LBB0_9\n", "s_cbranch_scc1 .LBB0_7\n"
+	text := sharedText(t, "cases/real/triton_attn_async.gfx950.amdgcn")
+	with := func(edits ...string) reply {
+		return post(t, assemblyPath+"?detail=true", strings.NewReplacer(edits...).Replace(text))
+	}
+	never, once := with(skip, "s_branch .LBB0_9\n").kernel().LDS, with(skip, "\n", repeat, "\n").kernel().LDS
+	for i, access := range with().kernel().LDS {
+		differ := never[i].Status == "known" && once[i].Status == "known" && marshal(never[i].Addresses) != marshal(once[i].Addresses)
+		if differ != (access.Status == "assumed") {
+			t.Errorf("line %d is %s; its addresses differ after no iteration and after one: %t", access.Line, access.Status, differ)
+		}
+	}
+}
+
 func TestTheExampleKernelAndItsFixes(t *testing.T) {
 	text := exampleKernel(t)
 	testenv.Run(t, text, "llvm-mc-22", "-triple=amdgcn-amd-amdhsa", "-mcpu=gfx942")
