@@ -52,6 +52,7 @@ const (
 	Conditional
 	Call
 	Jump // to an address in registers: a return or a long branch
+	GetPC
 	EndProgram
 	Barrier
 	Wait
@@ -119,6 +120,7 @@ var traitRules = []struct {
 	{Conditional, `s_cbranch`, ``},
 	{Call, `s_(call|swap_?pc)`, ``},
 	{Jump | writesNothing, `s_(set_?pc|add_pc|rfe)`, ``},
+	{GetPC, `s_get_?pc`, ``},
 	{EndProgram | writesNothing, `s_endpgm|s_code_end`, ``},
 	{Barrier | writesNothing, `s_barrier`, ``},
 	{Wait | writesNothing, `s_waitcnt|s_wait_.*cnt|s_wait_idle`, `s_waitcnt_depctr`},

@@ -68,7 +68,7 @@ func (r *resolver) followJump(entries []entry) {
 			return
 		case strings.HasPrefix(e.Name, "s_add"):
 			sum = e.Instruction
-		case sum != nil && (e.Name == "s_getpc_b64" || e.Name == "s_get_pc_i64") && e.Register(0) == jump.Register(0):
+		case sum != nil && e.Has(asm.GetPC) && e.Register(0) == jump.Register(0):
 			if jump.Label = r.labelIn(sum); jump.Label == "" {
 				r.want(jump, e.from.address, constantPart(sum))
 			}

@@ -143,7 +143,7 @@ func (x *expansion) setTarget(id string, number int) error {
 
 func (x *expansion) readDescriptor(source lines, kernel string) error {
 	if len(x.descriptors) == MaxKernels {
-		return diag.TooLargef("a file may have %d kernels and functions; split it", MaxKernels)
+		return errTooManyKernels
 	}
 	descriptor := Descriptor{}
 	x.descriptors[kernel], x.functions[kernel] = descriptor, true

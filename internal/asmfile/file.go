@@ -89,7 +89,7 @@ func Read(text string, options Options) (*File, error) {
 			return nil, err
 		}
 		if len(all) > MaxKernels {
-			return nil, diag.TooLargef("a file may have %d kernels and functions; split it", MaxKernels)
+			return nil, errTooManyKernels
 		}
 	}
 	if err := cmp.Or(x.symbols.err, file.choose(all, options.Kernel)); err != nil {
@@ -105,6 +105,8 @@ func Read(text string, options Options) (*File, error) {
 	}
 	return file, nil
 }
+
+var errTooManyKernels = diag.TooLargef("a file may have %d kernels and functions; split it", MaxKernels)
 
 var errNoCode = diag.Invalidf("no_code", "there are no AMDGPU instructions here; send assembly or the output of llvm-objdump -d, with its line ends (curl needs --data-binary)")
 

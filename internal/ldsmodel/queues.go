@@ -1,8 +1,8 @@
 package ldsmodel
 
 const (
-	// issueSlotCycles is the time that any instruction takes to issue.
-	issueSlotCycles = 4
+	// SlotCycles is the time that any instruction takes to issue.
+	SlotCycles = 4
 	// RoundTripCycles pass between the banks finishing a command and the wave's counter dropping.
 	RoundTripCycles = 40
 

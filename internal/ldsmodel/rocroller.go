@@ -49,7 +49,7 @@ func rocRollerCost(gpu target.ID, a Access, observe func(group)) (Cost, error) {
 		return Cost{}, diag.At(diag.Invalidf("partial_group", `%d addresses do not fill whole lane groups; for %s on %s send a multiple of %d, or use "model": "hardware"`, n, op.Name, gpu, shape.lanes), "addresses")
 	}
 	var (
-		cost     = Cost{IssueCycles: issueSlotCycles * (1 + op.sent)}
+		cost     = Cost{IssueCycles: SlotCycles * (1 + op.sent)}
 		first    = firstBanks(op.dwords(), shape.banks)
 		buffer   [16]bankSet
 		requests = buffer[:shape.lanes]

@@ -99,16 +99,18 @@ func (d *raceDetector) visit(e *entry, live, unseen *asm.RegisterSet) error {
 	if e.lock != NoLock && !e.before.has(e.lock) {
 		d.lockedAt[e.stream][e.lock] = e.index
 	}
-	reads := e.Reads
+	reads := slices.Clip(e.Reads)
 	if e.Has(asm.Merges) {
 		reads = slices.Concat(reads, e.Writes)
 	}
-	if live != nil {
-		reads = append(slices.Clip(reads), asm.Registers{Count: asm.RegisterCount})
+	for register := uint16(0); live != nil && register < asm.RegisterCount; register++ {
+		if live.HasAny(one(register)) {
+			reads = append(reads, one(register))
+		}
 	}
-	for i, r := range reads {
+	for _, r := range reads {
 		for register := r.First; register < r.End(); register++ {
-			if d.shared.HasAny(one(register)) && (live == nil || i < len(reads)-1 || live.HasAny(one(register))) {
+			if d.shared.HasAny(one(register)) {
 				if err := d.read(e, register); err != nil {
 					return err
 				}

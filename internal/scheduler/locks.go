@@ -1,7 +1,6 @@
 package scheduler
 
 import (
-	"context"
 	"math/bits"
 	"slices"
 
@@ -44,7 +43,7 @@ func (s lockSet) has(lock Lock) bool { return s&(1<<lock) != 0 }
 func (s lockSet) top() Lock { return Lock(max(bits.Len8(uint8(s))-1, 0)) }
 
 // checkLocks follows each stream's stack of locks, which does not depend on the order, and records it on the entries.
-func (p *Program) checkLocks(context.Context) error {
+func (p *Program) checkLocks() error {
 	for _, stream := range p.streams {
 		var (
 			stack []*entry // that took each lock
@@ -105,7 +104,7 @@ func (p *Program) checkGuarded(e *entry) error {
 	if shared && len(p.streams) > 1 && e.meeting == nil && !(e.before | e.after).has(BranchLock) {
 		return e.fault("unguarded_control", `with several streams, a label, branch or barrier must be on a {"sync": NAME} entry or under the branch lock`)
 	}
-	if len(p.streams) > 1 && (e.Name == "s_getpc_b64" || e.Name == "s_get_pc_i64") && e.after&exclusive == 0 {
+	if len(p.streams) > 1 && e.Has(asm.GetPC) && e.after&exclusive == 0 {
 		return e.fault("needs_lock", "the offsets that follow this count from it; keep other streams out of them with the scc lock")
 	}
 	if !p.StrictLocks {

@@ -1,7 +1,6 @@
 package scheduler
 
 import (
-	"context"
 	"strings"
 
 	"ldsperf/internal/asm"
@@ -27,8 +26,8 @@ type Program struct {
 
 	streams   [][]*entry
 	count     int      // of entries
-	nops      int      // that they spell out
 	spare     []entry  // from which they are cut
+	nops      int      // that they spell out
 	reference []*entry // some order that the syncs allow
 	// endings has, for each stream, the index of the turn that ends the program, or else its length.
 	endings []int
@@ -195,11 +194,10 @@ func (p *Program) price(e *entry, addresses []int64) error {
 	return err
 }
 
-func (p *Program) chooseObserver(context.Context) error {
+func (p *Program) chooseObserver() {
 	if p.DSObserver == 0 {
 		if p.DSObserver = Queue; p.hasAddresses {
 			p.DSObserver = LDSModel
 		}
 	}
-	return nil
 }

@@ -38,19 +38,21 @@ func (p *Program) Schedule(ctx context.Context) (*Result, error) {
 }
 
 // seal makes the checks that need all the streams.
-func (p *Program) seal(ctx context.Context) (err error) {
+func (p *Program) seal(ctx context.Context) error {
 	if p.Cost == NoCost && (p.Procedure == Priority || p.Procedure == Cooperative) {
 		return diag.At(diag.Invalidf("needs_cost", "%s chooses by cost; use linear_weighted, uniform, min_nops or waitcnt_nop", procedureNames[p.Procedure]), "cost")
 	}
 	if p.Procedure == Search && p.count*len(p.streams) > MaxSearchSize {
 		return diag.At(diag.TooLargef("with search, entries times streams may come to %d; split the request, or use priority", MaxSearchSize), "streams")
 	}
-	for _, pass := range []func(context.Context) error{p.chooseObserver, p.checkLocks, p.matchSyncs, p.checkIndependence} {
-		if err := pass(ctx); err != nil {
-			return err
-		}
+	p.chooseObserver()
+	if err := p.checkLocks(); err != nil {
+		return err
 	}
-	return nil
+	if err := p.matchSyncs(); err != nil {
+		return err
+	}
+	return p.checkIndependence(ctx)
 }
 
 func (p *Program) scheduleBy(ctx context.Context, procedure Procedure, cost Cost) (*finished, error) {

@@ -1,7 +1,6 @@
 package scheduler
 
 import (
-	"context"
 	"slices"
 
 	"ldsperf/internal/asm"
@@ -43,7 +42,7 @@ func (p *Program) arrive(e *entry, name string) {
 }
 
 // matchSyncs checks that every sync can be met, and works out what they order.
-func (p *Program) matchSyncs(context.Context) error {
+func (p *Program) matchSyncs() error {
 	for _, s := range p.syncOrder {
 		for _, m := range s.meetings {
 			if len(m.members) < len(s.meetings[0].members) {

@@ -12,7 +12,7 @@ import (
 )
 
 // SlotCycles is how long an instruction takes to issue.
-const SlotCycles = 4
+const SlotCycles = ldsmodel.SlotCycles
 
 // Cause is why a step stalls.
 type Cause uint8

@@ -11,11 +11,8 @@ import (
 	"ldsperf/internal/waitcount"
 )
 
-// Bounds of Terms.MemoryLatency.
-const (
-	DefaultMemoryLatency = 500
-	MaxMemoryLatency     = 1_000_000
-)
+// DefaultMemoryLatency is for callers who state none.
+const DefaultMemoryLatency = 500
 
 // Terms are what a prediction rests on, besides the code.
 type Terms struct {

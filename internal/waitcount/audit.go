@@ -56,7 +56,7 @@ func Audit(ctx context.Context, gpu target.ID, flow *asm.Flow, options AuditOpti
 			indexes[i] = int32(i) // each is a buffer of its own, for Overlap to judge
 			a.ops[i].Buffers = indexes[i : i+1]
 		}
-		if _, exchanges := registerExchanges[in.Name]; exchanges || in.Has(asm.Flat) {
+		if a.ops[i].shuffles || in.Name == "ds_nop" || in.Has(asm.Flat) {
 			a.ops[i].traffic = nothing
 		}
 	}
@@ -76,9 +76,6 @@ func Audit(ctx context.Context, gpu target.ID, flow *asm.Flow, options AuditOpti
 	slices.SortStableFunc(a.findings, func(x, y Finding) int { return x.Index - y.Index })
 	return a.findings, nil
 }
-
-// registerExchanges use the LDS's crossbar and none of its memory.
-var registerExchanges = map[string]struct{}{"ds_permute_b32": {}, "ds_bpermute_b32": {}, "ds_bpermute_fi_b32": {}, "ds_swizzle_b32": {}, "ds_nop": {}}
 
 type auditor struct {
 	*Rules
