@@ -243,7 +243,6 @@ func TestScheduleRefusals(t *testing.T) {
 		{`{"arch": "gfx942"}`, "/streams", "required"},
 		{`{"arch": "gfx942", "streams": [{}]}`, "/streams/0", "either"},
 		{`{"arch": "gfx942", "streams": [{"assembly": "s_nop 0\n\n.rept 2"}]}`, "/streams/0/assembly", "line 3"},
-		{streams(`'arch': 'gfx1100',`), "/arch", "cannot be scheduled"},
 		{streams(`'procedure': 'best',`), "/procedure", "round_robin"},
 		{streams(`'cost': 'none',`), "/cost", "min_nops"},
 		{streams(`'effort': 11,`), "/effort", "at most 10"},

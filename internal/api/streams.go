@@ -4,7 +4,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"ldsperf/internal/asm"
+	"ldsperf/internal/ir"
 	"ldsperf/internal/scheduler"
 )
 
@@ -19,8 +19,8 @@ func (l *streamList) UnmarshalJSONFrom(dec *jsontext.Decoder) (err error) {
 	entries := 0
 	*l, err = decodeList(dec, scheduler.MaxStreams, "streams", func(stream *streamFields) error {
 		err := json.UnmarshalDecode(dec, stream)
-		if entries += len(stream.Instructions); entries > asm.MaxInstructions {
-			return placed(dec.StackPointer(), tooMany(asm.MaxInstructions, "instructions"))
+		if entries += len(stream.Instructions); entries > ir.MaxInstructions {
+			return placed(dec.StackPointer(), tooMany(ir.MaxInstructions, "instructions"))
 		}
 		return err
 	})
@@ -30,7 +30,7 @@ func (l *streamList) UnmarshalJSONFrom(dec *jsontext.Decoder) (err error) {
 type entryList []entryValue
 
 func (l *entryList) UnmarshalJSONFrom(dec *jsontext.Decoder) (err error) {
-	*l, err = decodeItems[entryValue](dec, asm.MaxInstructions, "instructions")
+	*l, err = decodeItems[entryValue](dec, ir.MaxInstructions, "instructions")
 	return err
 }
 

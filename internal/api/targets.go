@@ -3,9 +3,9 @@ package api
 import (
 	"github.com/go-json-experiment/json"
 
-	"ldsperf/internal/asm"
 	"ldsperf/internal/asmfile"
 	"ldsperf/internal/formula"
+	"ldsperf/internal/ir"
 	"ldsperf/internal/kernelgraph"
 	"ldsperf/internal/lanes"
 	"ldsperf/internal/ldsmodel"
@@ -34,9 +34,7 @@ func describeTargets(config Config) []byte {
 			Opcodes: map[target.Model][]string{},
 		}
 		described.Routes["/assembly/analyze"] = []target.Model{target.Hardware}
-		if scheduler.Supports(id) {
-			described.Routes["/schedule"] = both
-		}
+		described.Routes["/schedule"] = both
 		for _, model := range both {
 			described.Opcodes[model] = ldsmodel.OpcodeNames(id, model)
 		}
@@ -51,8 +49,8 @@ func describeTargets(config Config) []byte {
 		"detailed_accesses":  maxDetailedAccesses,
 		"tile_accesses":      maxTileAccesses,
 		"candidates":         maxCandidates,
-		"instructions":       asm.MaxInstructions,
-		"basic_blocks":       asm.MaxBlocks,
+		"instructions":       ir.MaxInstructions,
+		"basic_blocks":       ir.MaxBlocks,
 		"expanded_lines":     asmfile.MaxExpandedLines,
 		"symbols":            asmfile.MaxSymbols,
 		"kernels":            asmfile.MaxKernels,

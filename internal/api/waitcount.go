@@ -5,7 +5,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"ldsperf/internal/asm"
+	"ldsperf/internal/ir"
 	"ldsperf/internal/target"
 	"ldsperf/internal/waitcount"
 )
@@ -21,7 +21,7 @@ type waitcountRequest struct {
 type waitList []waitValue
 
 func (l *waitList) UnmarshalJSONFrom(dec *jsontext.Decoder) (err error) {
-	*l, err = decodeItems[waitValue](dec, asm.MaxInstructions, "waits")
+	*l, err = decodeItems[waitValue](dec, ir.MaxInstructions, "waits")
 	return err
 }
 

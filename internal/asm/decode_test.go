@@ -121,27 +121,6 @@ func TestStripComments(t *testing.T) {
 	}
 }
 
-func TestFlow(t *testing.T) {
-	var code []*Instruction
-	for line := range strings.SplitSeq("s_branch test|1:|s_cbranch_scc0 out|test:|s_cbranch_scc1 1b|s_cbranch_vccz elsewhere|out:|s_endpgm|dead:|s_branch dead", "|") {
-		in, _ := NewDecoder(target.Of(target.GFX942), nil).Decode(line)
-		code = append(code, in)
-	}
-	f, err := NewFlow(code)
-	if err != nil {
-		t.Fatal(err)
-	}
-	if got := fmt.Sprint(f.Reachable, f.Cycles(), f.Loops(), f.Blocks[3].Leaves); got != "5 [0 2 2 3 4 -1] [{1 4}] true" {
-		t.Error(got)
-	}
-	if _, err := NewFlow(append(code, NewLabel("out"))); err == nil {
-		t.Error("a label was defined twice")
-	}
-	if _, err := NewFlow(slices.Repeat(code[:1], MaxBlocks+1)); err == nil {
-		t.Error("too many blocks were taken")
-	}
-}
-
 func FuzzDecode(f *testing.F) {
 	for _, line := range []string{
 		"v_dual_mov_b32 v0, v1 :: v_dual_and_b32 v3, 1, v2", "s_waitcnt vmcnt(1) & lgkmcnt_sat(99)", "ds_read2_b32 v[base:base+1], v0 offset1:2",

@@ -144,7 +144,7 @@ func (s *scanner) unary() int64 {
 		if err == nil {
 			return int64(value)
 		}
-		if !isLocalReference(word) {
+		if !IsLocalReference(word) {
 			s.fail("%s is not a 64-bit integer", diag.Quote(word))
 		}
 	case s.pos < len(s.text) && s.text[s.pos] == '(':
@@ -160,8 +160,11 @@ func (s *scanner) unary() int64 {
 	return 0
 }
 
-// isLocalReference recognises "1f" and "1b", the next and the last label "1".
-func isLocalReference(word string) bool {
+// IsLocalReference recognises "1f" and "1b", the next and the last label "1".
+func IsLocalReference(word string) bool {
 	rest := strings.TrimLeft(word, "0123456789")
 	return rest != word && (rest == "f" || rest == "b")
 }
+
+// IsLocalLabel reports whether a label is a number, which code may define again and again.
+func IsLocalLabel(name string) bool { return name != "" && isDigit(name[0]) }

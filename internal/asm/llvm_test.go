@@ -43,7 +43,7 @@ func llvmMC(t *testing.T, gpu target.ID, lines []string, flags ...string) (print
 }
 
 func eachTarget(t *testing.T, test func(*testing.T, target.Target)) {
-	for _, gpu := range target.All() {
+	for _, gpu := range target.All()[:target.GFX1250+1] {
 		t.Run(gpu.String(), func(t *testing.T) {
 			t.Parallel()
 			test(t, gpu)

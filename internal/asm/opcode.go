@@ -52,7 +52,7 @@ var spellings = sync.OnceValue(func() map[string]spelling {
 		op := parseOpcodeRow(strings.Fields(line))
 		op.traits = classify(op.Name)
 		for id := range target.Count {
-			op.passes[id] = passes[id.String()][op.Name]
+			op.passes[id] = passes[columnOf(id).String()][op.Name]
 		}
 		for encoding, suffix := range encodingSuffixes {
 			if op.targets[encoding] != 0 {
@@ -81,7 +81,12 @@ func parseOpcodeRow(fields []string) *Opcode {
 	return op
 }
 
+// columnOf is the GPU whose facts the tables hold for the given one's family.
+func columnOf(gpu target.ID) target.ID {
+	return [target.Families]target.ID{0, 0, 1, 2, 3, 4, 5, 6, 6, 7, 9}[gpu.Family()]
+}
+
 func findOpcode(gpu target.ID, mnemonic string) (spelling, bool) {
 	found, ok := spellings()[mnemonic]
-	return found, ok && found.targets[found.encoding]&(1<<gpu) != 0
+	return found, ok && found.targets[found.encoding]&(1<<columnOf(gpu)) != 0
 }

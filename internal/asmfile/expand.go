@@ -4,8 +4,8 @@ import (
 	"errors"
 	"strings"
 
-	"ldsperf/internal/asm"
 	"ldsperf/internal/diag"
+	"ldsperf/internal/ir"
 )
 
 // statement is a label, an instruction or a run of data among the code.
@@ -137,8 +137,8 @@ func (x *expansion) take(source lines, l line) error {
 
 func (x *expansion) emit(kind statementKind, text string, l line) error {
 	if kind == operation || kind == words {
-		if x.operations++; x.operations > asm.MaxInstructions {
-			return diag.TooLargef("a file may have %d instructions, after expansion; split it", asm.MaxInstructions)
+		if x.operations++; x.operations > ir.MaxInstructions {
+			return diag.TooLargef("a file may have %d instructions, after expansion; split it", ir.MaxInstructions)
 		}
 	} else if len(x.statements)-x.operations >= MaxSymbols {
 		return tooMany("labels")

@@ -15,7 +15,7 @@ import (
 	"ldsperf/internal/target"
 )
 
-// Limits on one file, besides asm.MaxInstructions and asm.MaxNesting.
+// Limits on one file, besides ir.MaxInstructions and asm.MaxNesting.
 const (
 	MaxExpandedBytes = 32 << 20
 	MaxExpandedLines = 1_000_000

@@ -11,6 +11,7 @@ import (
 
 	"ldsperf/internal/asm"
 	"ldsperf/internal/diag"
+	"ldsperf/internal/ir"
 	"ldsperf/internal/target"
 	"ldsperf/internal/testenv"
 )
@@ -184,7 +185,7 @@ func outline(t *testing.T, file *File) string {
 	t.Helper()
 	var parts []string
 	for _, k := range file.Kernels {
-		flow, err := asm.NewFlow(k.Code)
+		flow, err := ir.NewFlow(k.Code)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -195,7 +196,7 @@ func outline(t *testing.T, file *File) string {
 					parts = append(parts, fmt.Sprint(in.Line))
 				}
 			}
-			if b.Taken != asm.Nowhere {
+			if b.Taken != ir.Nowhere {
 				parts[len(parts)-1] += fmt.Sprint(">", k.Code[flow.Blocks[b.Taken].First].Line)
 			}
 		}

@@ -8,6 +8,7 @@ import (
 
 	"ldsperf/internal/asm"
 	"ldsperf/internal/diag"
+	"ldsperf/internal/ir"
 )
 
 const maxParameters = 256
@@ -47,8 +48,8 @@ func (x *expansion) body(source lines, b brackets) (body []line, err error) {
 				return body, nil
 			}
 		}
-		if body = append(body, l); len(body) > 2*asm.MaxInstructions {
-			return nil, diag.TooLargef("a macro or a repetition may have %d lines", 2*asm.MaxInstructions)
+		if body = append(body, l); len(body) > 2*ir.MaxInstructions {
+			return nil, diag.TooLargef("a macro or a repetition may have %d lines", 2*ir.MaxInstructions)
 		}
 	}
 	return nil, x.budget.err

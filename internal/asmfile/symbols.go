@@ -3,7 +3,6 @@ package asmfile
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"ldsperf/internal/asm"
@@ -62,11 +61,8 @@ func (s *symbols) define(name string, d definition) {
 
 // describe sets the symbols by which code tells targets apart: gfx90a is 9, 0 and 10.
 func (s *symbols) describe(gpu target.ID) {
-	digits := strings.TrimPrefix(gpu.String(), "gfx")
-	major, _ := strconv.ParseInt(digits[:len(digits)-2], 10, 64)
-	rest, _ := strconv.ParseInt(digits[len(digits)-2:], 16, 64)
-	for part, value := range map[string]int64{"number": major, "minor": rest >> 4, "stepping": rest & 15} {
-		s.define(".amdgcn.gfx_generation_"+part, definition{value: value})
+	for i, part := range []string{"number", "minor", "stepping"} {
+		s.define(".amdgcn.gfx_generation_"+part, definition{value: int64(gpu.Version()[i])})
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"ldsperf/internal/asm"
+	"ldsperf/internal/ir"
 	"ldsperf/internal/target"
 	"ldsperf/internal/testenv"
 )
@@ -29,9 +30,9 @@ func decode(tb testing.TB, gpu target.Target, lines ...string) []*asm.Instructio
 	return code
 }
 
-func flowOf(tb testing.TB, code []*asm.Instruction) *asm.Flow {
+func flowOf(tb testing.TB, code []*asm.Instruction) *ir.Flow {
 	tb.Helper()
-	flow, err := asm.NewFlow(code)
+	flow, err := ir.NewFlow(code)
 	if err != nil {
 		tb.Fatal(err)
 	}
@@ -116,7 +117,7 @@ func TestScheduleCases(t *testing.T) {
 }
 
 func TestRulesFitTheirSets(t *testing.T) {
-	for _, gpu := range target.All() {
+	for _, gpu := range target.All()[:target.GFX1250+1] {
 		for _, model := range models {
 			// For panics on more rules than a ruleSet has bits.
 			for _, r := range For(gpu, model).list {

@@ -6,6 +6,7 @@ import (
 
 	"ldsperf/internal/asm"
 	"ldsperf/internal/diag"
+	"ldsperf/internal/ir"
 )
 
 // Finding is an instruction that comes too soon after another. Both are indexes in the flow's code.
@@ -16,7 +17,7 @@ type Finding struct {
 
 // Pad returns the nops that each of ops, which are the flow's code, needs on every path that reaches it.
 // Line i is printed as waitLines[i] wait instructions, its nops, and then, unless it is a wait, itself.
-func (r *Rules) Pad(ctx context.Context, flow *asm.Flow, ops []*Op, waitLines []int) ([]int, error) {
+func (r *Rules) Pad(ctx context.Context, flow *ir.Flow, ops []*Op, waitLines []int) ([]int, error) {
 	nops := make([]int, len(flow.Code))
 	if err := r.sweep(ctx, flow, ops, waitLines, func(f Finding) { nops[f.Consumer] = f.Nops }); err != nil {
 		return nil, err
@@ -25,7 +26,7 @@ func (r *Rules) Pad(ctx context.Context, flow *asm.Flow, ops []*Op, waitLines []
 }
 
 // Audit lists the hazards of finished code in order, each as if those before it were fixed.
-func (r *Rules) Audit(ctx context.Context, flow *asm.Flow) ([]Finding, error) {
+func (r *Rules) Audit(ctx context.Context, flow *ir.Flow) ([]Finding, error) {
 	waitLines := make([]int, len(flow.Code))
 	for i, in := range flow.Code {
 		if in.Has(asm.Wait) {
@@ -40,10 +41,10 @@ func (r *Rules) Audit(ctx context.Context, flow *asm.Flow) ([]Finding, error) {
 }
 
 // maxSteps bounds the lines and edges that one sweep looks back over. The longest straight code takes a tenth.
-const maxSteps = 10 * mostStates * asm.MaxInstructions
+const maxSteps = 10 * mostStates * ir.MaxInstructions
 
 // sweep fixes the lines in printed order. Nops only lengthen paths, so a later fix never undoes an earlier one.
-func (r *Rules) sweep(ctx context.Context, flow *asm.Flow, ops []*Op, waitLines []int, report func(Finding)) error {
+func (r *Rules) sweep(ctx context.Context, flow *ir.Flow, ops []*Op, waitLines []int, report func(Finding)) error {
 	if len(r.list) == 0 {
 		return nil
 	}
@@ -84,7 +85,7 @@ func (r *Rules) sweep(ctx context.Context, flow *asm.Flow, ops []*Op, waitLines 
 
 // search finds the producer that asks most of one consumer at a time.
 type search struct {
-	flow   *asm.Flow
+	flow   *ir.Flow
 	ops    []*Op
 	gaps   []int     // the wait states printed before each line
 	visits [][]visit // to the end of each block, for the consumer that came there last

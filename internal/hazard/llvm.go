@@ -4,18 +4,19 @@ import (
 	"slices"
 
 	"ldsperf/internal/asm"
+	"ldsperf/internal/target"
 )
 
 // llvmRules are what llc 22 pads on CDNA outside the matrix unit.
 var llvmRules = []rule{
-	{on: cdna, producer: vector, holds: written, within: scalars, consumer: vmem, touches: source | implied, states: always(5)},
-	{on: cdna, producer: vector, holds: written, within: scalars, consumer: laneAccess, touches: laneSelect, states: always(4)},
-	{on: cdna, producer: vector, holds: written, within: vcc, consumer: divFMAS, touches: source | implied, states: always(4)},
-	{on: cdna, producer: vector, holds: written, within: exec, consumer: dpp, touches: source | implied, states: always(5)},
-	{on: cdna, producer: anyOpcode, holds: result, within: vgprs, consumer: dpp, touches: read, states: always(2)},
-	{on: cdna, producer: salu, holds: written, within: m0, consumer: anyOpcode, touches: earlyM0, states: always(1)},
-	{on: cdna, producer: salu, holds: settingWrite, consumer: salu, touches: settingRead | settingWrite, states: always(2)},
-	{on: cdna, producer: salu, holds: settingWrite, within: trapStatus, consumer: returnFromTrap, states: always(1)},
+	{on: gfx9, producer: vector, holds: written, within: scalars, consumer: vmem, touches: source | implied, states: always(5)},
+	{on: gfx9, producer: vector, holds: written, within: scalars, consumer: laneAccess, touches: laneSelect, states: always(4)},
+	{on: gfx9, producer: vector, holds: written, within: vcc, consumer: divFMAS, touches: source | implied, states: always(4)},
+	{on: gfx9, producer: vector, holds: written, within: exec, consumer: dpp, touches: source | implied, states: always(5)},
+	{on: gfx9, producer: anyOpcode, holds: result, within: vgprs, consumer: dpp, touches: read, states: always(2)},
+	{on: gfx9, producer: salu, holds: written, within: m0, consumer: anyOpcode, touches: earlyM0, states: always(1)},
+	{on: gfx9, producer: salu, holds: settingWrite, consumer: salu, touches: settingRead | settingWrite, states: always(2)},
+	{on: gfx9, producer: salu, holds: settingWrite, within: trapStatus, consumer: returnFromTrap, states: always(1)},
 	{on: before94, producer: wideStore, holds: wideData, consumer: vector, touches: result, states: always(1)},
 	{on: gfx94x, producer: wideStore, holds: wideData, consumer: vector, touches: result, states: always(2)},
 
@@ -75,7 +76,7 @@ var llvmMatrixRules = slices.Concat([]rule{
 }, unforwardedAddend(from90a, otherAddend))
 
 // unforwardedAddend has the rules for an MFMA's result that the next one must fetch as its addend.
-func unforwardedAddend(on gpus, when func(producer, consumer *Op) bool) []rule {
+func unforwardedAddend(on target.FamilySet, when func(producer, consumer *Op) bool) []rule {
 	rules := []rule{
 		{on: gfx90a, producer: notDGEMM, consumer: notDGEMM, states: passesPlus(0)},
 		{on: gfx90a, producer: notDGEMM, consumer: dgemm, states: passesPlus(1)},

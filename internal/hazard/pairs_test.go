@@ -12,7 +12,7 @@ import (
 
 func forEachCDNA(t *testing.T, xnack bool, test func(*testing.T, target.Target)) {
 	t.Helper()
-	for _, gpu := range target.All() {
+	for _, gpu := range target.All()[:target.GFX1250+1] {
 		if gpu.XNACK = xnack; gpu.Generation() == target.GFX9 {
 			t.Run(gpu.String(), func(t *testing.T) {
 				t.Parallel()

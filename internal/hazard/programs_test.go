@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"ldsperf/internal/asm"
+	"ldsperf/internal/ir"
 	"ldsperf/internal/target"
 )
 
@@ -54,9 +55,9 @@ func randomProgram(random *rand.Rand, gpu target.Target, all []form, blocks int)
 }
 
 // pathsTo spells out each way to reach a line as straight code, with the nops decided so far.
-func pathsTo(flow *asm.Flow, lines []string, nops []int, consumer int) (paths [][]string) {
-	var walk func(block asm.Block, end, states int, path []string)
-	walk = func(block asm.Block, end, states int, path []string) {
+func pathsTo(flow *ir.Flow, lines []string, nops []int, consumer int) (paths [][]string) {
+	var walk func(block ir.Block, end, states int, path []string)
+	walk = func(block ir.Block, end, states int, path []string) {
 		for i := end - 1; i >= block.First && states < mostStates; i-- {
 			in, text := flow.Code[i], lines[i]
 			if in.Kind == asm.Label {
@@ -77,7 +78,7 @@ func pathsTo(flow *asm.Flow, lines []string, nops []int, consumer int) (paths []
 			walk(flow.Blocks[predecessor], flow.Blocks[predecessor].End, states, path)
 		}
 	}
-	block := slices.IndexFunc(flow.Blocks, func(b asm.Block) bool { return consumer < b.End })
+	block := slices.IndexFunc(flow.Blocks, func(b ir.Block) bool { return consumer < b.End })
 	walk(flow.Blocks[block], consumer, 0, lines[consumer:consumer+1])
 	return paths
 }

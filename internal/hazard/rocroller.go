@@ -31,9 +31,9 @@ var (
 
 // rocRollerRules are the rows of rocRoller's table that may ask for more than LLVM's rules.
 var rocRollerRules = []rule{
-	{on: cdna, producer: scalarWriter, holds: result, within: sgprsAndVCC, consumer: notLaneAccess, touches: constant, states: always(1)},
+	{on: gfx9, producer: scalarWriter, holds: result, within: sgprsAndVCC, consumer: notLaneAccess, touches: constant, states: always(1)},
 	{on: gfx94x, producer: scalarWriter, holds: result, within: sgprs, consumer: notLaneAccess, touches: constant, states: always(2)},
-	{on: cdna, producer: valu, holds: result, within: sgprsAndVCC, consumer: divFMAS, touches: source, states: always(4)},
+	{on: gfx9, producer: valu, holds: result, within: sgprsAndVCC, consumer: divFMAS, touches: source, states: always(4)},
 	{on: before94, producer: dwordStore, holds: wideData, consumer: notVALU, touches: result, states: always(2)},
 	{on: before94, producer: dwordStore, holds: wideData, consumer: valu, touches: result, states: always(1)},
 	{on: gfx94x, producer: dwordStore, holds: wideData, consumer: anyOpcode, touches: result, states: always(2)},

@@ -14,7 +14,7 @@ import (
 
 // A rule matches when a register that the producer holds is one that the consumer touches.
 type rule struct {
-	on       gpus
+	on       target.FamilySet
 	producer class
 	holds    role
 	within   asm.Registers // the registers that the rule is about; none means all
@@ -47,24 +47,21 @@ func passesPlus(n int) states { return states{uint8(2 + n), uint8(4 + n), uint8(
 // column is the index in states for so many passes.
 func column(passes int) uint8 { return uint8(bits.Len(uint(min(max(passes, 2), 16)-1)) - 1) }
 
-// gpus is a set of targets.
-type gpus uint16
-
+// The families that rules are for, by the names of their best-known GPUs.
 const (
-	gfx908  gpus = 1 << target.GFX908
-	gfx90a  gpus = 1 << target.GFX90A
-	gfx942  gpus = 1 << target.GFX942
-	gfx950  gpus = 1 << target.GFX950
-	gfx120x gpus = 1<<target.GFX1200 | 1<<target.GFX1201
-	gfx1250 gpus = 1 << target.GFX1250
+	vega    target.FamilySet = 1 << target.Vega
+	gfx908  target.FamilySet = 1 << target.CDNA1
+	gfx90a  target.FamilySet = 1 << target.CDNA2
+	gfx942  target.FamilySet = 1 << target.CDNA3
+	gfx950  target.FamilySet = 1 << target.CDNA4
+	gfx120x target.FamilySet = 1 << target.RDNA4
+	gfx1250 target.FamilySet = 1 << target.CDNA5
 
 	gfx94x   = gfx942 | gfx950
 	from90a  = gfx90a | gfx94x
-	before94 = gfx908 | gfx90a
-	cdna     = gfx908 | from90a
+	before94 = vega | gfx908 | gfx90a
+	gfx9     = before94 | gfx94x
 )
-
-func (g gpus) has(gpu target.ID) bool { return g&(1<<gpu) != 0 }
 
 // Rules are the wait-state rules of one target under one model. They are safe for concurrent use.
 type Rules struct {
@@ -79,10 +76,10 @@ type Rules struct {
 
 // For returns a target's rules under a model.
 func For(gpu target.Target, model target.Model) *Rules {
-	isCDNA := cdna.has(gpu.ID)
-	r := &Rules{gpu: gpu.ID, waitsCount: isCDNA && model == target.Hardware, clauses: isCDNA && gpu.XNACK}
+	isGFX9 := gfx9.Has(gpu.ID)
+	r := &Rules{gpu: gpu.ID, waitsCount: isGFX9 && model == target.Hardware, clauses: isGFX9 && gpu.XNACK}
 	r.adopt(target.Hardware, llvmRules, llvmMatrixRules, omissions)
-	if isCDNA && model == target.Hardware {
+	if isGFX9 && model == target.Hardware {
 		r.adopt(target.Hardware, hardwareOmissions)
 	} else {
 		r.adopt(target.RocRoller, rocRollerRules)
@@ -93,7 +90,7 @@ func For(gpu target.Target, model target.Model) *Rules {
 func (r *Rules) adopt(passesOf target.Model, tables ...[]rule) {
 	for _, table := range tables {
 		for _, row := range table {
-			if row.on.has(r.gpu) {
+			if row.on.Has(r.gpu) {
 				row.passesOf = passesOf
 				r.producers.add(len(r.list), row.producer, row.holds, row.within)
 				r.consumers.add(len(r.list), row.consumer, row.touches, row.within)

@@ -9,6 +9,7 @@ import (
 	"ldsperf/internal/asmfile"
 	"ldsperf/internal/diag"
 	"ldsperf/internal/hazard"
+	"ldsperf/internal/ir"
 	"ldsperf/internal/lanes"
 	"ldsperf/internal/ldsmodel"
 	"ldsperf/internal/target"
@@ -54,14 +55,14 @@ func File(ctx context.Context, text string, options Options) (*Report, error) {
 type analysis struct {
 	options *Options
 	kernel  *asmfile.Kernel
-	flow    *asm.Flow
+	flow    *ir.Flow
 	sites   []*lanes.Site
 	costs   []*ldsmodel.Cost // by instruction, where addresses give one
 	report  *Kernel
 }
 
 func (a *analysis) run(ctx context.Context, tracer *lanes.Tracer) (err error) {
-	if a.flow, err = asm.NewFlow(a.kernel.Code); err != nil {
+	if a.flow, err = ir.NewFlow(a.kernel.Code); err != nil {
 		return err
 	}
 	launch := a.launch()
@@ -106,7 +107,7 @@ func (a *analysis) checkCode() {
 				a.warn(in.Line, "bad_operands", "the assembler would refuse this line: %v", err)
 			case in.Has(asm.Call):
 				a.warn(in.Line, "call", "calls are not followed, and every register is unknown after one")
-			case lanes.IsStrayJump(a.kernel, in), in.Has(asm.Branch) && b.Taken == asm.Nowhere:
+			case lanes.IsStrayJump(a.kernel, in), in.Has(asm.Branch) && b.Taken == ir.Nowhere:
 				a.warn(in.Line, "unknown_target", "the target of this branch is not among the kernel's labels, so that path is not followed")
 			default:
 				continue

@@ -21,12 +21,6 @@ type Launch struct {
 // WorkItems is the size of the workgroup.
 func (l *Launch) WorkItems() int { return l.Workgroup[0] * l.Workgroup[1] * l.Workgroup[2] }
 
-// packsWorkItemIDs lists the GPUs that start a wave with x, y and z all in v0.
-var packsWorkItemIDs = [target.Count]bool{
-	target.GFX90A: true, target.GFX942: true, target.GFX950: true,
-	target.GFX1100: true, target.GFX1200: true, target.GFX1201: true, target.GFX1250: true,
-}
-
 func shapeDoubt(isGuess bool) doubt {
 	if isGuess {
 		return guessed(because(workgroupShape, 0))
@@ -107,7 +101,7 @@ func (w *wave) setWorkItemIDs(k *asmfile.Kernel, l *Launch, first int) {
 	switch {
 	case k.Function:
 		w.set(inFunctions, packed)
-	case packsWorkItemIDs[w.gpu.ID]:
+	case w.gpu.Has(target.PackedWorkItemIDs):
 		w.set(0, packed)
 	default:
 		for axis, id := range ids[:axes] {

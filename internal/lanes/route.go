@@ -5,18 +5,19 @@ import (
 	"slices"
 
 	"ldsperf/internal/asm"
+	"ldsperf/internal/ir"
 )
 
 // route is the order in which to take a kernel's blocks: each after those that lead to it, and a loop before what follows it.
 type route struct {
-	*asm.Flow
+	*ir.Flow
 	order, rank []int
 	cycle       []int
 	useful      []bool  // a site can still be reached
 	flags       [][]int // by block: the scalar registers that later branches depend on
 }
 
-func newRoute(flow *asm.Flow, sites []*Site) *route {
+func newRoute(flow *ir.Flow, sites []*Site) *route {
 	r := &route{Flow: flow, order: slices.Clone(flow.Order[:flow.Reachable]), cycle: flow.Cycles()}
 	r.rank, r.useful = make([]int, len(flow.Blocks)), make([]bool, len(flow.Blocks))
 	number := func() {

@@ -13,6 +13,7 @@ import (
 	"ldsperf/internal/asm"
 	"ldsperf/internal/asmfile"
 	"ldsperf/internal/diag"
+	"ldsperf/internal/ir"
 )
 
 // MaxAddresses bounds LDS instructions times work-items, over all the kernels that a Tracer sees.
@@ -49,7 +50,7 @@ type program struct {
 }
 
 // Trace returns, for each line of the kernel's code, its site or nil.
-func (t *Tracer) Trace(k *asmfile.Kernel, flow *asm.Flow, launch Launch) ([]*Site, error) {
+func (t *Tracer) Trace(k *asmfile.Kernel, flow *ir.Flow, launch Launch) ([]*Site, error) {
 	p := &program{kernel: k, launch: &launch}
 	p.findSites()
 	if t.addresses += len(p.list) * launch.WorkItems(); t.addresses > MaxAddresses {

@@ -7,15 +7,15 @@ import (
 	"strings"
 	"testing"
 
-	"ldsperf/internal/asm"
 	"ldsperf/internal/asmfile"
 	"ldsperf/internal/formula"
+	"ldsperf/internal/ir"
 	"ldsperf/internal/target"
 )
 
 func trace(t *testing.T, k *asmfile.Kernel, launch Launch) []*Site {
 	t.Helper()
-	flow, err := asm.NewFlow(k.Code)
+	flow, err := ir.NewFlow(k.Code)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -150,7 +150,7 @@ func TestOffsets(t *testing.T) {
 func TestWorkItemIDs(t *testing.T) {
 	for _, gpu := range target.All() {
 		code, want := "ds_write_b32 v1, v0", "tid/8%4"
-		if packsWorkItemIDs[gpu.ID] {
+		if gpu.ID.Has(target.PackedWorkItemIDs) {
 			code, want = "ds_write_b32 v0, v0", "tid%8 | tid/8%4<<10 | tid/32<<20"
 		}
 		checkAddresses(t, trace(t, read(t, gpu.ID, code), Launch{Workgroup: [3]int{8, 4, 3}})[0], want)
@@ -163,7 +163,7 @@ func TestEndlessLoopEndsAndWorkCanBeStopped(t *testing.T) {
 	if status, _ := trace(t, k, launch)[6].Status(); status == Known {
 		t.Error("an address after an endless loop is known")
 	}
-	flow, _ := asm.NewFlow(k.Code)
+	flow, _ := ir.NewFlow(k.Code)
 	stop, calls := errors.New("stop"), 0
 	_, err := (&Tracer{Exert: func(int) error {
 		if calls++; calls > 1 {

@@ -5,6 +5,7 @@ import (
 
 	"ldsperf/internal/asm"
 	"ldsperf/internal/diag"
+	"ldsperf/internal/ir"
 )
 
 // arrivals are the states that wait to run a block. Those that come round a loop are
@@ -35,7 +36,7 @@ type walk struct {
 func (w *walk) run(exert func(steps int) error) error {
 	const reportEvery = 4096
 	limit, reported := w.allowance+maxWorkPerWave, 0
-	for w.send(w.state, asm.Nowhere, 0); w.next < len(w.waiting); {
+	for w.send(w.state, ir.Nowhere, 0); w.next < len(w.waiting); {
 		block, a := w.order[w.next], &w.waiting[w.next]
 		switch {
 		case len(a.entering) > 0:
@@ -97,13 +98,13 @@ func (w *walk) runBlock(block int) {
 	w.work += b.End - b.First
 	w.passed.add(block)
 	w.visited.add(block)
-	if b.Next == asm.Nowhere || b.Taken == asm.Nowhere && !w.in.Has(asm.Conditional) {
+	if b.Next == ir.Nowhere || b.Taken == ir.Nowhere && !w.in.Has(asm.Conditional) {
 		w.send(w.state, block, max(b.Next, b.Taken))
 		return
 	}
 	switch taken := w.branches(); {
 	case taken.lanes != 0:
-		if b.Taken == asm.Nowhere || w.cycle[b.Next] != w.cycle[block] || w.cycle[b.Taken] != w.cycle[block] {
+		if b.Taken == ir.Nowhere || w.cycle[b.Next] != w.cycle[block] || w.cycle[b.Taken] != w.cycle[block] {
 			w.open[w.cycle[block]] = true
 		}
 		w.send(w.fork(), block, b.Next)
@@ -141,12 +142,12 @@ func (w *walk) branches() condition {
 }
 
 func (w *walk) send(s *state, from, to int) {
-	if to == asm.Nowhere || !w.useful[to] {
+	if to == ir.Nowhere || !w.useful[to] {
 		return
 	}
 	const mostApart = 4
 	rank := w.rank[to]
-	a, returns := &w.waiting[rank], from != asm.Nowhere && rank <= w.rank[from]
+	a, returns := &w.waiting[rank], from != ir.Nowhere && rank <= w.rank[from]
 	w.next = min(w.next, rank)
 	alike := slices.IndexFunc(a.entering, func(other *state) bool { return !w.separates(to, s, other) })
 	switch {

@@ -30,7 +30,7 @@ func hardwareCost(gpu target.Target, a Access, observe func(group)) Cost {
 // portCycles is how long a wave needs the port to move so many registers one way.
 // A SIMD takes 16 lanes a cycle however wide the port is.
 func portCycles(gpu target.Target, registers int) int {
-	return max(registers*bankBytes*gpu.WaveSize/ldsUnits[gpu.ID].portBytes, gpu.WaveSize/16)
+	return max(registers*bankBytes*gpu.WaveSize/ldsUnits[gpu.Family()].portBytes, gpu.WaveSize/16)
 }
 
 // wave is one wave's pass through the banks.
@@ -60,7 +60,7 @@ func (w *wave) load(gpu target.Target, addresses []int64, offset int64) {
 	}
 	w.misaligned = allBits&int64(fastAlignment(gpu.ID, w.op)-1) != 0
 	if !w.misaligned && allBits&int64(w.op.Alignment()-1) != 0 {
-		w.phases = ldsUnits[gpu.ID].splitTransposed.forWave(gpu.WaveSize)
+		w.phases = ldsUnits[gpu.Family()].splitTransposed.forWave(gpu.WaveSize)
 	}
 }
 
@@ -71,7 +71,7 @@ func addressEnd(gpu target.Target, op *Opcode, offset int64) uint64 {
 
 // fastAlignment is the least alignment that avoids the slow path.
 func fastAlignment(gpu target.ID, op *Opcode) int {
-	if op.Transposed && op.Bytes == 8 && ldsUnits[gpu].splitTransposed != nil {
+	if op.Transposed && op.Bytes == 8 && ldsUnits[gpu.Family()].splitTransposed != nil {
 		return bankBytes
 	}
 	return op.Alignment()

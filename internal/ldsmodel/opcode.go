@@ -29,7 +29,7 @@ type Opcode struct {
 	AddTID     bool // the address comes from m0 and the lane number, not from a register
 
 	sent, returned int // data registers, each way
-	on             targetSet
+	on             target.FamilySet
 }
 
 // Addresses is how many addresses each lane forms.
@@ -50,18 +50,14 @@ func (o *Opcode) Alignment() int {
 
 func (o *Opcode) dwords() int { return (o.Bytes + 3) / 4 }
 
-type targetSet uint16
+const everywhere target.FamilySet = 1<<target.Families - 1
 
-const everywhere targetSet = 1<<target.Count - 1
-
-func only(ids ...target.ID) (set targetSet) {
+func only(ids ...target.ID) (set target.FamilySet) {
 	for _, id := range ids {
-		set |= 1 << id
+		set |= 1 << id.Family()
 	}
 	return set
 }
-
-func (s targetSet) has(id target.ID) bool { return s&(1<<id) != 0 }
 
 var opcodes = listOpcodes()
 
@@ -75,14 +71,14 @@ func listOpcodes() map[string]*Opcode {
 			table[op.Name] = &op
 		}
 	}
-	read := func(bytes int, on targetSet, names string) {
+	read := func(bytes int, on target.FamilySet, names string) {
 		add(Opcode{Kind: Read, Bytes: bytes, returned: (bytes + 3) / 4, on: on}, names)
 	}
 	write := func(bytes int, names string) {
 		add(Opcode{Kind: Write, Bytes: bytes, sent: (bytes + 3) / 4, on: everywhere}, names)
 	}
 	// Each atomic also has a form that returns the old value: add_u32 and add_rtn_u32.
-	atomic := func(bytes, operands int, on targetSet, names string) {
+	atomic := func(bytes, operands int, on target.FamilySet, names string) {
 		for name := range strings.FieldsSeq(names) {
 			op := Opcode{Kind: Atomic, Bytes: bytes, sent: operands * bytes / 4, on: on}
 			add(op, name)
@@ -91,7 +87,7 @@ func listOpcodes() map[string]*Opcode {
 			add(op, name[:dataType]+"_rtn"+name[dataType:])
 		}
 	}
-	exchange := func(bytes, operands int, on targetSet, names string) {
+	exchange := func(bytes, operands int, on target.FamilySet, names string) {
 		add(Opcode{Kind: Atomic, Bytes: bytes, sent: operands * bytes / 4, returned: bytes / 4, on: on}, names)
 	}
 	gfx950, gfx1250 := only(target.GFX950), only(target.GFX1250)
@@ -166,7 +162,7 @@ func FindOpcode(gpu target.ID, name string) (*Opcode, bool) {
 	if !ok {
 		op, ok = opcodesByKey[spellingKey(name)]
 	}
-	if !ok || !op.on.has(gpu) {
+	if !ok || !op.on.Has(gpu) {
 		return nil, false
 	}
 	return op, true
@@ -185,7 +181,7 @@ func ParseOpcode(gpu target.ID, name string) (*Opcode, error) {
 func OpcodeNames(gpu target.ID, model target.Model) []string {
 	var names []string
 	for name, op := range opcodes {
-		if op.on.has(gpu) && (model == target.Hardware || op.InRocRoller()) {
+		if op.on.Has(gpu) && (model == target.Hardware || op.InRocRoller()) {
 			names = append(names, name)
 		}
 	}

@@ -57,36 +57,41 @@ var (
 	banks64          = phasesByDwords{{inOrder, 32, 64}, {inOrder, 32, 64}, {inOrder, 16, 64}, {inOrder, 16, 64}}
 )
 
-// ldsUnit is one GPU's LDS. docs/accuracy.md has the sources.
+// ldsUnit is one family's LDS. docs/accuracy.md has the sources.
 type ldsUnit struct {
 	reads     *phasesByDwords // of one address
 	others    *phasesByDwords // writes, atomics and two-address reads
 	portBytes int             // per cycle and direction, between the LDS and a pair of SIMDs
-	evidence  map[*Opcode]Evidence
 	// splitTransposed serves a transposed b64 read whose addresses are only dword-aligned, where there is no slow path for it.
 	splitTransposed *Phases
 }
 
-var ldsUnits = [target.Count]ldsUnit{
-	target.GFX908: {reads: &banks32Scattered, others: &banks32, portBytes: 64},
-	target.GFX90A: {reads: &banks32Scattered, others: &banks32, portBytes: 64,
-		evidence: graded("read_b32 read_b64 read_b128 write_b32 write_b64 write_b128", "")},
-	target.GFX942: {reads: &banks32Scattered, others: &banks32, portBytes: 64,
-		evidence: graded("read_u16 read_b32 read_b64 read_b128 write_b16", "write_b32 write_b64 write_b128 read2_b64")},
-	target.GFX950: {reads: &banks64Scattered, others: &banks32, portBytes: 128,
-		evidence: graded("read_b32 read_b64 read_b96 read_b128 write_b32 write_b64 write_b128", "read2_b64 read_b64_tr_b8 read_b64_tr_b16")},
-	target.GFX1012: {reads: &banks32Scattered, others: &banks32, portBytes: 64},
-	target.GFX1030: {reads: &banks32Scattered, others: &banks32, portBytes: 64},
-	target.GFX1100: {reads: &banks32Scattered, others: &banks32, portBytes: 64,
-		evidence: graded("read_b32 read_b64 read_b128", "")},
-	target.GFX1200: {reads: &banks32, others: &banks32, portBytes: 64,
-		evidence: graded("", "read_b96 read_b128")},
-	target.GFX1201: {reads: &banks32, others: &banks32, portBytes: 64,
-		evidence: graded(`read_u8 read_i8 read_u16 read_i16 read_b32 read_b64 read_b96 read_b128
-			write_b8 write_b16 write_b32 write_b64 write_b96 write_b128
-			read2_b32 read2_b64 read2st64_b32 read2st64_b64 write2_b32 write2_b64 write2st64_b32 write2st64_b64`, "")},
-	target.GFX1250: {reads: &banks64, others: &banks64, portBytes: 128, splitTransposed: &Phases{inOrder, 16, 64},
-		evidence: graded("", "read_b128 read_tr16_b128 read_tr8_b64 read_tr4_b64")},
+var ldsUnits = [target.Families]ldsUnit{
+	target.Vega:   {reads: &banks32Scattered, others: &banks32, portBytes: 64},
+	target.CDNA1:  {reads: &banks32Scattered, others: &banks32, portBytes: 64},
+	target.CDNA2:  {reads: &banks32Scattered, others: &banks32, portBytes: 64},
+	target.CDNA3:  {reads: &banks32Scattered, others: &banks32, portBytes: 64},
+	target.CDNA4:  {reads: &banks64Scattered, others: &banks32, portBytes: 128},
+	target.RDNA1:  {reads: &banks32Scattered, others: &banks32, portBytes: 64},
+	target.RDNA2:  {reads: &banks32Scattered, others: &banks32, portBytes: 64},
+	target.RDNA3:  {reads: &banks32Scattered, others: &banks32, portBytes: 64},
+	target.RDNA35: {reads: &banks32Scattered, others: &banks32, portBytes: 64},
+	target.RDNA4:  {reads: &banks32, others: &banks32, portBytes: 64},
+	target.CDNA5:  {reads: &banks64, others: &banks64, portBytes: 128, splitTransposed: &Phases{inOrder, 16, 64}},
+}
+
+// evidence grades the opcodes that a source has measured or documented on that very GPU.
+// All else is assumed, and so is every opcode of a GPU that only borrows its family's phases.
+var evidence = [target.Count]map[*Opcode]Evidence{
+	target.GFX90A:  graded("read_b32 read_b64 read_b128 write_b32 write_b64 write_b128", ""),
+	target.GFX942:  graded("read_u16 read_b32 read_b64 read_b128 write_b16", "write_b32 write_b64 write_b128 read2_b64"),
+	target.GFX950:  graded("read_b32 read_b64 read_b96 read_b128 write_b32 write_b64 write_b128", "read2_b64 read_b64_tr_b8 read_b64_tr_b16"),
+	target.GFX1100: graded("read_b32 read_b64 read_b128", ""),
+	target.GFX1200: graded("", "read_b96 read_b128"),
+	target.GFX1201: graded(`read_u8 read_i8 read_u16 read_i16 read_b32 read_b64 read_b96 read_b128
+		write_b8 write_b16 write_b32 write_b64 write_b96 write_b128
+		read2_b32 read2_b64 read2st64_b32 read2st64_b64 write2_b32 write2_b64 write2st64_b32 write2st64_b64`, ""),
+	target.GFX1250: graded("", "read_b128 read_tr16_b128 read_tr8_b64 read_tr4_b64"),
 }
 
 func graded(measured, documented string) map[*Opcode]Evidence {
@@ -101,9 +106,9 @@ func graded(measured, documented string) map[*Opcode]Evidence {
 
 // PhasesOf returns how the hardware serves one wave's aligned addresses; a two-address opcode goes through them twice.
 func PhasesOf(gpu target.Target, op *Opcode) Phases {
-	table := ldsUnits[gpu.ID].others
+	table := ldsUnits[gpu.Family()].others
 	if op.Kind == Read && op.OffsetUnit == 0 {
-		table = ldsUnits[gpu.ID].reads
+		table = ldsUnits[gpu.Family()].reads
 	}
 	return table[op.dwords()-1].forWave(gpu.WaveSize)
 }
@@ -117,5 +122,5 @@ func evidenceFor(gpu target.Target, op *Opcode) Evidence {
 	if gpu.WaveSize != gpu.WaveSizes()[0] {
 		return Assumed // the sources ran only the default wave size
 	}
-	return max(ldsUnits[gpu.ID].evidence[op], Assumed)
+	return max(evidence[gpu.ID][op], Assumed)
 }

@@ -22,16 +22,10 @@ var (
 	wideRuns   = runsByDwords{{16, 32}, {16, 64}, {4, 32}, {8, 64}}
 )
 
-// Writes are narrow on every target.
-var rocRollerReads = [target.Count]*runsByDwords{
-	target.GFX908: &narrowRuns, target.GFX90A: &narrowRuns, target.GFX942: &narrowRuns, target.GFX950: &wideRuns,
-	target.GFX1012: &narrowRuns, target.GFX1030: &narrowRuns, target.GFX1100: &narrowRuns,
-	target.GFX1200: &narrowRuns, target.GFX1201: &narrowRuns, target.GFX1250: &narrowRuns,
-}
-
+// rocRollerRuns is narrow for all but gfx950's reads.
 func rocRollerRuns(gpu target.ID, op *Opcode) runs {
-	if op.Kind == Read {
-		return rocRollerReads[gpu][op.dwords()-1]
+	if op.Kind == Read && gpu.Family() == target.CDNA4 {
+		return wideRuns[op.dwords()-1]
 	}
 	return narrowRuns[op.dwords()-1]
 }

@@ -5,12 +5,13 @@ import (
 	"slices"
 
 	"ldsperf/internal/asm"
+	"ldsperf/internal/ir"
 )
 
 // checkBranches refuses a branch that may or may not skip or repeat another stream's instruction, depending on the order.
-func (p *Program) checkBranches(ctx context.Context, flow *asm.Flow) error {
+func (p *Program) checkBranches(ctx context.Context, flow *ir.Flow) error {
 	for _, block := range flow.Blocks {
-		if block.Taken == asm.Nowhere {
+		if block.Taken == ir.Nowhere {
 			continue
 		}
 		if err := ctx.Err(); err != nil {
@@ -65,7 +66,7 @@ var ordinaryRegisters = func() (set asm.RegisterSet) {
 
 // liveAtBranches maps the index of each branch to the registers that may be read after its label before they are written.
 // Only those that the code it skips or repeats writes are kept: the others have the same value whichever way it goes.
-func liveAtBranches(ctx context.Context, flow *asm.Flow) (map[int]*asm.RegisterSet, error) {
+func liveAtBranches(ctx context.Context, flow *ir.Flow) (map[int]*asm.RegisterSet, error) {
 	live, written := make([]asm.RegisterSet, len(flow.Blocks)), make([]asm.RegisterSet, len(flow.Blocks))
 	changed := make([]asm.RegisterSet, len(flow.Blocks)) // in whole or in part
 	for b, block := range flow.Blocks {
@@ -99,7 +100,7 @@ func liveAtBranches(ctx context.Context, flow *asm.Flow) (map[int]*asm.RegisterS
 	}
 	atBranches := map[int]*asm.RegisterSet{}
 	for b, block := range flow.Blocks {
-		if block.Taken == asm.Nowhere {
+		if block.Taken == ir.Nowhere {
 			continue
 		}
 		if err := ctx.Err(); err != nil {

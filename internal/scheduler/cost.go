@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"cmp"
 	"math/bits"
 	"strings"
 
@@ -90,11 +91,8 @@ var (
 	gfx950Weights = weights{1001.4279, 526.09393, 885.6074, 1435.1211, 134.22253,
 		[...]float32{10986.3955, 199.72403, 137.84122, 30.872084, 85.95884, 251.36047, 48.219524, 84.55912, 89.04422, 71.32847, 58.89402}, 35, 35}
 
-	weightsByTarget = [target.Count]*weights{
-		target.GFX908: &gfx908Weights, target.GFX90A: &gfx90aWeights, target.GFX942: &gfx942Weights, target.GFX950: &gfx950Weights,
-		target.GFX1012: &gfx90aWeights, target.GFX1030: &gfx90aWeights,
-		target.GFX1200: &gfx90aWeights, target.GFX1201: &gfx90aWeights, target.GFX1250: &gfx90aWeights,
-	}
+	// rocRoller tuned four sets, and uses gfx90a's wherever it has no other.
+	tunedWeights = [target.Families]*weights{target.CDNA1: &gfx908Weights, target.CDNA3: &gfx942Weights, target.CDNA4: &gfx950Weights}
 )
 
 // cost prices issuing an entry now. Only the wait that it needs counts, not one that the caller asked for.
@@ -113,7 +111,7 @@ func (o *observers) cost(cost Cost, e *entry) float32 {
 	if e.class&freeBarrier != 0 && s.Need.Empty() {
 		return 0
 	}
-	w, sum := weightsByTarget[o.GPU.ID], float32(0)
+	w, sum := cmp.Or(tunedWeights[o.GPU.Family()], &gfx90aWeights), float32(0)
 	add := func(weight float32, term int) {
 		sum += float32(weight * float32(term)) // the conversion forbids a fused multiply-add, which rounds otherwise
 	}

@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"cmp"
 	"fmt"
 
 	"ldsperf/internal/asm"
@@ -26,17 +27,12 @@ type queueShapes struct{ vmem, ds queueShape }
 type queueShape struct{ latency, depth int }
 
 var (
-	usualQueues    = queueShapes{queueShape{75, 4}, queueShape{20, 4}}
-	queuesByTarget = [target.Count]queueShapes{
-		target.GFX908: usualQueues, target.GFX90A: usualQueues, target.GFX942: usualQueues,
-		target.GFX950:  {queueShape{480, 3}, queueShape{95, 3}},
-		target.GFX1012: usualQueues, target.GFX1030: usualQueues,
-		target.GFX1200: usualQueues, target.GFX1201: usualQueues, target.GFX1250: usualQueues,
-	}
+	usualQueues = queueShapes{queueShape{75, 4}, queueShape{20, 4}}
+	tunedQueues = [target.Families]queueShapes{target.CDNA4: {queueShape{480, 3}, queueShape{95, 3}}}
 )
 
 func (p *Program) newObservers() *observers {
-	shapes := queuesByTarget[p.GPU.ID]
+	shapes := cmp.Or(tunedQueues[p.GPU.Family()], usualQueues)
 	return &observers{
 		Program: p,
 		vmem:    queueObserver{queueShape: shapes.vmem, name: "VMEM", own: vmem, counters: [2]asm.Counter{asm.LoadCounter, asm.StoreCounter}},

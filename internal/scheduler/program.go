@@ -6,6 +6,7 @@ import (
 	"ldsperf/internal/asm"
 	"ldsperf/internal/diag"
 	"ldsperf/internal/hazard"
+	"ldsperf/internal/ir"
 	"ldsperf/internal/ldsmodel"
 	"ldsperf/internal/target"
 	"ldsperf/internal/waitcount"
@@ -14,7 +15,7 @@ import (
 // Limits on a program.
 const (
 	MaxStreams = 256
-	MaxNops    = 16 * asm.MaxInstructions // wait states of the caller's own
+	MaxNops    = 16 * ir.MaxInstructions // wait states of the caller's own
 )
 
 // Program is the streams of one request.
@@ -41,14 +42,8 @@ type Program struct {
 	hasAddresses bool
 }
 
-// Supports reports whether code can be scheduled for a GPU. rocRoller has no tables for gfx11.
-func Supports(gpu target.ID) bool { return weightsByTarget[gpu] != nil }
-
 // NewProgram returns a program with no streams.
 func NewProgram(options Options) (*Program, error) {
-	if !Supports(options.GPU.ID) {
-		return nil, diag.At(diag.Invalidf("unsupported_arch", "code cannot be scheduled for %s; GET /targets lists the routes of each target", options.GPU), "arch")
-	}
 	p := &Program{
 		Options: options, waits: waitcount.For(options.GPU.ID, options.Model), hazards: hazard.For(options.GPU, options.Model),
 		recent: map[string]classified{}, labels: map[string]*entry{}, symbols: map[string]symbol{}, syncs: map[string]*syncName{}, buffers: map[int]int32{},
@@ -96,8 +91,8 @@ func (p *Program) AddAssembly(text string) error {
 }
 
 func (p *Program) add(given Entry, line int) error {
-	if p.count++; p.count > asm.MaxInstructions {
-		return diag.TooLargef("a request may have %d instructions; split it", asm.MaxInstructions)
+	if p.count++; p.count > ir.MaxInstructions {
+		return diag.TooLargef("a request may have %d instructions; split it", ir.MaxInstructions)
 	}
 	if len(p.spare) == 0 {
 		p.spare = make([]entry, min(p.count+3, 512))

@@ -45,6 +45,9 @@ func randomInstruction(random *rand.Rand, gpu target.ID, stream int) Entry {
 	case 7, 8:
 		switch gpu.Generation() {
 		case target.GFX9:
+			if !gpu.Has(target.AGPRs) {
+				break
+			}
 			accumulator := fmt.Sprintf("a[%d:%d]", 4*stream, 4*stream+3)
 			return Entry{Text: "v_mfma_f32_16x16x16f16 " + accumulator + ", " + v(2) + ", " + v(2) + ", " + accumulator}
 		case target.GFX12:
@@ -160,9 +163,6 @@ func checkOrder(streams [][]Entry, result *Result) error {
 
 func TestEveryProcedureOnRandomStreams(t *testing.T) {
 	for gpu := range target.Count {
-		if !Supports(gpu) {
-			continue
-		}
 		t.Run(gpu.String(), func(t *testing.T) {
 			random, all := rand.New(rand.NewPCG(3, uint64(gpu))), ""
 			for round := range 24 {
@@ -286,13 +286,5 @@ func TestSearchIsLinearBesideALongLock(t *testing.T) {
 	}
 	if short, long := tries(300), tries(1200); long > 5*short {
 		t.Errorf("four times the code makes %.0f allocations in place of %.0f", long, short)
-	}
-}
-
-func TestEveryScheduledTargetHasQueues(t *testing.T) {
-	for gpu := range target.Count {
-		if Supports(gpu) != (gpu.Generation() != target.GFX11) || Supports(gpu) == (queuesByTarget[gpu] == queueShapes{}) {
-			t.Errorf("%s lacks a row of weights or of queues", gpu)
-		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"ldsperf/internal/asm"
 	"ldsperf/internal/diag"
 	"ldsperf/internal/hazard"
+	"ldsperf/internal/ir"
 	"ldsperf/internal/timeline"
 	"ldsperf/internal/waitcount"
 )
@@ -122,10 +123,10 @@ func partWaitsFromLabels(order []*entry) []*entry {
 	return parted
 }
 
-func flowOf(order []*entry) (*asm.Flow, error) {
+func flowOf(order []*entry) (*ir.Flow, error) {
 	code := make([]*asm.Instruction, len(order))
 	for i, e := range order {
 		code[i] = e.Instruction
 	}
-	return asm.NewFlow(code)
+	return ir.NewFlow(code)
 }

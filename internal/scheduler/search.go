@@ -8,6 +8,7 @@ import (
 
 	"ldsperf/internal/asm"
 	"ldsperf/internal/diag"
+	"ldsperf/internal/ir"
 )
 
 // The search is a beam: it extends each partial schedule that it has kept by every turn that
@@ -21,7 +22,7 @@ const (
 )
 
 // MaxSearchSize bounds entries times streams: the search includes two procedures that price every stream at every turn.
-const MaxSearchSize = 64 * asm.MaxInstructions
+const MaxSearchSize = 64 * ir.MaxInstructions
 
 // beamWidths are by effort. The last holds all 34,650 orders of three streams of four entries.
 var beamWidths = [MaxEffort + 1]int{1: 2, 4, 8, 16, 48, 128, 512, 2048, 8192, 36_000}

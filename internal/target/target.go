@@ -2,84 +2,44 @@
 package target
 
 import (
+	"cmp"
 	"slices"
-	"strings"
 
 	"ldsperf/internal/diag"
 )
 
-// ID identifies a GPU. Other packages index their tables of facts by it.
+// ID identifies a GPU.
 type ID uint8
-
-// The GPUs, and Count, the length of a table with a row for each.
-const (
-	GFX908 ID = iota
-	GFX90A
-	GFX942
-	GFX950
-	GFX1012
-	GFX1030
-	GFX1100
-	GFX1200
-	GFX1201
-	GFX1250
-	Count
-)
-
-// Generation is a family of GPUs that share encodings and wait counters. Later ones compare greater.
-type Generation uint8
-
-// The generations. Every GFX9 target here is a CDNA one.
-const (
-	GFX9 Generation = iota
-	GFX10
-	GFX11
-	GFX12
-	GFX125
-)
 
 // MaxWorkgroupSize is the most work-items that any target runs in one workgroup.
 const MaxWorkgroupSize = 1024
 
-var (
-	wave64   = []int{64}
-	wave32   = []int{32}
-	anyWidth = []int{32, 64}
-)
-
-var chips = [Count]struct {
-	name       string
-	generation Generation
-	waveSizes  []int // the default comes first
-	ldsKiB     int
-	products   []string
-}{
-	GFX908:  {"gfx908", GFX9, wave64, 64, []string{"MI100"}},
-	GFX90A:  {"gfx90a", GFX9, wave64, 64, []string{"MI200", "MI210", "MI250", "MI250X"}},
-	GFX942:  {"gfx942", GFX9, wave64, 64, []string{"MI300", "MI300A", "MI300X", "MI308X", "MI325X"}},
-	GFX950:  {"gfx950", GFX9, wave64, 160, []string{"MI350", "MI350X", "MI355", "MI355X"}},
-	GFX1012: {"gfx1012", GFX10, anyWidth, 64, []string{"RX5500", "RX5500XT"}},
-	GFX1030: {"gfx1030", GFX10, anyWidth, 64, []string{"RX6800", "RX6800XT", "RX6900XT", "W6800", "V620"}},
-	GFX1100: {"gfx1100", GFX11, anyWidth, 64, []string{"RX7900XT", "RX7900XTX", "W7800", "W7900"}},
-	GFX1200: {"gfx1200", GFX12, anyWidth, 64, []string{"RX9060", "RX9060XT"}},
-	GFX1201: {"gfx1201", GFX12, anyWidth, 64, []string{"RX9070", "RX9070XT", "R9700"}},
-	GFX1250: {"gfx1250", GFX125, wave32, 320, nil},
-}
-
 // String returns the canonical gfx name.
-func (id ID) String() string { return chips[id].name }
+func (id ID) String() string { return gpus[id].name }
 
-// Generation returns the GPU's family.
-func (id ID) Generation() Generation { return chips[id].generation }
+// Family returns the family whose facts the GPU shares.
+func (id ID) Family() Family { return gpus[id].family }
+
+// Generation returns the generation of the GPU's family.
+func (id ID) Generation() Generation { return families[id.Family()].generation }
+
+// Has reports whether the GPU has a feature.
+func (id ID) Has(feature Feature) bool { return families[id.Family()].features&feature != 0 }
 
 // WaveSizes lists the wave widths that the GPU runs, the default first.
-func (id ID) WaveSizes() []int { return chips[id].waveSizes }
+func (id ID) WaveSizes() []int { return families[id.Family()].waveSizes }
 
 // LDSBytes is the most LDS that one workgroup can have.
-func (id ID) LDSBytes() int { return chips[id].ldsKiB << 10 }
+func (id ID) LDSBytes() int { return families[id.Family()].ldsKiB << 10 }
 
 // Products lists the marketing names that Parse takes for the GPU.
-func (id ID) Products() []string { return chips[id].products }
+func (id ID) Products() []string { return gpus[id].products }
+
+// Version returns the major, minor and stepping numbers by which assembly tells GPUs apart.
+func (id ID) Version() [3]int { return gpus[id].version }
+
+// InstructionSet names the GPU that stands for this one in the table of opcodes. It may be this one.
+func (id ID) InstructionSet() string { return cmp.Or(gpus[id].opcodesOf, gpus[id].name) }
 
 // Target is a GPU in the mode that a kernel runs in.
 type Target struct {
@@ -111,41 +71,3 @@ func (t Target) WithWaveSize(lanes int) (Target, error) {
 
 // Waves is the number of waves that the given work-items fill, the last perhaps in part.
 func (t Target) Waves(workItems int) int { return (workItems + t.WaveSize - 1) / t.WaveSize }
-
-var productSeparators = strings.NewReplacer(" ", "", "_", "", "-", "")
-
-var idByName = func() map[string]ID {
-	ids := map[string]ID{}
-	for id := range Count {
-		ids[id.String()] = id
-		for _, product := range id.Products() {
-			ids[strings.ToLower(product)] = id
-		}
-	}
-	return ids
-}()
-
-// Parse reads a gfx name, a product name or a target id such as "gfx942:sramecc+:xnack-",
-// with or without its triple, in any case.
-func Parse(text string) (Target, error) {
-	spelling := strings.TrimPrefix(strings.ToLower(strings.TrimSpace(text)), "amdgcn-amd-amdhsa--")
-	name, features, hasFeatures := strings.Cut(spelling, ":")
-	id, ok := idByName[productSeparators.Replace(name)]
-	if !ok {
-		return Target{}, diag.Invalidf("unknown_arch", "unknown target %s; use one of %v, or a product such as MI300X", diag.Quote(text), All())
-	}
-	t := Of(id)
-	if !hasFeatures {
-		return t, nil
-	}
-	for feature := range strings.SplitSeq(features, ":") {
-		switch feature {
-		case "xnack+":
-			t.XNACK = true
-		case "xnack-", "sramecc+", "sramecc-":
-		default:
-			return Target{}, diag.Invalidf("unknown_arch", "unknown target feature %s; use sramecc or xnack, followed by + or -", diag.Quote(feature))
-		}
-	}
-	return t, nil
-}

@@ -6,6 +6,7 @@ import (
 
 	"ldsperf/internal/asm"
 	"ldsperf/internal/diag"
+	"ldsperf/internal/ir"
 	"ldsperf/internal/ldsmodel"
 	"ldsperf/internal/target"
 	"ldsperf/internal/waitcount"
@@ -74,7 +75,7 @@ type Prediction struct {
 
 // Loop is the steady state of a loop.
 type Loop struct {
-	asm.Loop           `json:"-"`
+	ir.Loop            `json:"-"`
 	Label              string        `json:"label"`
 	FirstLine          int           `json:"first_line"`
 	LastLine           int           `json:"last_line"`
@@ -83,10 +84,10 @@ type Loop struct {
 }
 
 // maxLoopSteps bounds the loops' lengths added up, which nesting makes quadratic.
-const maxLoopSteps = 20 * asm.MaxInstructions
+const maxLoopSteps = 20 * ir.MaxInstructions
 
 // Run times steps, which are the flow's code. Loops get their lines from its instructions.
-func (t *Terms) Run(ctx context.Context, flow *asm.Flow, steps []Step) (Prediction, error) {
+func (t *Terms) Run(ctx context.Context, flow *ir.Flow, steps []Step) (Prediction, error) {
 	p := Prediction{Timings: make([]Timing, len(steps)), Loops: []Loop{}}
 	var clock Clock
 	for i := range steps {

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"ldsperf/internal/asm"
+	"ldsperf/internal/ir"
 	"ldsperf/internal/ldsmodel"
 	"ldsperf/internal/target"
 )
@@ -33,7 +34,7 @@ func predict(t *testing.T, gpu target.ID, text string, addresses []int64) Predic
 		}
 		code, steps = append(code, in), append(steps, terms.StepOf(in, cost))
 	}
-	flow, err := asm.NewFlow(code)
+	flow, err := ir.NewFlow(code)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"ldsperf/internal/asm"
+	"ldsperf/internal/ir"
 	"ldsperf/internal/target"
 )
 
@@ -48,7 +49,7 @@ type AuditOptions struct {
 }
 
 // Audit checks the waits of finished code along every path, and returns its findings in the code's order.
-func Audit(ctx context.Context, gpu target.ID, flow *asm.Flow, options AuditOptions) ([]Finding, error) {
+func Audit(ctx context.Context, gpu target.ID, flow *ir.Flow, options AuditOptions) ([]Finding, error) {
 	a := &auditor{Rules: For(gpu, target.Hardware), options: options, code: flow.Code, ops: make([]Op, len(flow.Code)), waits: map[int32]*verdict{}}
 	indexes := make([]int32, len(flow.Code))
 	for i, in := range flow.Code {
@@ -61,7 +62,8 @@ func Audit(ctx context.Context, gpu target.ID, flow *asm.Flow, options AuditOpti
 		}
 	}
 	a.markFences()
-	states, err := asm.Solve(ctx, flow, a.through, a.joinStates)
+	through := func(block int, start auditState) auditState { return a.through(flow.Blocks[block], start) }
+	states, err := ir.Dataflow[auditState]{Through: through, Join: a.joinStates}.Forward(ctx, flow)
 	if err != nil {
 		return nil, err
 	}
@@ -102,7 +104,7 @@ func (a *auditor) joinStates(into *auditState, from auditState) bool {
 	return grew
 }
 
-func (a *auditor) through(block asm.Block, start auditState) (s auditState) {
+func (a *auditor) through(block ir.Block, start auditState) (s auditState) {
 	s.CopyFrom(&start.Pending)
 	s.retired = slices.Clone(start.retired)
 	for i := block.First; i < block.End; i++ {

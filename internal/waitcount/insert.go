@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"ldsperf/internal/asm"
+	"ldsperf/internal/ir"
 	"ldsperf/internal/target"
 )
 
@@ -29,7 +30,7 @@ func (r *Rules) Pass(p *Pending, op *Op, wait Placed) {
 
 // Insert returns the wait before each of ops, which are the flow's code.
 // With rocRoller, code whose paths disagree gives a *BranchError.
-func (r *Rules) Insert(ctx context.Context, flow *asm.Flow, ops []*Op) ([]Placed, error) {
+func (r *Rules) Insert(ctx context.Context, flow *ir.Flow, ops []*Op) ([]Placed, error) {
 	if r.model == target.Hardware {
 		return r.alongEveryPath(ctx, flow, ops)
 	}
@@ -45,7 +46,7 @@ func (r *Rules) Insert(ctx context.Context, flow *asm.Flow, ops []*Op) ([]Placed
 	return waits, err
 }
 
-func (r *Rules) alongEveryPath(ctx context.Context, flow *asm.Flow, ops []*Op) ([]Placed, error) {
+func (r *Rules) alongEveryPath(ctx context.Context, flow *ir.Flow, ops []*Op) ([]Placed, error) {
 	waits, err := r.solve(ctx, flow, ops, nil)
 	if err != nil || len(flow.Loops()) == 0 {
 		return waits, err
@@ -55,10 +56,11 @@ func (r *Rules) alongEveryPath(ctx context.Context, flow *asm.Flow, ops []*Op) (
 }
 
 // solve places waits at a fixed point. It starts from any earlier ones, less those that retire nothing.
-func (r *Rules) solve(ctx context.Context, flow *asm.Flow, ops []*Op, earlier []Placed) ([]Placed, error) {
+func (r *Rules) solve(ctx context.Context, flow *ir.Flow, ops []*Op, earlier []Placed) ([]Placed, error) {
 	waits := make([]Placed, len(ops))
 	// The last pass through a block starts from its final state, so its waits are the ones left.
-	through := func(block asm.Block, start Pending) (p Pending) {
+	through := func(b int, start Pending) (p Pending) {
+		block := &flow.Blocks[b]
 		p.CopyFrom(&start)
 		for i := block.First; i < block.End; i++ {
 			waits[i] = r.Before(&p, ops[i])
@@ -69,7 +71,7 @@ func (r *Rules) solve(ctx context.Context, flow *asm.Flow, ops []*Op, earlier []
 		}
 		return p
 	}
-	_, err := asm.Solve(ctx, flow, through, func(into *Pending, from Pending) bool { return into.Join(&from) })
+	_, err := ir.Dataflow[Pending]{Through: through, Join: func(into *Pending, from Pending) bool { return into.Join(&from) }}.Forward(ctx, flow)
 	return waits, err
 }
 
@@ -94,7 +96,7 @@ func (e *BranchError) Error() string {
 }
 
 // inPrintedOrder is rocRoller's way: it ignores branches, and then checks that it could.
-func (r *Rules) inPrintedOrder(flow *asm.Flow, ops []*Op) ([]Placed, error) {
+func (r *Rules) inPrintedOrder(flow *ir.Flow, ops []*Op) ([]Placed, error) {
 	var (
 		waits          = make([]Placed, len(ops))
 		starts, finals = make([]Pending, len(flow.Blocks)), make([]Pending, len(flow.Blocks))
@@ -114,7 +116,7 @@ func (r *Rules) inPrintedOrder(flow *asm.Flow, ops []*Op) ([]Placed, error) {
 		return p.unordered == 0 && !slices.ContainsFunc(p.items, func(it item) bool { return it.holds != ldsAccess || hasBarrier })
 	}
 	for b, block := range flow.Blocks {
-		if block.Taken == asm.Nowhere {
+		if block.Taken == ir.Nowhere {
 			continue
 		}
 		if atBranch, atLabel := &finals[b], &starts[block.Taken]; !atBranch.Equal(atLabel) && (!harmless(atBranch) || !harmless(atLabel)) {

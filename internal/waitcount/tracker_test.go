@@ -7,10 +7,11 @@ import (
 	"testing"
 
 	"ldsperf/internal/asm"
+	"ldsperf/internal/ir"
 	"ldsperf/internal/target"
 )
 
-func flowOf(t *testing.T, gpu target.ID, text string) *asm.Flow {
+func flowOf(t *testing.T, gpu target.ID, text string) *ir.Flow {
 	t.Helper()
 	decoder := asm.NewDecoder(target.Of(gpu), nil)
 	var code []*asm.Instruction
@@ -22,7 +23,7 @@ func flowOf(t *testing.T, gpu target.ID, text string) *asm.Flow {
 		}
 		in.Line, code = len(code)+1, append(code, in)
 	}
-	flow, err := asm.NewFlow(code)
+	flow, err := ir.NewFlow(code)
 	if err != nil {
 		t.Fatal(err)
 	}
