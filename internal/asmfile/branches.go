@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"ldsperf/internal/asm"
+	"ldsperf/internal/ir"
 )
 
 // resolveBranches gives a label to each long branch and to each of llvm-objdump's word offsets.
@@ -34,7 +35,8 @@ func resolveBranches(entries []entry) []entry {
 			for _, branch := range branches {
 				branch.Label = place.Label
 			}
-			labelled = append(labelled, entry{place, e.from})
+			from := &statement{kind: label, position: ir.Position{Origin: ir.FromAddress, Source: e.from.position.Source}}
+			labelled = append(labelled, entry{Instruction: place, from: from})
 			delete(r.wanted, e.from.address)
 		}
 		labelled = append(labelled, e)
@@ -58,7 +60,8 @@ func (r *resolver) want(branch *asm.Instruction, address, distance int64) {
 func (r *resolver) followJump(entries []entry) {
 	const longestIdiom = 16
 	jump := entries[len(entries)-1].Instruction
-	if jump.Label = r.labelIn(jump); jump.Label != "" { // s_add_pc_i64
+	jump.Label = r.labelIn(jump)
+	if jump.Label != "" { // s_add_pc_i64
 		return
 	}
 	var sum *asm.Instruction
@@ -69,7 +72,8 @@ func (r *resolver) followJump(entries []entry) {
 		case strings.HasPrefix(e.Name, "s_add"):
 			sum = e.Instruction
 		case sum != nil && e.Has(asm.GetPC) && e.Register(0) == jump.Register(0):
-			if jump.Label = r.labelIn(sum); jump.Label == "" {
+			jump.Label = r.labelIn(sum)
+			if jump.Label == "" {
 				r.want(jump, e.from.address, constantPart(sum))
 			}
 			return

@@ -41,7 +41,8 @@ func (x *expansion) conditional(name, rest string, number int) (isConditional bo
 		return true, syntaxErrorf("%s has no .if to go with", name)
 	}
 	c := &x.conditions[last]
-	switch c.holds = !c.settled; {
+	c.holds = !c.settled
+	switch {
 	case name == ".endif":
 		x.conditions = x.conditions[:last]
 	case name == ".else":

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"ldsperf/internal/diag"
+	"ldsperf/internal/ir"
 	"ldsperf/internal/target"
 )
 
@@ -16,14 +17,14 @@ type declarations struct {
 	targetLine int
 
 	functions     map[string]bool
-	descriptors   map[string]Descriptor
-	metadata      map[string]Metadata
+	descriptors   map[string]*descriptor
+	metadata      map[string]ir.Metadata
 	metadataBytes int
 
 	section     section
 	pushed      []section
 	sourceFiles map[string]string
-	source      *Source
+	source      *ir.Source
 
 	labels        map[string]bool // of statements[:labelsIndexed], for .ifdef
 	labelsIndexed int
@@ -35,7 +36,7 @@ func (s *section) enter(isCode bool) { *s = section{isCode, s.isCode} }
 
 func newDeclarations() declarations {
 	return declarations{
-		functions: map[string]bool{}, descriptors: map[string]Descriptor{}, metadata: map[string]Metadata{},
+		functions: map[string]bool{}, descriptors: map[string]*descriptor{}, metadata: map[string]ir.Metadata{},
 		section: section{isCode: true}, sourceFiles: map[string]string{}, labels: map[string]bool{},
 	}
 }
@@ -71,6 +72,8 @@ func (x *expansion) directive(source lines, name, rest string, l line) error {
 		x.switchSection(name, rest)
 	case ".long", ".int", ".4byte", ".word", ".short", ".2byte", ".byte", ".quad", ".8byte", ".octa", ".inst", ".fill":
 		return x.data(name, rest, l)
+	case ".p2align", ".p2alignl", ".align", ".balign":
+		x.keepLayout(l)
 	case ".type":
 		if symbol, kind := cutSymbol(rest); strings.Contains(strings.ToLower(kind), "func") {
 			return x.declareFunction(symbol)
@@ -101,7 +104,7 @@ func cutSymbol(text string) (name, rest string) {
 // block visits the lines between a directive such as .amdhsa_kernel and its end.
 func (x *expansion) block(source lines, directive string, visit func(line) error) error {
 	end := ".end_" + directive[1:]
-	for x.budget.err == nil {
+	for x.limits.err() == nil {
 		l, more := x.next(source)
 		if !more {
 			return syntaxErrorf("there is no %s for this line", end)
@@ -113,11 +116,12 @@ func (x *expansion) block(source lines, directive string, visit func(line) error
 			return diag.OnLine(err, l.number)
 		}
 	}
-	return x.budget.err
+	return x.limits.err()
 }
 
 func (x *expansion) declareFunction(name string) error {
-	if x.functions[name] = true; len(x.functions) > MaxSymbols {
+	x.functions[name] = true
+	if len(x.functions) > MaxSymbols {
 		return tooMany("functions")
 	}
 	return nil
@@ -127,7 +131,8 @@ func (x *expansion) setTarget(id string, number int) error {
 	// The triple's environment varies, and old compilers joined features with "+".
 	id = strings.ToLower(id) // which may change its length
 	if at := strings.Index(id, "gfx"); at >= 0 {
-		if id = id[at:]; !strings.Contains(id, ":") {
+		id = id[at:]
+		if !strings.Contains(id, ":") {
 			id, _, _ = strings.Cut(id, "+")
 		}
 	}
@@ -139,35 +144,6 @@ func (x *expansion) setTarget(id string, number int) error {
 		x.symbols.describe(gpu.ID)
 	}
 	return nil
-}
-
-func (x *expansion) readDescriptor(source lines, kernel string) error {
-	if len(x.descriptors) == MaxKernels {
-		return errTooManyKernels
-	}
-	descriptor := Descriptor{}
-	x.descriptors[kernel], x.functions[kernel] = descriptor, true
-	return x.block(source, ".amdhsa_kernel", func(l line) (err error) {
-		name, expression := cutName(l.code)
-		name = strings.ToLower(name)
-		if isConditional, err := x.conditional(name, expression, l.number); isConditional || x.skipping() {
-			return err
-		}
-		// The others, such as register counts, may rest on symbols that only the assembler has.
-		if field := strings.TrimPrefix(name, ".amdhsa_"); descriptorFields[field] {
-			descriptor[field], err = x.symbols.constant(expression)
-		}
-		return err
-	})
-}
-
-// descriptorFields decide what a wave's registers hold when it starts.
-var descriptorFields = map[string]bool{
-	"user_sgpr_count": true, "user_sgpr_private_segment_buffer": true, "user_sgpr_dispatch_ptr": true, "user_sgpr_queue_ptr": true,
-	"user_sgpr_kernarg_segment_ptr": true, "user_sgpr_dispatch_id": true, "user_sgpr_flat_scratch_init": true,
-	"user_sgpr_private_segment_size": true, "user_sgpr_kernarg_preload_length": true, "user_sgpr_kernarg_preload_offset": true,
-	"system_sgpr_workgroup_id_x": true, "system_sgpr_workgroup_id_y": true, "system_sgpr_workgroup_id_z": true,
-	"system_vgpr_workitem_id": true, "wavefront_size32": true, "float_round_mode_32": true,
 }
 
 var executableSection = regexp.MustCompile(`(?i)^"?\.text|,\s*"[a-z]*x[a-z]*"`)
@@ -192,15 +168,25 @@ func (x *expansion) switchSection(directive, rest string) {
 var paddingWords = map[int64]bool{0xbf800000: true, 0xbf9f0000: true}
 
 func (x *expansion) data(directive, rest string, l line) error {
-	if last := len(x.statements) - 1; !x.section.isCode || last >= 0 && x.statements[last].kind == words {
+	continuesRun := len(x.statements) > 0 && x.statements[len(x.statements)-1].kind == words
+	if !x.section.isCode || continuesRun {
+		x.keepLayout(l)
 		return nil
 	}
 	if directive == ".fill" {
 		if word, err := x.symbols.constant(rest[strings.LastIndexByte(rest, ',')+1:]); err == nil && paddingWords[word] {
+			x.keepLayout(l)
 			return nil
 		}
 	}
 	return x.emit(words, l.code, l)
+}
+
+// keepLayout records a directive that moves the code after it, for the printed kernel.
+func (x *expansion) keepLayout(l line) {
+	if x.section.isCode {
+		x.layout = append(x.layout, l.code)
+	}
 }
 
 var quotedText = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
@@ -221,7 +207,8 @@ func (x *expansion) nameSourceFile(rest string) error {
 			file = path.Join(file, part)
 		}
 	}
-	if x.sourceFiles[number] = file[max(len(file)-longestPath, 0):]; len(x.sourceFiles) > MaxSymbols {
+	x.sourceFiles[number] = file[max(len(file)-longestPath, 0):]
+	if len(x.sourceFiles) > MaxSymbols {
 		return tooMany("source files")
 	}
 	return nil
@@ -235,8 +222,9 @@ func (x *expansion) locate(rest string) error {
 	if err != nil {
 		return syntaxErrorf(".loc takes a file's number and a line's")
 	}
-	if x.source = nil; number > 0 {
-		x.source = &Source{x.sourceFiles[file], number}
+	x.source = nil
+	if number > 0 {
+		x.source = &ir.Source{File: x.sourceFiles[file], Line: number}
 	}
 	return nil
 }

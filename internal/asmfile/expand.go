@@ -1,11 +1,14 @@
 package asmfile
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"strings"
 
 	"ldsperf/internal/diag"
 	"ldsperf/internal/ir"
+	"ldsperf/internal/work"
 )
 
 // statement is a label, an instruction or a run of data among the code.
@@ -14,8 +17,9 @@ type statement struct {
 	line int
 	kind statementKind
 	encoding
-	source  *Source
-	version int // of the symbols, when it was read
+	position   ir.Position
+	version    int      // of the symbols, when it was read
+	directives []string // that must be printed before it: those that decide its address, and its symbols' values
 }
 
 type statementKind uint8
@@ -33,6 +37,7 @@ type expansion struct {
 
 	statements []statement
 	operations int
+	layout     []string // for the next statement
 	warnings   []Warning
 	declarations
 
@@ -40,7 +45,7 @@ type expansion struct {
 	macros       map[string]*macro
 	conditions   []condition
 	calls, depth int // of macros so far, and of the bodies being replayed
-	budget       budget
+	limits       textLimits
 }
 
 // These end a macro, and the file.
@@ -49,24 +54,25 @@ var (
 	errEnd       = errors.New(".end")
 )
 
-func expand(text string, options Options) (*expansion, error) {
+func expand(ctx context.Context, text string, options Options) (*expansion, error) {
 	if strings.Contains(text[:min(len(text), 64)], "\x00") {
 		return nil, diag.Malformedf("the file starts with NUL bytes, so it is not text; for a code object, send the output of llvm-objdump -d")
 	}
 	if strings.Contains(text, "\r") {
 		text = lineEnds.Replace(text)
 	}
-	x := &expansion{options: options, macros: map[string]*macro{}, declarations: newDeclarations(), budget: budget{exert: options.Exert}}
-	x.symbols = symbols{history: map[string][]definition{}, budget: &x.budget}
+	x := &expansion{options: options, macros: map[string]*macro{}, declarations: newDeclarations(), limits: newTextLimits(ctx)}
+	x.symbols = symbols{history: map[string][]definition{}, limits: x.limits}
 	if options.GPU != nil {
 		x.symbols.describe(options.GPU.ID)
 	}
 	source := &fileLines{rest: text}
-	if err := x.run(source); errors.Is(err, errEnd) {
+	switch err := x.run(source); {
+	case errors.Is(err, errEnd):
 		return x, nil
-	} else if errors.Is(err, errExitMacro) {
+	case errors.Is(err, errExitMacro):
 		return nil, diag.OnLine(syntaxErrorf(".exitm is outside any macro"), source.number)
-	} else if err != nil {
+	case err != nil:
 		return nil, err
 	}
 	return x, source.checkEnd()
@@ -82,7 +88,7 @@ func (x *expansion) run(source lines) error {
 		if !more {
 			break
 		}
-		err := x.budget.err
+		err := x.limits.err()
 		if err == nil {
 			err = x.take(source, l)
 		}
@@ -96,13 +102,16 @@ func (x *expansion) run(source lines) error {
 	return nil
 }
 
-// next pays for a line.
+// next reads a line, and counts it against the limits.
 func (x *expansion) next(source lines) (line, bool) {
 	l, more := source.next()
-	x.budget.spend(1, len(l.code))
+	if more {
+		x.limits.spend(1, len(l.code))
+	}
 	return l, more
 }
 
+// take runs one line: its labels, and then a directive, an assignment, a macro's call or an instruction.
 func (x *expansion) take(source lines, l line) error {
 	name, rest := cutName(l.code)
 	for name != "" && strings.HasPrefix(rest, ":") && !isDisassemblyTitle(l.code) {
@@ -111,7 +120,7 @@ func (x *expansion) take(source lines, l line) error {
 				return err
 			}
 		}
-		l.code = strings.TrimSpace(rest[1:])
+		l = l.afterLabel(strings.TrimSpace(rest[1:]))
 		name, rest = cutName(l.code)
 	}
 	if strings.HasPrefix(name, ".") {
@@ -137,13 +146,18 @@ func (x *expansion) take(source lines, l line) error {
 
 func (x *expansion) emit(kind statementKind, text string, l line) error {
 	if kind == operation || kind == words {
-		if x.operations++; x.operations > ir.MaxInstructions {
+		x.operations++
+		if x.operations > ir.MaxInstructions {
 			return diag.TooLargef("a file may have %d instructions, after expansion; split it", ir.MaxInstructions)
 		}
 	} else if len(x.statements)-x.operations >= MaxSymbols {
 		return tooMany("labels")
 	}
-	x.statements = append(x.statements, statement{text, l.number, kind, l.encoding, x.source, x.symbols.freeze()})
+	l.position.Source = x.source
+	x.statements = append(x.statements, statement{
+		text: text, line: l.number, kind: kind, encoding: l.encoding, position: l.position, version: x.symbols.freeze(), directives: x.layout,
+	})
+	x.layout = nil
 	return nil
 }
 
@@ -151,23 +165,22 @@ func tooMany(what string) error {
 	return diag.TooLargef("a file may have %d %s; split it", MaxSymbols, what)
 }
 
-// budget bounds the work of expansion. After the first failure it stays failed.
-type budget struct {
-	lines, bytes, reported int
-	exert                  func(lines int) error
-	err                    error
-}
-
 var errTooLong = diag.TooLargef("a file may expand to %d lines and %d MiB; look for a macro that calls itself, or a large .rept count", MaxExpandedLines, MaxExpandedBytes>>20)
 
-func (b *budget) spend(lines, bytes int) {
-	const bytesPerLine, reportEvery = 64, 1024
-	b.lines, b.bytes = b.lines+lines, b.bytes+bytes
-	switch work := b.lines + b.bytes/bytesPerLine; {
-	case b.err != nil:
-	case b.lines > MaxExpandedLines || b.bytes > MaxExpandedBytes:
-		b.err = errTooLong
-	case work >= b.reported+reportEvery && b.exert != nil:
-		b.err, b.reported = b.exert(work-b.reported), work
+// textLimits bound the text that expansion goes through, both in lines and in bytes.
+type textLimits struct{ lines, bytes *work.Budget }
+
+func newTextLimits(ctx context.Context) textLimits {
+	return textLimits{
+		lines: work.NewBudget(ctx, work.Limit{Steps: MaxExpandedLines, UnitsPerStep: 200, Exceeded: errTooLong}),
+		bytes: work.NewBudget(ctx, work.Limit{Steps: MaxExpandedBytes, UnitsPerStep: 3, Exceeded: errTooLong}),
 	}
 }
+
+// spend counts text. A budget keeps its failure, so callers ask for it where they can stop.
+func (t textLimits) spend(lines, bytes int) {
+	_ = t.lines.Spend(lines)
+	_ = t.bytes.Spend(bytes)
+}
+
+func (t textLimits) err() error { return cmp.Or(t.lines.Err(), t.bytes.Err()) }

@@ -7,11 +7,13 @@ package asmfile
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 
 	"ldsperf/internal/asm"
 	"ldsperf/internal/diag"
+	"ldsperf/internal/ir"
 	"ldsperf/internal/target"
 )
 
@@ -29,37 +31,14 @@ type Options struct {
 	GPU      *target.Target // instead of the file's
 	WaveSize int            // instead of the file's
 	Kernel   string         // the only one to read
-	// Exert is told of work as it is done, in lines. Its error ends the reading.
-	Exert func(lines int) error
 }
 
 // File is the code of one target.
 type File struct {
 	GPU      target.ID
-	Kernels  []*Kernel // and then the functions that they name
-	Uncalled []string  // the other functions
+	Kernels  []*ir.Kernel // and then the functions that they name
+	Uncalled []string     // the other functions
 	Warnings []Warning
-}
-
-// Kernel is a kernel, a function or a fragment.
-type Kernel struct {
-	Name     string // empty for a fragment
-	Function bool   // it is called, and returns
-	GPU      target.Target
-	Code     []*asm.Instruction // operations, and the labels that they branch to
-	Sources  []*Source          // one for each line of Code; nil where no .loc applies
-
-	Descriptor Descriptor // nil if there is none
-	Metadata
-}
-
-// Descriptor holds a kernel's .amdhsa_ directives, without that prefix.
-type Descriptor map[string]int64
-
-// Source is a place in the program that the code was compiled from.
-type Source struct {
-	File string `json:"file"`
-	Line int    `json:"line"`
 }
 
 // Warning is a warning about a line, or about no line in particular.
@@ -69,8 +48,8 @@ type Warning struct {
 }
 
 // Read expands and decodes a file.
-func Read(text string, options Options) (*File, error) {
-	x, err := expand(text, options)
+func Read(ctx context.Context, text string, options Options) (*File, error) {
+	x, err := expand(ctx, text, options)
 	if err != nil {
 		return nil, err
 	}
@@ -82,12 +61,14 @@ func Read(text string, options Options) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	var all []*Kernel
+	x.settleDescriptors()
+	var all []*ir.Kernel
 	for _, statements := range x.declaredFunctions() {
 		kernels, err := x.decode(gpu, statements)
-		if all = append(all, kernels...); err != nil {
+		if err != nil {
 			return nil, err
 		}
+		all = append(all, kernels...)
 		if len(all) > MaxKernels {
 			return nil, errTooManyKernels
 		}
@@ -96,11 +77,11 @@ func Read(text string, options Options) (*File, error) {
 		return nil, err
 	}
 	for _, k := range file.Kernels {
-		if err := k.refuseWords(); err != nil {
+		if err := refuseWords(k); err != nil {
 			return nil, err
 		}
 	}
-	if !slices.ContainsFunc(file.Kernels, (*Kernel).hasMnemonics) {
+	if !slices.ContainsFunc(file.Kernels, hasMnemonics) {
 		return nil, errNoCode
 	}
 	return file, nil
@@ -122,7 +103,8 @@ func (x *expansion) chooseGPU(file *File) (target.Target, error) {
 	case err == nil && given.ID == stated.ID:
 		gpu.XNACK = gpu.XNACK || given.XNACK
 	default:
-		if gpu = *given; x.targetID != "" {
+		gpu = *given
+		if x.targetID != "" {
 			warning := diag.Warningf("arch_overridden", "the file is for %s, and is read as %s", diag.Quote(x.targetID), gpu)
 			file.Warnings = append(file.Warnings, Warning{warning, x.targetLine})
 		}
@@ -132,11 +114,12 @@ func (x *expansion) chooseGPU(file *File) (target.Target, error) {
 }
 
 // choose keeps the one that is asked for, or else the kernels and the functions that any code names.
-func (f *File) choose(all []*Kernel, wanted string) error {
+func (f *File) choose(all []*ir.Kernel, wanted string) error {
 	var names []string
-	var functions []*Kernel
+	var functions []*ir.Kernel
 	for _, k := range all {
-		switch names = append(names, diag.Quote(k.Name)); {
+		names = append(names, diag.Quote(k.Name))
+		switch {
 		case wanted != "" && k.Name != wanted:
 		case wanted == "" && k.Function:
 			functions = append(functions, k)
@@ -163,7 +146,7 @@ func (f *File) choose(all []*Kernel, wanted string) error {
 	return nil
 }
 
-func namedSymbols(kernels []*Kernel) map[string]bool {
+func namedSymbols(kernels []*ir.Kernel) map[string]bool {
 	named := map[string]bool{}
 	for _, k := range kernels {
 		for _, in := range k.Code {
@@ -178,15 +161,11 @@ func namedSymbols(kernels []*Kernel) map[string]bool {
 	return named
 }
 
-// IsWords reports whether an instruction stands for a run of data directives among the code.
-func IsWords(in *asm.Instruction) bool { return in.Opcode == wordsOpcode }
-
-var wordsOpcode = &asm.Opcode{Name: ".long"}
-
-func (k *Kernel) refuseWords() error {
-	words := slices.IndexFunc(k.Code, IsWords)
+// refuseWords refuses a kernel whose work is all given as data, since nothing could be said about it.
+func refuseWords(k *ir.Kernel) error {
+	words := slices.IndexFunc(k.Code, ir.IsWords)
 	doesWork := func(in *asm.Instruction) bool {
-		return in.Kind == asm.Operation && !IsWords(in) && !in.Has(asm.EndProgram|asm.Nop)
+		return in.Kind == asm.Operation && !ir.IsWords(in) && !in.Has(asm.EndProgram|asm.Nop)
 	}
 	if words < 0 || slices.ContainsFunc(k.Code, doesWork) {
 		return nil
@@ -200,6 +179,6 @@ func Disassembling(gpu target.ID) string {
 }
 
 // hasMnemonics tells AMDGPU code, however new, from prose and other processors' code.
-func (k *Kernel) hasMnemonics() bool {
+func hasMnemonics(k *ir.Kernel) bool {
 	return slices.ContainsFunc(k.Code, func(in *asm.Instruction) bool { return strings.Contains(in.Name, "_") })
 }

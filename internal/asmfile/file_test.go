@@ -14,13 +14,14 @@ import (
 	"ldsperf/internal/ir"
 	"ldsperf/internal/target"
 	"ldsperf/internal/testenv"
+	"ldsperf/internal/work"
 )
 
 var on942 = Options{GPU: new(target.Of(target.GFX942))}
 
 func mustRead(t *testing.T, text string, options Options) *File {
 	t.Helper()
-	file, err := Read(text, options)
+	file, err := Read(t.Context(), text, options)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -281,8 +282,8 @@ amdhsa.kernels:
   .reqd_workgroup_size: [8, 4, 2]
 .end_amdgpu_metadata`, Options{})
 	narrow, wide := file.Kernels[0], file.Kernels[1]
-	got := fmt.Sprint(narrow.GPU.WaveSize, wide.GPU.WaveSize, narrow.Workgroup, narrow.Arguments, narrow.Sources[0], narrow.Sources[1], narrow.Sources[2], file.Warnings)
-	if want := "32 64 [8 4 2] [{16 4 by_value}] &{/src/a.py 7} &{b;.h 9} <nil> []"; got != want {
+	got := fmt.Sprint(narrow.GPU.WaveSize, wide.GPU.WaveSize, narrow.Workgroup, narrow.Arguments, narrow.Positions[0].Source, narrow.Positions[1].Source, narrow.Positions[2].Source, file.Warnings)
+	if want := "32 64 [8 4 2] [{ 16 4 by_value}] &{/src/a.py 7} &{b;.h 9} <nil> []"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
@@ -330,7 +331,7 @@ func TestRefusals(t *testing.T) {
 		{".macro m|m|.endm|m", diag.TooLarge, 4, "calls itself"},
 		{`.macro m x|m \x\x|.endm|m a`, diag.TooLarge, 4, "may expand"},
 		{".rept 200001|v_nop|.endr", diag.TooLarge, 2, "200000 instructions"},
-		{doubling(40, "v_nop"), diag.TooLarge, 164, "may expand"},
+		{doubling(40, "v_nop"), diag.TooLarge, 164, "200000 instructions"},
 		{doubling(40, ""), diag.TooLarge, 164, "may expand"},
 		{".rept 1000000000000|.endr", diag.TooLarge, 1, "may expand"},
 		{".rept 100000|.rept 100000|.endr|.endr", diag.TooLarge, 2, "may expand"},
@@ -338,18 +339,61 @@ func TestRefusals(t *testing.T) {
 		{deferred + "v_mov_b32 v0, x0", diag.TooLarge, 61, "may expand"},
 		{strings.Repeat(".if 1|", 201), diag.TooLarge, 201, "may nest"},
 	} {
-		_, err := Read(strings.ReplaceAll(c.text, "|", "\n"), on942)
+		_, err := Read(t.Context(), strings.ReplaceAll(c.text, "|", "\n"), on942)
 		if fault, ok := errors.AsType[*diag.Error](err); !ok || fault.Kind != c.kind || fault.Line != c.line || !strings.Contains(fault.Detail, c.words) {
 			t.Errorf("%.60q: got %v, want %q on line %d", c.text, err, c.words, c.line)
 		}
 	}
 }
 
-func TestExertStopsTheReading(t *testing.T) {
-	stop, options := errors.New("stop"), on942
-	options.Exert = func(int) error { return stop }
-	if _, err := Read(".rept 5000\nv_nop\n.endr", options); !errors.Is(err, stop) {
+// refusingMeter allows no work.
+type refusingMeter struct{ err error }
+
+func (m refusingMeter) Spend(int) error     { return m.err }
+func (m refusingMeter) Reserve(int64) error { return m.err }
+
+func TestTheMeterStopsTheReading(t *testing.T) {
+	stop := errors.New("stop")
+	if _, err := Read(work.WithMeter(t.Context(), refusingMeter{stop}), ".rept 5000\nv_nop\n.endr", on942); !errors.Is(err, stop) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestLimitsAreInclusive(t *testing.T) {
+	numbered := func(format string) func(int) string {
+		return func(count int) string {
+			var text strings.Builder
+			for i := range count {
+				fmt.Fprintf(&text, format, i)
+			}
+			return text.String() + "s_endpgm"
+		}
+	}
+	for name, c := range map[string]struct {
+		limit int
+		file  func(count int) string
+	}{
+		"symbols":        {MaxSymbols, numbered("x%d = 1\n")},
+		"labels":         {MaxSymbols, numbered("x%d:\n")},
+		"macros":         {MaxSymbols, numbered(".macro m%d\n.endm\n")},
+		"functions":      {MaxSymbols, numbered(".type f%d,@function\n")},
+		"source files":   {MaxSymbols, numbered(".file %d \"a\"\n")},
+		"descriptors":    {MaxKernels, numbered(".amdhsa_kernel k%d\n.end_amdhsa_kernel\n")},
+		"kernels":        {MaxKernels, numbered(".type k%d,@function\nk%[1]d: s_endpgm\n")},
+		"instructions":   {ir.MaxInstructions, func(n int) string { return strings.Repeat("v_nop\n", n) }},
+		"lines":          {MaxExpandedLines, func(n int) string { return strings.Repeat(".x\n", n-1) + "s_endpgm" }},
+		"repeated lines": {MaxExpandedLines, func(n int) string { return fmt.Sprintf(".rept %d\n.x\n.endr\ns_endpgm", n-4) }},
+		"bytes":          {MaxExpandedBytes, func(n int) string { return ".x " + strings.Repeat("x", n-len(".x s_endpgm")) + "\ns_endpgm" }},
+		"conditionals":   {asm.MaxNesting, func(n int) string { return strings.Repeat(".if 1\n", n) + "v_nop\n" + strings.Repeat(".endif\n", n) }},
+		"repetitions":    {asm.MaxNesting, func(n int) string { return strings.Repeat(".rept 1\n", n) + "v_nop\n" + strings.Repeat(".endr\n", n) }},
+	} {
+		if _, err := Read(t.Context(), c.file(c.limit), on942); err != nil {
+			t.Errorf("%s, at the limit: %v", name, err)
+		}
+		_, err := Read(t.Context(), c.file(c.limit+1), on942)
+		if fault, ok := errors.AsType[*diag.Error](err); !ok || fault.Kind != diag.TooLarge {
+			t.Errorf("%s, past the limit: got %v", name, err)
+		}
 	}
 }
 
@@ -358,12 +402,12 @@ func FuzzRead(f *testing.F) {
 	f.Add("0000 <k>:\n s_cbranch_scc1 65535 // 000000001714: BF82003A\n s_endpgm")
 	f.Add("k:\n.loc 1 2\nv_nop\n.amdhsa_kernel k\n.end_amdhsa_kernel\n.amdgpu_metadata\namdhsa.kernels:\n- .name: k\n.end_amdgpu_metadata")
 	f.Fuzz(func(t *testing.T, text string) {
-		file, err := Read(text, on942)
+		file, err := Read(t.Context(), text, on942)
 		if _, isInputError := errors.AsType[*diag.Error](err); err != nil && !isInputError {
 			t.Fatal(err)
 		}
-		if err == nil && slices.ContainsFunc(file.Kernels, func(k *Kernel) bool { return len(k.Code) == 0 || len(k.Sources) != len(k.Code) }) {
-			t.Error("a kernel has no code, or no sources for it")
+		if err == nil && slices.ContainsFunc(file.Kernels, func(k *ir.Kernel) bool { return len(k.Code) == 0 || len(k.Positions) != len(k.Code) }) {
+			t.Error("a kernel has no code, or no positions for it")
 		}
 	})
 }

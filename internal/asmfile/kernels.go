@@ -3,9 +3,12 @@ package asmfile
 import (
 	"cmp"
 	"slices"
+	"strconv"
+	"strings"
 
 	"ldsperf/internal/asm"
 	"ldsperf/internal/diag"
+	"ldsperf/internal/ir"
 	"ldsperf/internal/target"
 )
 
@@ -36,60 +39,92 @@ type entry struct {
 }
 
 // decode reads a declared function. In disassembly, which declares none, it may find several.
-func (x *expansion) decode(gpu target.Target, statements []statement) ([]*Kernel, error) {
-	var declared Kernel
-	if first := statements[0]; first.kind != operation && x.functions[first.text] {
-		declared = Kernel{Name: first.text, Descriptor: x.descriptors[first.text], Metadata: x.metadata[first.text]}
-	}
-	var err error
-	if declared.GPU, err = x.withWaveSize(gpu, &declared); err != nil {
+func (x *expansion) decode(gpu target.Target, statements []statement) ([]*ir.Kernel, error) {
+	declared, err := x.declaration(gpu, &statements[0])
+	if err != nil {
 		return nil, diag.OnLine(err, statements[0].line)
 	}
-	decoder := asm.NewDecoder(declared.GPU, x.symbols.lookup)
-	decoder.InOrder = true
-	entries := make([]entry, len(statements))
-	for i := range statements {
-		s := &statements[i]
-		var in *asm.Instruction
-		switch x.symbols.version = s.version; s.kind {
-		case operation:
-			if in, err = decoder.Decode(s.text); err != nil || x.symbols.err != nil {
-				return nil, diag.OnLine(cmp.Or(x.symbols.err, err), s.line)
-			}
-		case words:
-			in = &asm.Instruction{Opcode: wordsOpcode, Text: s.text, Kind: asm.Operation, Is: asm.Unknown}
-		default:
-			in = asm.NewLabel(s.text)
-		}
-		in.Line, entries[i] = s.line, entry{in, s}
+	entries, err := x.decodeStatements(declared.GPU, statements)
+	if err != nil {
+		return nil, err
 	}
-
-	var kernels []*Kernel
+	var kernels []*ir.Kernel
 	for _, part := range splitAtHeadings(resolveBranches(entries)) {
 		k := declared
 		if part[0].from.kind == heading {
 			k.Name = part[0].Label
 		}
-		if k.fill(part); len(k.Code) > 0 {
+		fill(&k, part)
+		if slices.ContainsFunc(k.Code, func(in *asm.Instruction) bool { return in.Kind == asm.Operation }) {
 			kernels = append(kernels, &k)
 		}
-		declared = Kernel{GPU: declared.GPU}
+		declared = ir.Kernel{GPU: declared.GPU}
 	}
 	return kernels, nil
 }
 
-func (x *expansion) withWaveSize(gpu target.Target, k *Kernel) (target.Target, error) {
+// declaration returns what the directives say of the code that starts with a statement.
+func (x *expansion) declaration(gpu target.Target, first *statement) (k ir.Kernel, err error) {
+	if first.kind != operation && x.functions[first.text] {
+		k.Name, k.Metadata = first.text, x.metadata[first.text]
+		if d := x.descriptors[k.Name]; d != nil {
+			k.Descriptor, k.DescriptorExpressions = d.values, d.expressions
+		}
+	}
+	k.GPU, err = x.withWaveSize(gpu, &k)
+	return k, err
+}
+
+func (x *expansion) decodeStatements(gpu target.Target, statements []statement) ([]entry, error) {
+	// The printed kernel has no .set of the file's, so each value is set again before the first instruction that uses it.
+	var current *statement
+	values := map[string]int64{}
+	lookup := func(name string) (int64, bool) {
+		value, found := x.symbols.lookup(name)
+		if last, seen := values[name]; found && (!seen || last != value) && !strings.HasPrefix(name, predefinedPrefix) {
+			values[name] = value
+			current.directives = append(current.directives, ".set "+name+", "+strconv.FormatInt(value, 10))
+		}
+		return value, found
+	}
+	decoder := asm.NewDecoder(gpu, lookup)
+	decoder.InOrder = true
+	entries := make([]entry, len(statements))
+	for i := range statements {
+		current = &statements[i]
+		x.symbols.version = current.version
+		var in *asm.Instruction
+		switch current.kind {
+		case operation:
+			var err error
+			in, err = decoder.Decode(current.text)
+			if err := cmp.Or(x.symbols.err, err); err != nil {
+				return nil, diag.OnLine(err, current.line)
+			}
+		case words:
+			in = ir.NewWords(current.text)
+		default:
+			in = asm.NewLabel(current.text)
+		}
+		in.Line = current.line
+		entries[i] = entry{Instruction: in, from: current}
+	}
+	return entries, nil
+}
+
+func (x *expansion) withWaveSize(gpu target.Target, k *ir.Kernel) (target.Target, error) {
 	if x.options.WaveSize != 0 {
 		gpu, err := gpu.WithWaveSize(x.options.WaveSize)
 		return gpu, diag.At(err, "wave_size")
 	}
-	stated := k.waveSize
+	stated := k.Numbers["wavefront_size"]
 	if narrow, given := k.Descriptor["wavefront_size32"]; given {
 		stated = 64 >> (narrow & 1)
 	}
 	return gpu.WithWaveSize(cmp.Or(stated, gpu.WaveSize))
 }
 
+// ends reports whether control never falls through an instruction.
 func ends(in *asm.Instruction) bool {
 	return in.Has(asm.EndProgram|asm.Jump|asm.Branch) && !in.Has(asm.Conditional)
 }
@@ -111,40 +146,51 @@ func splitAtHeadings(entries []entry) (parts [][]entry) {
 	}
 	start, spanning, ended := 0, 0, false
 	for i, e := range entries {
-		switch spanning += opened[i]; {
+		spanning += opened[i]
+		switch {
 		case e.from.kind == heading && ended && spanning == 0:
 			parts, start, ended = append(parts, entries[start:i]), i, false
-		case e.Kind == asm.Operation && !e.Has(asm.Nop) && !IsWords(e.Instruction):
+		case e.Kind == asm.Operation && !e.Has(asm.Nop) && !ir.IsWords(e.Instruction):
 			ended = ends(e.Instruction)
 		}
 	}
 	return append(parts, entries[start:])
 }
 
-// fill gives the kernel its code, without the labels that nothing names and the padding that nothing reaches.
-func (k *Kernel) fill(entries []entry) {
+// fill gives a kernel its code. The labels that nothing names become marks, and the padding that nothing reaches is dropped.
+func fill(k *ir.Kernel, entries []entry) {
 	named := map[string]bool{}
 	for _, e := range entries {
 		if e.Has(asm.Branch | asm.Jump) {
 			named[e.Label] = true
 		}
 	}
-	k.Code, k.Sources = make([]*asm.Instruction, 0, len(entries)), make([]*Source, 0, len(entries))
-	var ended, opaque, stops, returns bool // opaque: some branch may go where no label is
+	k.Code, k.Positions = make([]*asm.Instruction, 0, len(entries)), make([]ir.Position, 0, len(entries))
+	var (
+		ended          bool // control cannot fall through to here
+		mayGoAnywhere  bool // some branch may go where no label is
+		stops, returns bool
+	)
 	for _, e := range entries {
-		isPadding := e.Name == "s_code_end" || IsWords(e.Instruction)
+		for _, directive := range e.from.directives {
+			k.Marks = append(k.Marks, ir.Mark{Before: len(k.Code), Directive: directive})
+		}
+		isPadding := e.Name == "s_code_end" || ir.IsWords(e.Instruction)
 		isPreloadGuard := len(k.Code) == 0 && k.Descriptor["user_sgpr_kernarg_preload_length"] > 0 && len(entries) > 2 &&
 			(e.Name == "s_trap" || e.Name == "s_endpgm") // a wave that has its arguments starts after this
-		isUnnamed := e.Kind == asm.Label && !named[e.Label] && !named[e.Label+"b"] && !named[e.Label+"f"]
-		if isUnnamed || isPreloadGuard || isPadding && ended && !opaque {
-			continue
+		switch {
+		case e.Kind == asm.Label && !named[e.Label] && !named[e.Label+"b"] && !named[e.Label+"f"]:
+			k.Marks = append(k.Marks, ir.Mark{Before: len(k.Code), Label: e.Label})
+		case isPreloadGuard:
+			k.Marks = append(k.Marks, ir.Mark{Before: len(k.Code), Directive: e.Text})
+		case isPadding && ended && !mayGoAnywhere:
+		default:
+			k.Code, k.Positions = append(k.Code, e.Instruction), append(k.Positions, e.from.position)
+			ended = ends(e.Instruction) || ended && e.Has(asm.Nop)
+			mayGoAnywhere = mayGoAnywhere || ir.IsWords(e.Instruction) || e.Has(asm.Branch) && e.Label == ""
+			stops = stops || e.Has(asm.EndProgram)
+			returns = returns || e.Has(asm.Jump) && e.Label == ""
 		}
-		k.Code, k.Sources = append(k.Code, e.Instruction), append(k.Sources, e.from.source)
-		ended, opaque = ends(e.Instruction) || ended && e.Has(asm.Nop), opaque || IsWords(e.Instruction) || e.Has(asm.Branch) && e.Label == ""
-		stops, returns = stops || e.Has(asm.EndProgram), returns || e.Has(asm.Jump) && e.Label == ""
 	}
 	k.Function = k.Name != "" && k.Descriptor == nil && returns && !stops
-	if !slices.ContainsFunc(k.Code, func(in *asm.Instruction) bool { return in.Kind == asm.Operation }) {
-		k.Code = nil
-	}
 }

@@ -5,6 +5,7 @@ import (
 
 	"ldsperf/internal/asm"
 	"ldsperf/internal/diag"
+	"ldsperf/internal/ir"
 )
 
 // line is a line that is not blank, without its comments.
@@ -13,6 +14,16 @@ type line struct {
 	number int // in the file; what a macro expands to has the number of its call
 	indent int
 	encoding
+	position ir.Position
+}
+
+// afterLabel returns the line without its first label, given the code that follows that.
+func (l line) afterLabel(rest string) line {
+	if l.position.End > 0 {
+		l.position.Start = l.position.End - int32(len(rest))
+	}
+	l.code, l.position.AfterLabel = rest, true
+	return l
 }
 
 // lines gives the lines of a file or of a body, one at a time.
@@ -40,18 +51,26 @@ func (f *fileLines) next() (line, bool) {
 		if text == "" {
 			continue
 		}
-		if inHost = strings.HasPrefix(text, hostStart) || inHost && !strings.HasPrefix(text, hostEnd); inHost {
+		inHost = strings.HasPrefix(text, hostStart) || inHost && !strings.HasPrefix(text, hostEnd)
+		if inHost {
 			continue
 		}
-		code, open := asm.StripComments(text, f.commentLine != 0)
+		wasOpen := f.commentLine != 0
+		code, open := asm.StripComments(text, wasOpen)
 		if !open {
 			f.commentLine = 0
 		} else if f.commentLine == 0 {
 			f.commentLine = f.number
 		}
-		if code != "" {
-			return line{code, f.number, len(text) - len(strings.TrimLeft(text, " \t")), printedEncoding(text)}, true
+		if code == "" {
+			continue
 		}
+		indent := len(text) - len(strings.TrimLeft(text, " \t"))
+		position := ir.Position{LineText: text, CrossedByComment: wasOpen || open}
+		if strings.HasPrefix(text[indent:], code) {
+			position.Start, position.End = int32(indent), int32(indent+len(code))
+		}
+		return line{code: code, number: f.number, indent: indent, encoding: printedEncoding(text), position: position}, true
 	}
 	return line{}, false
 }
@@ -67,7 +86,7 @@ func (f *fileLines) checkEnd() error {
 type bodyLines struct {
 	rest     []line
 	bindings *bindings // or nil
-	number   int       // for every line, or 0 to keep their own
+	number   int       // of a macro's call, which every line takes; 0 in a repetition, whose lines keep their own
 }
 
 func (b *bodyLines) next() (line, bool) {
@@ -75,11 +94,17 @@ func (b *bodyLines) next() (line, bool) {
 		return line{}, false
 	}
 	l := b.rest[0]
-	if b.rest = b.rest[1:]; b.bindings != nil {
+	b.rest = b.rest[1:]
+	if b.bindings != nil {
 		l.code = b.bindings.substitute(l.code)
 	}
 	if b.number != 0 {
 		l.number = b.number
+	}
+	if b.number != 0 || l.position.Origin == ir.FromMacro {
+		l.position = ir.Position{Origin: ir.FromMacro}
+	} else {
+		l.position = ir.Position{Origin: ir.FromRepetition}
 	}
 	return l, true
 }

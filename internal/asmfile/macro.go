@@ -35,29 +35,33 @@ type brackets struct{ open, close []string }
 
 // body reads up to the directive that closes the one just read.
 func (x *expansion) body(source lines, b brackets) (body []line, err error) {
-	for depth := 1; x.budget.err == nil; {
+	for depth := 1; x.limits.err() == nil; {
 		l, more := x.next(source)
 		if !more {
 			return nil, syntaxErrorf("there is no %s for this line", b.close[0])
 		}
 		name, _ := cutName(l.code)
-		if name = strings.ToLower(name); slices.Contains(b.open, name) {
+		name = strings.ToLower(name)
+		if slices.Contains(b.open, name) {
 			depth++
 		} else if slices.Contains(b.close, name) {
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return body, nil
 			}
 		}
-		if body = append(body, l); len(body) > 2*ir.MaxInstructions {
+		body = append(body, l)
+		if len(body) > 2*ir.MaxInstructions {
 			return nil, diag.TooLargef("a macro or a repetition may have %d lines", 2*ir.MaxInstructions)
 		}
 	}
-	return nil, x.budget.err
+	return nil, x.limits.err()
 }
 
 func (x *expansion) defineMacro(source lines, header string) (err error) {
 	m := &macro{}
-	if m.name, header = cutName(header); m.name == "" {
+	m.name, header = cutName(header)
+	if m.name == "" {
 		return syntaxErrorf("a macro needs a name")
 	}
 	if x.macros[m.name] != nil {
@@ -68,7 +72,8 @@ func (x *expansion) defineMacro(source lines, header string) (err error) {
 	}
 	for header = afterComma(header); header != ""; header = afterComma(header) {
 		var p parameter
-		if p.name, header = cutName(header); p.name == "" || len(m.parameters) == maxParameters {
+		p.name, header = cutName(header)
+		if p.name == "" || len(m.parameters) == maxParameters {
 			return syntaxErrorf("expected one of at most %d parameters at %s", maxParameters, diag.Quote(header))
 		}
 		if rest, qualified := strings.CutPrefix(header, ":"); qualified {
@@ -80,7 +85,7 @@ func (x *expansion) defineMacro(source lines, header string) (err error) {
 			p.fallback, header = cutArgument(strings.TrimSpace(rest))
 		}
 		m.parameters = append(m.parameters, p)
-		x.budget.spend(1, 0)
+		x.limits.spend(1, 0)
 	}
 	m.body, err = x.body(source, macroBrackets)
 	x.macros[m.name] = m
@@ -120,7 +125,8 @@ func (m *macro) bind(arguments string) ([]string, error) {
 	values := make([]string, len(m.parameters))
 	for position := 0; arguments != ""; position++ {
 		if name, rest := cutName(arguments); strings.HasPrefix(rest, "=") && !strings.HasPrefix(rest, "==") {
-			if position = slices.IndexFunc(m.parameters, func(p parameter) bool { return p.name == name }); position < 0 {
+			position = slices.IndexFunc(m.parameters, func(p parameter) bool { return p.name == name })
+			if position < 0 {
 				return nil, syntaxErrorf("the macro %s has no parameter %s", diag.Quote(m.name), diag.Quote(name))
 			}
 			arguments = strings.TrimSpace(rest[1:])
@@ -137,7 +143,8 @@ func (m *macro) bind(arguments string) ([]string, error) {
 	}
 	for i, p := range m.parameters {
 		if values[i] == "" {
-			if values[i] = p.fallback; p.required {
+			values[i] = p.fallback
+			if p.required {
 				return nil, syntaxErrorf("the macro %s needs a value for %s", diag.Quote(m.name), diag.Quote(p.name))
 			}
 		}
@@ -150,10 +157,10 @@ func (x *expansion) call(m *macro, arguments string, number int) error {
 	if err != nil {
 		return err
 	}
-	b := &bindings{m.parameters, values, x.calls, m.calls, &x.budget}
+	b := &bindings{parameters: m.parameters, values: values, serial: x.calls, round: m.calls, limits: x.limits}
 	x.calls, m.calls = x.calls+1, m.calls+1
-	x.budget.spend(0, len(values))
-	if err := x.replay(&bodyLines{m.body, b, number}); !errors.Is(err, errExitMacro) {
+	x.limits.spend(0, len(values))
+	if err := x.replay(&bodyLines{rest: m.body, bindings: b, number: number}); !errors.Is(err, errExitMacro) {
 		return err
 	}
 	return nil
@@ -169,7 +176,7 @@ func (x *expansion) replay(body *bodyLines) error {
 	if err != nil {
 		return err
 	}
-	return x.budget.err
+	return x.limits.err()
 }
 
 func (x *expansion) repeat(source lines, expression string) error {
@@ -183,14 +190,14 @@ func (x *expansion) repeat(source lines, expression string) error {
 		return err
 	case count < 0:
 		return syntaxErrorf("the count of a .rept is %d; it must not be negative", count)
-	case count > int64(MaxExpandedLines/(len(body)+1)):
+	case count > int64(MaxExpandedLines/max(len(body), 1)):
 		return errTooLong
 	case len(body) == 0:
-		x.budget.spend(int(count), 0)
-		return x.budget.err
+		x.limits.spend(int(count), 0)
+		return x.limits.err()
 	}
 	for i := 0; i < int(count) && err == nil; i++ {
-		err = x.replay(&bodyLines{rest: body, bindings: &bindings{serial: noSerial, round: i, budget: &x.budget}})
+		err = x.replay(&bodyLines{rest: body, bindings: &bindings{serial: noSerial, round: i, limits: x.limits}})
 	}
 	return err
 }
@@ -199,7 +206,8 @@ func (x *expansion) repeat(source lines, expression string) error {
 func (x *expansion) repeatFor(source lines, header string, byCharacter bool) error {
 	name, list := cutName(header)
 	body, err := x.body(source, repeatBrackets)
-	if list = afterComma(list); byCharacter {
+	list = afterComma(list)
+	if byCharacter {
 		list = unquote(list)
 	}
 	for i := 0; list != "" && err == nil; i++ {
@@ -210,7 +218,8 @@ func (x *expansion) repeatFor(source lines, header string, byCharacter bool) err
 			value, list = cutArgument(list)
 			list = afterComma(list)
 		}
-		err = x.replay(&bodyLines{rest: body, bindings: &bindings{[]parameter{{name: name}}, []string{value}, x.calls, i, &x.budget}})
+		b := &bindings{parameters: []parameter{{name: name}}, values: []string{value}, serial: x.calls, round: i, limits: x.limits}
+		err = x.replay(&bodyLines{rest: body, bindings: b})
 	}
 	return err
 }
@@ -220,7 +229,7 @@ type bindings struct {
 	parameters    []parameter
 	values        []string
 	serial, round int // \@ and \+
-	budget        *budget
+	limits        textLimits
 }
 
 const noSerial = -1
@@ -231,14 +240,15 @@ func (b *bindings) substitute(code string) string {
 	}
 	var result strings.Builder
 	result.Grow(2 * len(code))
-	for b.budget.err == nil {
+	for b.limits.err() == nil {
 		before, after, found := strings.Cut(code, `\`)
-		if result.WriteString(before); !found {
+		result.WriteString(before)
+		if !found {
 			break
 		}
 		var value string
 		value, code = b.resolve(after)
-		b.budget.spend(0, len(value)+len(b.parameters)/8)
+		b.limits.spend(0, len(value)+len(b.parameters)/8)
 		result.WriteString(value)
 	}
 	return strings.TrimSpace(result.String())

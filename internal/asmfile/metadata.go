@@ -8,21 +8,8 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"ldsperf/internal/diag"
+	"ldsperf/internal/ir"
 )
-
-// Metadata is what .amdgpu_metadata says of a kernel. What it leaves out is zero.
-type Metadata struct {
-	Workgroup    [3]int
-	MaxWorkItems int
-	Arguments    []Argument
-	waveSize     int
-}
-
-// Argument is a kernel argument.
-type Argument struct {
-	Offset, Size int
-	Kind         string // such as by_value or hidden_group_size_x
-}
 
 // usedSubtrees are the keys whose children are read. The rest, such as rocRoller's
 // megabytes of graph, are cut out by their indentation before YAML sees them.
@@ -40,10 +27,11 @@ func (x *expansion) readMetadata(source lines, number int) error {
 		if key, opens := strings.CutSuffix(strings.TrimRight(entry, " |>-"), ":"); opens && !usedSubtrees[strings.ToLower(key)] {
 			cutBelow = l.indent + len(l.code) - len(entry)
 		}
-		if x.metadataBytes += l.indent + len(l.code) + 1; x.metadataBytes > MaxMetadataBytes {
+		x.metadataBytes += l.indent + len(l.code) + 1
+		if x.metadataBytes > MaxMetadataBytes {
 			return diag.TooLargef("the kernels' metadata may have %d MiB; split the file", MaxMetadataBytes>>20)
 		}
-		x.budget.spend(4, 0) // YAML is slower to read than assembly
+		x.limits.spend(4, 0) // YAML is slower to read than assembly
 		text = append(append(append(text, bytes.Repeat([]byte{' '}, l.indent)...), l.code...), '\n')
 		return nil
 	})
@@ -66,15 +54,27 @@ func (x *expansion) readMetadata(source lines, number int) error {
 	return nil
 }
 
-func metadataOf(kernel *yaml.Node) Metadata {
-	m := Metadata{MaxWorkItems: integer(field(kernel, ".max_flat_workgroup_size")), waveSize: integer(field(kernel, ".wavefront_size"))}
+func metadataOf(kernel *yaml.Node) ir.Metadata {
+	m := ir.Metadata{Numbers: map[string]int{}}
+	for i := 0; i+1 < len(kernel.Content); i += 2 {
+		key := strings.ToLower(kernel.Content[i].Value)
+		name, rest := cutName(strings.TrimPrefix(key, "."))
+		if number, err := strconv.ParseInt(kernel.Content[i+1].Value, 0, 32); err == nil && name != "" && rest == "" {
+			m.Numbers[name] = int(number)
+		}
+	}
 	for _, key := range []string{".workgroup_size", ".reqd_workgroup_size"} {
 		if sizes := field(kernel, key).Content; len(sizes) == len(m.Workgroup) {
 			m.Workgroup = [3]int{integer(sizes[0]), integer(sizes[1]), integer(sizes[2])}
 		}
 	}
 	for _, a := range field(kernel, ".args").Content {
-		m.Arguments = append(m.Arguments, Argument{integer(field(a, ".offset")), integer(field(a, ".size")), strings.ToLower(field(a, ".value_kind").Value)})
+		m.Arguments = append(m.Arguments, ir.Argument{
+			Name:   field(a, ".name").Value,
+			Offset: integer(field(a, ".offset")),
+			Size:   integer(field(a, ".size")),
+			Kind:   strings.ToLower(field(a, ".value_kind").Value),
+		})
 	}
 	return m
 }

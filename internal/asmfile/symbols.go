@@ -16,7 +16,8 @@ type symbols struct {
 	version int  // that lookups see
 	frozen  bool // a statement has this version
 	depth   int
-	budget  *budget
+	count   int // of the names that the file has set, which leaves out the predefined ones
+	limits  textLimits
 	err     error
 }
 
@@ -41,9 +42,13 @@ func (s *symbols) set(name, expression string) error {
 	if unresolved == "" && err == nil {
 		expression = ""
 	}
-	if s.define(name, definition{value: value, deferred: expression}); len(s.history) > MaxSymbols {
+	if s.history[name] == nil {
+		s.count++
+	}
+	if s.count > MaxSymbols {
 		return tooMany("symbols")
 	}
+	s.define(name, definition{value: value, deferred: expression})
 	return s.err
 }
 
@@ -59,10 +64,12 @@ func (s *symbols) define(name string, d definition) {
 	s.history[name] = append(history, d)
 }
 
+const predefinedPrefix = ".amdgcn.gfx_generation_"
+
 // describe sets the symbols by which code tells targets apart: gfx90a is 9, 0 and 10.
 func (s *symbols) describe(gpu target.ID) {
 	for i, part := range []string{"number", "minor", "stepping"} {
-		s.define(".amdgcn.gfx_generation_"+part, definition{value: int64(gpu.Version()[i])})
+		s.define(predefinedPrefix+part, definition{value: int64(gpu.Version()[i])})
 	}
 }
 
@@ -80,8 +87,9 @@ func (s *symbols) lookup(name string) (int64, bool) {
 	if s.depth == asm.MaxNesting {
 		s.err = cmp.Or(s.err, diag.Invalidf("bad_syntax", "%s is defined by itself, or through more than %d others", diag.Quote(name), asm.MaxNesting))
 	}
-	if s.budget.spend(1, len(d.deferred)); s.err != nil || s.budget.err != nil {
-		s.err = cmp.Or(s.err, s.budget.err)
+	s.limits.spend(1, len(d.deferred))
+	if s.err != nil || s.limits.err() != nil {
+		s.err = cmp.Or(s.err, s.limits.err())
 		return 0, false
 	}
 	s.depth++

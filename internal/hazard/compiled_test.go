@@ -36,7 +36,7 @@ func TestRealKernels(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			file, err := asmfile.Read(string(text), asmfile.Options{GPU: &gpu})
+			file, err := asmfile.Read(t.Context(), string(text), asmfile.Options{GPU: &gpu})
 			if err != nil {
 				t.Fatal(err)
 			}

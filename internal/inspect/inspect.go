@@ -14,6 +14,7 @@ import (
 	"ldsperf/internal/ldsmodel"
 	"ldsperf/internal/target"
 	"ldsperf/internal/timeline"
+	"ldsperf/internal/work"
 )
 
 // Options are what the caller says besides the file.
@@ -31,16 +32,13 @@ type Options struct {
 
 // File analyses every kernel of a file.
 func File(ctx context.Context, text string, options Options) (*Report, error) {
-	const effortPerLine, effortPerStep = 200, 50
-	file, err := asmfile.Read(text, asmfile.Options{
-		GPU: options.GPU, WaveSize: options.WaveSize, Kernel: options.Kernel,
-		Exert: func(lines int) error { return options.Exert(effortPerLine * lines) },
-	})
+	ctx = work.WithMeter(ctx, exertMeter(options.Exert))
+	file, err := asmfile.Read(ctx, text, asmfile.Options{GPU: options.GPU, WaveSize: options.WaveSize, Kernel: options.Kernel})
 	if err != nil {
 		return nil, err
 	}
 	report := &Report{Arch: file.GPU.String(), Model: target.Hardware, Uncalled: file.Uncalled, Warnings: file.Warnings}
-	tracer := &lanes.Tracer{Exert: func(steps int) error { return options.Exert(effortPerStep * steps) }}
+	tracer := &lanes.Tracer{}
 	for _, k := range file.Kernels {
 		a := analysis{options: &options, kernel: k, report: &Kernel{Name: k.Name, Function: k.Function, WaveSize: k.GPU.WaveSize}}
 		if err := a.run(ctx, tracer); err != nil {
@@ -51,10 +49,15 @@ func File(ctx context.Context, text string, options Options) (*Report, error) {
 	return report, nil
 }
 
+type exertMeter func(int) error
+
+func (m exertMeter) Spend(units int) error { return m(units) }
+func (m exertMeter) Reserve(int64) error   { return nil }
+
 // analysis is the work on one kernel.
 type analysis struct {
 	options *Options
-	kernel  *asmfile.Kernel
+	kernel  *ir.Kernel
 	flow    *ir.Flow
 	sites   []*lanes.Site
 	costs   []*ldsmodel.Cost // by instruction, where addresses give one
@@ -67,7 +70,7 @@ func (a *analysis) run(ctx context.Context, tracer *lanes.Tracer) (err error) {
 	}
 	launch := a.launch()
 	a.report.Workgroup = launch.Workgroup
-	if a.sites, err = tracer.Trace(a.kernel, a.flow, launch); err != nil {
+	if a.sites, err = tracer.Trace(ctx, a.kernel, a.flow, launch, nil); err != nil {
 		return err
 	}
 	a.report.Summary.Complete = true
@@ -83,7 +86,7 @@ func (a *analysis) run(ctx context.Context, tracer *lanes.Tracer) (err error) {
 }
 
 func (a *analysis) place(index int) Place {
-	return Place{a.kernel.Code[index].Line, a.kernel.Sources[index], index}
+	return Place{a.kernel.Code[index].Line, a.kernel.Positions[index].Source, index}
 }
 
 func (a *analysis) warn(line int, code, format string, args ...any) {
@@ -99,7 +102,7 @@ func (a *analysis) checkCode() {
 				continue
 			}
 			switch err := in.Check(gpu); {
-			case asmfile.IsWords(in):
+			case ir.IsWords(in):
 				a.warn(in.Line, "raw_words", "data words among the code are not decoded, and every register is unknown after them; %s", asmfile.Disassembling(gpu))
 			case in.Has(asm.Unknown):
 				a.warn(in.Line, "unknown_instruction", "%v; what it writes is unknown", err)
@@ -107,7 +110,7 @@ func (a *analysis) checkCode() {
 				a.warn(in.Line, "bad_operands", "the assembler would refuse this line: %v", err)
 			case in.Has(asm.Call):
 				a.warn(in.Line, "call", "calls are not followed, and every register is unknown after one")
-			case lanes.IsStrayJump(a.kernel, in), in.Has(asm.Branch) && b.Taken == ir.Nowhere:
+			case a.kernel.IsStrayJump(in), in.Has(asm.Branch) && b.Taken == ir.Nowhere:
 				a.warn(in.Line, "unknown_target", "the target of this branch is not among the kernel's labels, so that path is not followed")
 			default:
 				continue

@@ -5,6 +5,7 @@ package inspect
 import (
 	"ldsperf/internal/asmfile"
 	"ldsperf/internal/diag"
+	"ldsperf/internal/ir"
 	"ldsperf/internal/lanes"
 	"ldsperf/internal/target"
 	"ldsperf/internal/timeline"
@@ -49,9 +50,9 @@ type Summary struct {
 
 // Place is the instruction that an item is about.
 type Place struct {
-	Line   int             `json:"line"`
-	Source *asmfile.Source `json:"source,omitzero"`
-	index  int             // in the kernel's code
+	Line   int        `json:"line"`
+	Source *ir.Source `json:"source,omitzero"`
+	index  int        // in the kernel's code
 }
 
 // Access is an LDS instruction.

@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"ldsperf/internal/asmfile"
+	"ldsperf/internal/ir"
 	"ldsperf/internal/lanes"
 	"ldsperf/internal/waitcount"
 )
@@ -136,7 +137,7 @@ func (r *Row) describeStall() string {
 	return r.Cause.String()
 }
 
-func formatSource(source *asmfile.Source) string {
+func formatSource(source *ir.Source) string {
 	return fmt.Sprintf("%s:%d", plain(path.Base(source.File)), source.Line)
 }
 
@@ -183,7 +184,7 @@ func (k *Kernel) writeListing(w io.Writer, notes []note) {
 	const columns = "%6v %7v %6v %-13s %6v  %s\n"
 	fmt.Fprintf(w, "\n"+columns, "line", "cycle", "stall", "cause", "banks", "instruction")
 	margin := func(text string) { fmt.Fprintf(w, columns, "", "", "", "", "", text) }
-	var source asmfile.Source
+	var source ir.Source
 	accesses, loops := k.LDS, k.Loops
 	for i := range k.Rows {
 		row := &k.Rows[i]

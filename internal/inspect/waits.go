@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"ldsperf/internal/asm"
 	"ldsperf/internal/waitcount"
@@ -23,7 +24,7 @@ func (a *analysis) auditWaits(ctx context.Context) error {
 		if findings, alike = a.withoutEchoes(findings); alike > 0 {
 			f.Message += fmt.Sprintf("; the same holds for %s before the next barrier or label", counted(alike, "more LDS instruction"))
 		}
-		if a.report.Waits = append(a.report.Waits, Wait{a.place(f.Index), f.Kind, f.Message, f.Fix}); f.Kind == waitcount.Missing {
+		if a.report.Waits = append(a.report.Waits, Wait{a.place(f.Index), f.Kind, f.Message, strings.Join(f.Fix.Lines(a.kernel.GPU.ID), "\n")}); f.Kind == waitcount.Missing {
 			a.report.Summary.MissingWaits++
 		}
 	}

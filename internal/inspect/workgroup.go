@@ -34,18 +34,18 @@ func namedShape(name string) [3]int {
 func (a *analysis) launch() lanes.Launch {
 	k, given := a.kernel, a.options.Workgroup
 	l := lanes.Launch{Arguments: a.options.Arguments}
-	flat, named := [3]int{k.MaxWorkItems, 1, 1}, namedShape(k.Name)
+	flat, named := [3]int{k.MaxWorkItems(), 1, 1}, namedShape(k.Name)
 	switch {
 	case IsWorkgroup(given):
 		l.Workgroup = given
-		if IsWorkgroup(k.Workgroup) && given != k.Workgroup || IsWorkgroup(flat) && l.WorkItems() > k.MaxWorkItems {
+		if IsWorkgroup(k.Workgroup) && given != k.Workgroup || IsWorkgroup(flat) && l.WorkItems() > k.MaxWorkItems() {
 			a.warn(0, "workgroup_overridden", "the kernel was not compiled for a workgroup of %s", formatShape(given))
 		}
 		return l
 	case IsWorkgroup(k.Workgroup):
 		l.Workgroup = k.Workgroup
 		return l
-	case IsWorkgroup(named) && named[0]*named[1]*named[2] == k.MaxWorkItems:
+	case IsWorkgroup(named) && named[0]*named[1]*named[2] == k.MaxWorkItems():
 		l.Workgroup = named
 		return l
 	case IsWorkgroup(flat):
@@ -61,9 +61,9 @@ func (a *analysis) launch() lanes.Launch {
 	case !IsWorkgroup(flat):
 		a.warn(0, "workgroup_assumed", "the file does not say how many work-items run this code, so one wave does; %s", advice)
 	case l.ShapeGuessed:
-		a.warn(0, "workgroup_assumed", "the kernel reads the y or z id, and the file states only that it has up to %d work-items; %s", k.MaxWorkItems, advice)
-	case k.MaxWorkItems == target.MaxWorkgroupSize:
-		a.warn(0, "workgroup_assumed", "%d work-items is the compiler's default bound, and may not be what is launched; %s", k.MaxWorkItems, advice)
+		a.warn(0, "workgroup_assumed", "the kernel reads the y or z id, and the file states only that it has up to %d work-items; %s", k.MaxWorkItems(), advice)
+	case k.MaxWorkItems() == target.MaxWorkgroupSize:
+		a.warn(0, "workgroup_assumed", "%d work-items is the compiler's default bound, and may not be what is launched; %s", k.MaxWorkItems(), advice)
 	}
 	return l
 }

@@ -2,31 +2,31 @@ package lanes
 
 import "math/bits"
 
-// The operations here keep track of which bits a doubt can reach, since
+// The operations here keep track of which bits uncertainty can reach, since
 // addresses are often cut out of words whose other bits are not known.
 
 func and(a, b value) value {
-	var d doubt
+	var d uncertainty
 	if a.bits|b.bits != 0 {
 		onesA, _ := a.possible()
 		onesB, _ := b.possible()
-		d = a.reaching(a.bits & onesB).union(b.reaching(b.bits & onesA))
+		d = a.inBits(a.bits & onesB).union(b.inBits(b.bits & onesA))
 	}
 	return combine(a, b, d, func(x, y uint32) uint32 { return x & y })
 }
 
 func or(a, b value) value {
-	var d doubt
+	var d uncertainty
 	if a.bits|b.bits != 0 {
 		_, zerosA := a.possible()
 		_, zerosB := b.possible()
-		d = a.reaching(a.bits & zerosB).union(b.reaching(b.bits & zerosA))
+		d = a.inBits(a.bits & zerosB).union(b.inBits(b.bits & zerosA))
 	}
 	return combine(a, b, d, func(x, y uint32) uint32 { return x | y })
 }
 
 func xor(a, b value) value {
-	return combine(a, b, a.union(b.doubt), func(x, y uint32) uint32 { return x ^ y })
+	return combine(a, b, a.union(b.uncertainty), func(x, y uint32) uint32 { return x ^ y })
 }
 
 func not(a value) value { return xor(a, constant(allBits)) }
@@ -37,26 +37,26 @@ func andNot(a, b value) value { return and(a, not(b)) }
 func upward(bits uint32) uint32 { return bits | -bits }
 
 func add(a, b value) value {
-	return combine(a, b, a.union(b.doubt).reaching(upward(a.bits|b.bits)), func(x, y uint32) uint32 { return x + y })
+	return combine(a, b, a.union(b.uncertainty).inBits(upward(a.bits|b.bits)), func(x, y uint32) uint32 { return x + y })
 }
 
 func sub(a, b value) value {
-	return combine(a, b, a.union(b.doubt).reaching(upward(a.bits|b.bits)), func(x, y uint32) uint32 { return x - y })
+	return combine(a, b, a.union(b.uncertainty).inBits(upward(a.bits|b.bits)), func(x, y uint32) uint32 { return x - y })
 }
 
 func mul(a, b value) value {
-	var d doubt
+	var d uncertainty
 	if a.bits|b.bits != 0 {
 		onesA, _ := a.possible()
 		onesB, _ := b.possible()
-		d = a.reaching(upward(a.bits) << bits.TrailingZeros32(onesB)).union(b.reaching(upward(b.bits) << bits.TrailingZeros32(onesA)))
+		d = a.inBits(upward(a.bits) << bits.TrailingZeros32(onesB)).union(b.inBits(upward(b.bits) << bits.TrailingZeros32(onesA)))
 	}
 	return combine(a, b, d, func(x, y uint32) uint32 { return x * y })
 }
 
-// opaque makes an operation in which any doubt reaches every bit.
+// opaque makes an operation in which any uncertainty reaches every bit.
 func opaque(f func(x, y uint32) uint32) func(a, b value) value {
-	return func(a, b value) value { return combine(a, b, a.union(b.doubt).reaching(allBits), f) }
+	return func(a, b value) value { return combine(a, b, a.union(b.uncertainty).inBits(allBits), f) }
 }
 
 var (
@@ -69,12 +69,12 @@ var (
 	countAndAdd   = opaque(func(x, y uint32) uint32 { return uint32(bits.OnesCount32(x)) + y })
 )
 
-// shift makes a shift, which moves doubt as it moves bits.
+// shift makes a shift, which moves uncertainty as it moves bits.
 func shift(f func(x, count uint32) uint32) func(a, count value) value {
 	return func(a, count value) value {
-		d := a.union(count.reaching(count.bits & 31)).reaching(allBits)
+		d := a.union(count.inBits(count.bits & 31)).inBits(allBits)
 		if n, fixed := count.fixed(); fixed {
-			d = a.reaching(f(a.bits, n))
+			d = a.inBits(f(a.bits, n))
 		}
 		return combine(a, count, d, f)
 	}
@@ -96,7 +96,7 @@ func field(v value, first, count uint32, signed bool) value {
 		}
 		return x >> (32 - count)
 	}
-	return combine(v, value{}, v.reaching(cut(v.bits, 0)), cut)
+	return combine(v, value{}, v.inBits(cut(v.bits, 0)), cut)
 }
 
 // extract is the bit-field instructions' field. The width is at most 31.

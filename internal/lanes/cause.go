@@ -2,13 +2,13 @@ package lanes
 
 import "fmt"
 
-// cause is why a value is in doubt: a kind, and a line or an offset. Of two, the greater is reported.
+// cause is why a value is uncertain: a kind, and a line or an offset. Where there are two, the greater is reported.
 type cause uint32
 
 type kind uint8
 
 const (
-	// Of guesses:
+	// Reasons why a value is a guess, the mildest first:
 	pointer kind = iota + 1 // into a segment whose contents are known, at a made-up address
 	workgroupID
 	maskedWrite
@@ -17,7 +17,7 @@ const (
 	strayJump
 	approximation
 
-	// Of losses:
+	// Reasons why a value is lost:
 	scratchDescriptor // its last word, by which spills are recognised
 	neverSet
 	kernelArgument
@@ -50,7 +50,7 @@ var reasons = map[kind]string{
 	unreached:         "is never formed, since no wave of this workgroup reaches the line",
 }
 
-// explain finishes a sentence about what is in doubt.
+// explain finishes a sentence about what is uncertain.
 func (c cause) explain() string {
 	switch c.kind() {
 	case maskedWrite, pathsDiffer, strayJump, approximation, kernelArgument, unmodelled, loadedData:

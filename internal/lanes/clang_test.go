@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"ldsperf/internal/asmfile"
+	"ldsperf/internal/ir"
 	"ldsperf/internal/ldsmodel"
 	"ldsperf/internal/testenv"
 )
@@ -37,7 +38,7 @@ func TestAddressesOfClangsOutput(t *testing.T) {
 				source += programs[n].c
 			}
 			arguments := append([]string{"-x", "c", "--target=amdgcn-amd-amdhsa", "-nogpulib", "-O2", "-w", "-S", "-o", "-", "-"}, flags...)
-			file, err := asmfile.Read(testenv.Run(t, source, "clang-22", arguments...), asmfile.Options{})
+			file, err := asmfile.Read(t.Context(), testenv.Run(t, source, "clang-22", arguments...), asmfile.Options{})
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -68,7 +69,7 @@ func TestAddressesOfClangsOutput(t *testing.T) {
 
 type comparer struct {
 	t       *testing.T
-	kernel  *asmfile.Kernel
+	kernel  *ir.Kernel
 	program statement
 	looped  []bool
 }
@@ -121,9 +122,9 @@ func (c comparer) compare(s *Site, mark int, items []item) error {
 	return nil
 }
 
-// culprit is the instruction that a site's doubt comes from.
-func culprit(k *asmfile.Kernel, s *Site) string {
-	why := max(s.doubt.loss, s.maskDoubt.loss)
+// culprit is the instruction that a site's uncertainty comes from.
+func culprit(k *ir.Kernel, s *Site) string {
+	why := max(s.uncertainty.loss, s.maskUncertainty.loss)
 	for _, in := range k.Code {
 		if because(unmodelled, in.Line) == why {
 			return in.Text

@@ -56,7 +56,7 @@ func comparison(name string) (dataType, func(*wave) condition) {
 // compareInto writes a comparison's result. Even one that is not evaluated is 0 in the lanes that are not active.
 func compareInto(evaluate func(*wave) condition) func(*wave) {
 	return func(w *wave) {
-		c := condition{doubt: unknown(w.here(unmodelled)).reaching(1)}
+		c := condition{uncertainty: unknown(w.here(unmodelled)).inBits(1)}
 		if evaluate != nil {
 			c = evaluate(w)
 		}

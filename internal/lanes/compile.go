@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"ldsperf/internal/asm"
-	"ldsperf/internal/asmfile"
+	"ldsperf/internal/ir"
 )
 
 // compiler picks, once for all waves, the function that runs each instruction. Whatever
@@ -15,7 +15,7 @@ type compiler struct {
 	indexed bool // between s_set_gpr_idx_on and s_set_gpr_idx_off
 }
 
-func compile(k *asmfile.Kernel) []func(*wave) {
+func compile(k *ir.Kernel) []func(*wave) {
 	c := compiler{floats: k.Descriptor["float_round_mode_32"] == 0 && !slices.ContainsFunc(k.Code, changesRounding)}
 	steps := make([]func(*wave), len(k.Code))
 	for i, in := range k.Code {
@@ -41,7 +41,7 @@ func (c *compiler) step(in *asm.Instruction) func(*wave) {
 		c.indexed = in.Name == "s_set_gpr_idx_on"
 	}
 	switch {
-	case asmfile.IsWords(in), in.Has(asm.Call):
+	case ir.IsWords(in), in.Has(asm.Call):
 		return loseEverything
 	case in.Has(asm.Unknown):
 		return loseUnknown
@@ -159,7 +159,8 @@ func dual(first, second *operation) func(*wave) {
 		pair, line := [2]*asm.Instruction{w.in, w.in.Second}, w.here(unmodelled)
 		results := [2]value{unknown(line), unknown(line)}
 		for i, op := range [2]*operation{first, second} {
-			if w.in = pair[i]; op != nil {
+			w.in = pair[i]
+			if op != nil {
 				results[i] = op.evaluate(w)
 			}
 		}
@@ -196,7 +197,8 @@ func loseEverything(w *wave) {
 	why := w.here(unmodelled)
 	w.forget(0, asm.EXEC, why)
 	w.forget(asm.SCC, asm.SCC+1, why)
-	if w.forgetSpills(why); !w.in.Has(asm.Call) {
+	w.forgetSpills(why)
+	if !w.in.Has(asm.Call) {
 		w.forget(asm.EXEC, asm.SCC, why)
 	}
 }

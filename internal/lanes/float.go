@@ -20,18 +20,18 @@ var notPlain = float32(math.NaN())
 func onFloats(sources int, f func(w *wave, x, y, z float32) float32) operation {
 	return operation{sources: sources, apply: func(w *wave, a, b, c value) value {
 		result := combine3(a, b, c, allBits, func(x, y, z uint32) uint32 { return toBits(f(w, fromBits(x), fromBits(y), fromBits(z))) })
-		result.doubt = result.union(w.unlessPlain(a, b, c, result))
+		result.uncertainty = result.union(w.unlessPlain(a, b, c, result))
 		return result
 	}}
 }
 
 // unlessPlain loses the lanes in which any of the values is not plain.
-func (w *wave) unlessPlain(values ...value) doubt {
+func (w *wave) unlessPlain(values ...value) uncertainty {
 	var odd uint64
 	for _, v := range values {
 		odd |= compare(v, value{}, func(x, _ uint32) bool { return !isPlain(x) }).holds
 	}
-	return unknown(w.here(unmodelled)).within(odd)
+	return unknown(w.here(unmodelled)).inLanes(odd)
 }
 
 // reciprocal gives one of the two floats around the true value, either of which the hardware may.
@@ -104,6 +104,6 @@ var floatOperations = map[string]operation{
 // compareFloats is for the ordered comparisons.
 func (w *wave) compareFloats(a, b value, f func(x, y float32) bool) condition {
 	c := compare(a, b, func(x, y uint32) bool { return f(fromBits(x), fromBits(y)) })
-	c.doubt = c.union(w.unlessPlain(a, b).reaching(1))
+	c.uncertainty = c.union(w.unlessPlain(a, b).inBits(1))
 	return c
 }

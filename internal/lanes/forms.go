@@ -43,7 +43,7 @@ func multiplyAdd(high func(a, b value) value, dests int) form {
 	return wideForm(dests+3, func(w *wave) wide {
 		a, b, c := w.wide(dests).low, w.wide(dests+1).low, w.wide(dests+2)
 		if dests > 1 {
-			w.setMask(w.in.Register(1), condition{doubt: unknown(w.here(unmodelled)).reaching(1)})
+			w.setMask(w.in.Register(1), condition{uncertainty: unknown(w.here(unmodelled)).inBits(1)})
 		}
 		return addWide(wide{mul(a, b), high(a, b)}, c)
 	})
@@ -88,7 +88,7 @@ func readFirstLane(w *wave) {
 		candidates |= 1
 	}
 	for ; candidates != 0; candidates &= candidates - 1 {
-		result = either(result, v.lane(bits.TrailingZeros64(candidates)), w.here(maskedWrite))
+		result = joinValues(result, v.lane(bits.TrailingZeros64(candidates)), w.here(maskedWrite))
 	}
 	w.write(w.in.Register(0), 0, result)
 }

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"ldsperf/internal/asm"
-	"ldsperf/internal/asmfile"
+	"ldsperf/internal/ir"
 	"ldsperf/internal/target"
 )
 
@@ -21,18 +21,18 @@ type Launch struct {
 // WorkItems is the size of the workgroup.
 func (l *Launch) WorkItems() int { return l.Workgroup[0] * l.Workgroup[1] * l.Workgroup[2] }
 
-func shapeDoubt(isGuess bool) doubt {
+func shapeUncertainty(isGuess bool) uncertainty {
 	if isGuess {
 		return guessed(because(workgroupShape, 0))
 	}
-	return doubt{}
+	return uncertainty{}
 }
 
 // fillSegments writes the caller's arguments, and the workgroup's size where the runtime puts it.
-func (l *Launch) fillSegments(k *asmfile.Kernel) segments {
+func (l *Launch) fillSegments(k *ir.Kernel) segments {
 	const sizesInDispatch = 4
 	s, sizes := segments{}, map[int]int{}
-	d := shapeDoubt(l.ShapeGuessed || l.SizeGuessed)
+	d := shapeUncertainty(l.ShapeGuessed || l.SizeGuessed)
 	for axis, size := range l.Workgroup {
 		s.store(dispatchAt+sizesInDispatch+2*uint32(axis), 2, uint64(size), d)
 	}
@@ -49,18 +49,19 @@ func (l *Launch) fillSegments(k *asmfile.Kernel) segments {
 		} else if word != int64(int32(word)) && word != int64(uint32(word)) {
 			bytes = 8
 		}
-		s.store(argumentsAt+uint32(offset), bytes, uint64(word), doubt{})
+		s.store(argumentsAt+uint32(offset), bytes, uint64(word), uncertainty{})
 	}
 	return s
 }
 
 // start sets the registers that the hardware does, for the wave with the given index.
-func (w *wave) start(k *asmfile.Kernel, l *Launch, index int) {
+func (w *wave) start(k *ir.Kernel, l *Launch, index int) {
 	size := w.gpu.WaveSize
 	present := uint64(1)<<min(l.WorkItems()-index*size, size) - 1
 	w.set(asm.EXEC, constant(uint32(present)))
 	w.set(asm.EXEC+1, constant(uint32(present>>32)))
-	if w.absent = ^present; size < width {
+	w.absent = ^present
+	if size < width {
 		w.absent = ^(present | present<<size)
 	}
 	w.setWorkItemIDs(k, l, index*size)
@@ -83,9 +84,9 @@ func (w *wave) start(k *asmfile.Kernel, l *Launch, index int) {
 	}
 }
 
-var firstWorkgroup = value{doubt: guessed(because(workgroupID, 0))}
+var firstWorkgroup = value{uncertainty: guessed(because(workgroupID, 0))}
 
-func (w *wave) setWorkItemIDs(k *asmfile.Kernel, l *Launch, first int) {
+func (w *wave) setWorkItemIDs(k *ir.Kernel, l *Launch, first int) {
 	const bitsEach, inFunctions = 10, 31
 	axes := len(l.Workgroup)
 	if k.Descriptor != nil {
@@ -95,7 +96,7 @@ func (w *wave) setWorkItemIDs(k *asmfile.Kernel, l *Launch, first int) {
 	packed, stride := constant(0), 1
 	for axis := range axes {
 		ids[axis] = perLane(func(lane int) uint32 { return uint32((first + lane%w.gpu.WaveSize) / stride % l.Workgroup[axis]) })
-		ids[axis].doubt = shapeDoubt(l.ShapeGuessed).reaching(1<<bitsEach - 1)
+		ids[axis].uncertainty = shapeUncertainty(l.ShapeGuessed).inBits(1<<bitsEach - 1)
 		packed, stride = or(packed, shiftLeft(ids[axis], constant(uint32(bitsEach*axis)))), stride*l.Workgroup[axis]
 	}
 	switch {
@@ -113,7 +114,7 @@ func (w *wave) setWorkItemIDs(k *asmfile.Kernel, l *Launch, first int) {
 }
 
 // setScalars follows the order of the kernel descriptor's user and system registers.
-func (w *wave) setScalars(d asmfile.Descriptor) {
+func (w *wave) setScalars(d ir.Descriptor) {
 	const mostUserRegisters = 32
 	next := asm.FirstSGPR
 	for _, user := range []struct {

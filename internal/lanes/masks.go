@@ -6,54 +6,57 @@ import (
 	"ldsperf/internal/asm"
 )
 
-// cover records that each of some lanes is either in EXEC or in a register, without saying which.
-// That is how a divergent branch or loop parks lanes, and why EXEC is known again after it.
-type cover struct {
-	key   int // the register, doubled, plus the half of EXEC
-	lanes uint32
+// parking records that each of some lanes is either in EXEC or in a scalar register, without saying which.
+// A divergent branch or loop parks its inactive lanes in a register, and later ORs them back into EXEC.
+// This fact is why EXEC is known again afterwards, though neither of the two was known in between.
+type parking struct {
+	register int
+	half     int // of EXEC: 0 for lanes 0 to 31, and 1 for the rest
+	lanes    uint32
 }
 
 func isEXEC(register int) bool { return register&^1 == asm.EXEC }
 
 func sureOnes(v value) uint32 { return v.word &^ v.bits }
 
-// covered returns the lanes that are surely in a scalar register or in the given half of EXEC.
-func (s *state) covered(register, half int) uint32 {
+// parkedOrActive returns the lanes that are surely in a scalar register or in the given half of EXEC.
+func (s *state) parkedOrActive(register, half int) uint32 {
 	lanes := sureOnes(s.get(register)) | sureOnes(s.get(asm.EXEC+half))
-	for _, c := range s.covers {
-		if c.key == coverKey(register, half) {
+	for _, c := range s.parked {
+		if c.register == register && c.half == half {
 			lanes |= c.lanes
 		}
 	}
 	return lanes
 }
 
-func coverKey(register, half int) int { return 2*register + half }
-
-func (s *state) addCover(register, half int, lanes uint32) {
-	if lanes&^s.covered(register, half) != 0 && !isEXEC(register) {
-		s.covers = append(slices.Clip(s.covers), cover{coverKey(register, half), lanes})
+func (s *state) park(register, half int, lanes uint32) {
+	if lanes&^s.parkedOrActive(register, half) != 0 && !isEXEC(register) {
+		s.parked = append(slices.Clip(s.parked), parking{register: register, half: half, lanes: lanes})
 	}
 }
 
-func (s *state) dropCovers(register int) {
-	spoiled := func(c cover) bool { return c.key/2 == register || asm.EXEC+c.key%2 == register }
-	if slices.ContainsFunc(s.covers, spoiled) {
-		s.covers = slices.DeleteFunc(slices.Clone(s.covers), spoiled)
+// dropParked forgets the facts that a write to a register makes untrue.
+func (s *state) dropParked(register int) {
+	spoiled := func(c parking) bool { return c.register == register || asm.EXEC+c.half == register }
+	if slices.ContainsFunc(s.parked, spoiled) {
+		s.parked = slices.DeleteFunc(slices.Clone(s.parked), spoiled)
 	}
 }
 
-func (s *state) joinCovers(other *state) (changed bool) {
-	var kept []cover
-	for _, c := range slices.Concat(s.covers, other.covers) {
-		register, half := c.key/2, c.key%2
-		ours := s.covered(register, half)
-		c.lanes = ours & other.covered(register, half)
-		if changed = changed || c.lanes != ours; c.lanes != 0 && !slices.Contains(kept, c) {
+// joinParked keeps the facts that hold on both paths.
+func (s *state) joinParked(other *state) (changed bool) {
+	var kept []parking
+	for _, c := range slices.Concat(s.parked, other.parked) {
+		register, half := c.register, c.half
+		ours := s.parkedOrActive(register, half)
+		c.lanes = ours & other.parkedOrActive(register, half)
+		changed = changed || c.lanes != ours
+		if c.lanes != 0 && !slices.Contains(kept, c) {
 			kept = append(kept, c)
 		}
 	}
-	s.covers = kept
+	s.parked = kept
 	return changed
 }
 
@@ -100,11 +103,11 @@ func (w *wave) maskWord(operand *asm.Operand, half int) maskWord {
 	return word
 }
 
-func (w *wave) coveredBy(m maskWord, half int) uint32 {
+func (w *wave) parkedOrActiveIn(m maskWord, half int) uint32 {
 	if m.register == noRegister {
 		return 0
 	}
-	return w.covered(m.register, half)
+	return w.parkedOrActive(m.register, half)
 }
 
 // applyLogic writes one word of a result, and returns the lanes of both operands that are surely in one of them.
@@ -112,15 +115,15 @@ func (w *wave) applyLogic(l logic, dest, half int, a, b maskWord) (result value,
 	exec := asm.EXEC + half
 	switch {
 	case a.register == exec:
-		inEither = w.coveredBy(b, half)
+		inEither = w.parkedOrActiveIn(b, half)
 	case b.register == exec:
-		inEither = w.coveredBy(a, half)
+		inEither = w.parkedOrActiveIn(a, half)
 	}
 	result = l.apply(a.value, b.value)
 	var parked uint32
 	switch {
 	case l.joins:
-		result, parked = or(result, constant(inEither)), w.coveredBy(a, half)|w.coveredBy(b, half)
+		result, parked = or(result, constant(inEither)), w.parkedOrActiveIn(a, half)|w.parkedOrActiveIn(b, half)
 	case l.splitsWithFirst && a.register == exec, l.splitsWithSecond && b.register == exec:
 		parked = inEither
 	}
@@ -128,12 +131,12 @@ func (w *wave) applyLogic(l logic, dest, half int, a, b maskWord) (result value,
 		return result, inEither
 	}
 	w.set(dest, result)
-	w.addCover(dest, half, parked)
+	w.park(dest, half, parked)
 	if dest == exec && l.splitsWithFirst && a.register != noRegister {
-		w.addCover(a.register, half, inEither)
+		w.park(a.register, half, inEither)
 	}
 	if dest == exec && l.splitsWithSecond && b.register != noRegister {
-		w.addCover(b.register, half, inEither)
+		w.park(b.register, half, inEither)
 	}
 	return result, inEither
 }
@@ -161,12 +164,14 @@ func intoEXEC(l logic, words int, saves bool) func(*wave) {
 		for half := range words {
 			old := maskWord{w.get(asm.EXEC + half), asm.EXEC + half}
 			kept, inEither := w.applyLogic(l, old.register, half, w.maskWord(&w.in.Operands[1], half), old)
-			if some = some.or(nonzero(kept)); saves {
+			some = some.or(nonzero(kept))
+			if saves {
 				kept = old.value
 			}
 			if dest := w.maskWord(&w.in.Operands[0], half).register; dest != noRegister {
-				if w.set(dest, kept); saves && l.splitsWithSecond {
-					w.addCover(dest, half, inEither)
+				w.set(dest, kept)
+				if saves && l.splitsWithSecond {
+					w.park(dest, half, inEither)
 				}
 			}
 		}
@@ -179,9 +184,9 @@ func moveMask(words int) func(*wave) {
 	return func(w *wave) {
 		for half := range words {
 			if dest, from := w.maskWord(&w.in.Operands[0], half), w.maskWord(&w.in.Operands[1], half); dest.register != noRegister {
-				parked := w.coveredBy(from, half)
+				parked := w.parkedOrActiveIn(from, half)
 				w.set(dest.register, from.value)
-				w.addCover(dest.register, half, parked)
+				w.park(dest.register, half, parked)
 			}
 		}
 	}
@@ -194,10 +199,10 @@ func (w *wave) mask(low, high value) condition {
 	}
 	spread := func(v value, half int) condition {
 		lanes := uint64(v.bits) << (32 * half)
-		return condition{uint64(v.word) << (32 * half), v.within(lanes).reaching(1)}
+		return condition{uint64(v.word) << (32 * half), v.inLanes(lanes).inBits(1)}
 	}
 	a, b := spread(low, 0), spread(high, 1)
-	return condition{a.holds | b.holds, a.union(b.doubt)}
+	return condition{a.holds | b.holds, a.union(b.uncertainty)}
 }
 
 func (w *wave) maskAt(register int) condition { return w.mask(w.get(register), w.get(register+1)) }
@@ -206,9 +211,9 @@ func (w *wave) maskAt(register int) condition { return w.mask(w.get(register), w
 func (w *wave) setMask(dest asm.Registers, c condition) {
 	c = c.and(w.maskAt(asm.EXEC))
 	for half := range min(int(dest.Count), w.gpu.WaveSize/32) {
-		d := c.within(uint64(allBits) << (32 * half))
-		d = d.reaching(uint32(d.lanes >> (32 * half)))
+		d := c.inLanes(uint64(allBits) << (32 * half))
+		d = d.inBits(uint32(d.lanes >> (32 * half)))
 		d.lanes, d.lost = everyLaneIf(d.lanes != 0), everyLaneIf(d.lost != 0)
-		w.set(int(dest.First)+half, value{word: uint32(c.holds >> (32 * half)), doubt: d})
+		w.set(int(dest.First)+half, value{word: uint32(c.holds >> (32 * half)), uncertainty: d})
 	}
 }

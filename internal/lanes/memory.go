@@ -15,15 +15,15 @@ const (
 )
 
 func pointerTo(address uint32) value {
-	return value{word: address, doubt: guessed(because(pointer, 0))}
+	return value{word: address, uncertainty: guessed(because(pointer, 0))}
 }
 
 // segments hold the bytes that are known or guessed, by made-up address.
 type segments map[uint32]value
 
-func (s segments) store(address uint32, bytes int, word uint64, d doubt) {
+func (s segments) store(address uint32, bytes int, word uint64, d uncertainty) {
 	for i := range bytes {
-		s[address+uint32(i)] = value{word: uint32(uint8(word >> (8 * i))), doubt: d.reaching(0xff)}
+		s[address+uint32(i)] = value{word: uint32(uint8(word >> (8 * i))), uncertainty: d.inBits(0xff)}
 	}
 }
 
@@ -37,7 +37,7 @@ func (s segments) load(address, bytes uint32, why cause) (v value) {
 			}
 			b = unknown(why)
 		}
-		v = value{word: v.word | b.word<<(8*i), doubt: v.union(b.reaching(0xff << (8 * i)))}
+		v = value{word: v.word | b.word<<(8*i), uncertainty: v.union(b.inBits(0xff << (8 * i)))}
 	}
 	return v
 }
@@ -130,7 +130,8 @@ func slotAt(address value, words int) (slot int, found bool) {
 
 func storeSpill(w *wave) {
 	data, address, private := w.spillPlace()
-	if w.lose(); !private {
+	w.lose()
+	if !private {
 		return
 	}
 	slot, found := slotAt(address, int(data.Count))

@@ -285,7 +285,7 @@ func signExtend(a value) value { return field(a, 0, 16, true) }
 func exceeds(isLess func(a, b value) condition) func(a, b, _ value) condition {
 	return func(a, b, _ value) condition {
 		c, tie := isLess(b, a), equal(a, b)
-		c.doubt = c.union(unset.within(tie.holds).reaching(1))
+		c.uncertainty = c.union(unset.inLanes(tie.holds).inBits(1))
 		return c
 	}
 }

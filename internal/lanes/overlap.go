@@ -37,7 +37,7 @@ func (s *Site) touchedPieces() *pieceSet {
 
 // Exact reports whether the addresses are known, and whether every later execution has the same ones.
 func (s *Site) Exact() (first, always bool) {
-	first = s.reached && s.doubt.lanes == 0 && s.maskDoubt.lanes == 0
+	first = s.reached && s.uncertainty.lanes == 0 && s.maskUncertainty.lanes == 0
 	return first, first && !s.varies
 }
 
@@ -63,7 +63,8 @@ func (s *Site) Overlaps(other *Site) (atAll, surely bool) {
 			if !touches(s.all, b) {
 				continue
 			}
-			if atAll = true; !s.specialised || touches(s.byWave[index], b) {
+			atAll = true
+			if !s.specialised || touches(s.byWave[index], b) {
 				return true, true
 			}
 		}

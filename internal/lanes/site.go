@@ -26,18 +26,18 @@ const (
 type Site struct {
 	Opcode *ldsmodel.Opcode // nil for a load into LDS
 
-	number  int
-	form    func(*wave) value // the lower address
-	offsets [2]int64          // from that
-	bytes   int
+	number  int               // among the kernel's sites
+	form    func(*wave) value // gives the lower of the addresses that each lane forms
+	offsets [2]int64          // of each address from the lower one
+	bytes   int               // at each address
 
 	addresses []uint32 // by work-item
 	active    []uint64 // by wave
 	waveSize  int
 	reached   bool
 	varies    bool // later executions may touch other bytes
-	// What is in doubt in the active lanes' addresses, and in which lanes those are.
-	doubt, maskDoubt doubt
+	// What is uncertain about the active lanes' addresses, and about which lanes are active.
+	uncertainty, maskUncertainty uncertainty
 
 	specialised bool // the kernel's waves do not all run the same code
 	footprint
@@ -111,34 +111,40 @@ func newFill(in *asm.Instruction) *Site {
 	return s
 }
 
-// record adds one wave's sighting. Lanes that may be active are taken to be.
-func (s *Site) record(index int, seen *sighting, absent uint64) {
-	if !seen.reached {
+// record adds one wave's first execution.
+func (s *Site) record(wave int, first *firstExecution, absent uint64) {
+	if !first.reached {
 		return
 	}
-	active := (seen.active.holds | seen.active.lanes) &^ absent
-	s.reached, s.varies, s.active[index] = true, s.varies || seen.varies, active
-	s.doubt, s.maskDoubt = s.doubt.union(seen.address.within(active)), s.maskDoubt.union(seen.active.within(active))
-	addresses := s.addresses[index*s.waveSize:]
+	active := first.mayBeActive() &^ absent
+	s.reached, s.varies, s.active[wave] = true, s.varies || first.varies, active
+	s.uncertainty = s.uncertainty.union(first.address.inLanes(active))
+	s.maskUncertainty = s.maskUncertainty.union(first.active.inLanes(active))
+	addresses := s.addresses[wave*s.waveSize:]
 	for lane := range min(len(addresses), s.waveSize) {
-		addresses[lane] = seen.address.at(lane)
+		addresses[lane] = first.address.at(lane)
 	}
 }
 
 // Status says how far the addresses can be trusted, and unless they are known, why.
 func (s *Site) Status() (Status, string) {
+	if !s.reached {
+		return Unknown, "the address " + because(unreached, 0).explain()
+	}
+	return statusOf(s.uncertainty, s.maskUncertainty)
+}
+
+func statusOf(address, mask uncertainty) (Status, string) {
 	const subject = "the address "
 	switch {
-	case !s.reached:
-		return Unknown, subject + because(unreached, 0).explain()
-	case s.doubt.lost != 0:
-		return Unknown, subject + s.doubt.loss.explain()
-	case s.doubt.guess.kind() == pointer:
-		return Unknown, subject + s.doubt.guess.explain()
-	case s.maskDoubt.lanes != 0 && s.doubt.guess.kind() <= maskedWrite:
-		return Assumed, "every lane that may be active is taken to be, since EXEC " + max(s.maskDoubt.guess, s.maskDoubt.loss).explain()
-	case s.doubt.lanes != 0:
-		return Assumed, subject + s.doubt.guess.explain()
+	case address.lost != 0:
+		return Unknown, subject + address.loss.explain()
+	case address.guess.kind() == pointer:
+		return Unknown, subject + address.guess.explain()
+	case mask.lanes != 0 && address.guess.kind() <= maskedWrite:
+		return Assumed, "every lane that may be active is taken to be, since EXEC " + max(mask.guess, mask.loss).explain()
+	case address.lanes != 0:
+		return Assumed, subject + address.guess.explain()
 	}
 	return Known, ""
 }
@@ -148,7 +154,8 @@ func (s *Site) Access(buffer []int64) ldsmodel.Access {
 	buffer = buffer[:0]
 	for index, active := range s.active {
 		for lane, address := range s.addresses[index*s.waveSize : min((index+1)*s.waveSize, len(s.addresses))] {
-			if buffer = append(buffer, int64(address)); active>>lane&1 == 0 {
+			buffer = append(buffer, int64(address))
+			if active>>lane&1 == 0 {
 				buffer[len(buffer)-1] = ldsmodel.Inactive
 			}
 		}

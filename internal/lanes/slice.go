@@ -1,10 +1,14 @@
 package lanes
 
 import (
+	"context"
+	"errors"
 	"slices"
 	"strings"
 
 	"ldsperf/internal/asm"
+	"ldsperf/internal/diag"
+	"ldsperf/internal/ir"
 )
 
 // needs are the registers whose values may reach an address, a branch or EXEC.
@@ -20,35 +24,36 @@ func (n *needs) join(other *needs) bool {
 }
 
 // dropUnneeded removes the steps that no address depends on, which are most of a kernel.
-func (p *program) dropUnneeded() {
-	const mostPasses = 32
+func (p *program) dropUnneeded(ctx context.Context) error {
+	// With indexed registers, any instruction may write any of them.
 	if slices.ContainsFunc(p.Code, func(in *asm.Instruction) bool { return in.Name == "s_set_gpr_idx_on" }) {
-		return
+		return nil
 	}
-	before, needed := make([]needs, len(p.Blocks)), make([]bool, len(p.Code))
-	for pass, grew := 0, true; grew; pass++ {
-		if grew = false; pass == mostPasses {
-			return
+	needed := make([]bool, len(p.Code))
+	// The last pass through a block starts from its final state, so its verdicts are the ones left.
+	through := func(block int, n needs) needs {
+		if !p.isWalked(block) {
+			return needs{}
 		}
-		for _, block := range slices.Backward(p.order) {
-			if !p.useful[block] {
-				continue
-			}
-			b, n := &p.Blocks[block], needs{}
-			for _, successor := range b.Successors() {
-				n.join(&before[successor])
-			}
-			for i := b.End - 1; i >= b.First; i-- {
-				needed[i] = n.passBack(p.Code[i], p.sites[i] != nil)
-			}
-			grew = before[block].join(&n) || grew
+		b := &p.Blocks[block]
+		for i := b.End - 1; i >= b.First; i-- {
+			needed[i] = n.passBack(p.Code[i], p.sites[i] != nil)
 		}
+		return n
+	}
+	join := func(into *needs, from needs) bool { return into.join(&from) }
+	if _, err := (ir.Dataflow[needs]{Through: through, Join: join}).Backward(ctx, p.Flow); err != nil {
+		if _, tooTangled := errors.AsType[*diag.Error](err); tooTangled {
+			return nil // running every step is slower, but as right
+		}
+		return err
 	}
 	for i := range p.steps {
 		if !needed[i] {
 			p.steps[i] = nil
 		}
 	}
+	return nil
 }
 
 var execRegisters = asm.Registers{First: asm.EXEC, Count: 2}

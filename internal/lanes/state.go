@@ -33,9 +33,12 @@ var unsetPage = func() *page {
 type state struct {
 	pages  []*page
 	owner  *owner
-	covers []cover  // never changed in place
-	passed blockSet // the blocks that have run on every path
+	parked []parking // never changed in place
+	passed blockSet  // the blocks that have run on every path
 	work   *int
+
+	// These are counted only for listeners, and are Indefinite where the paths disagree.
+	iteration, epoch int
 }
 
 type blockSet []uint64
@@ -70,8 +73,9 @@ func (s *state) put(register int, v value) {
 
 // set is put for an instruction's result.
 func (s *state) set(register int, v value) {
-	if s.put(register, v); s.covers != nil {
-		s.dropCovers(register)
+	s.put(register, v)
+	if s.parked != nil {
+		s.dropParked(register)
 	}
 }
 
@@ -85,15 +89,21 @@ func (s *state) forget(first, end int, why cause) {
 
 func (s *state) forgetSpills(why cause) { s.forget(firstSlot, len(s.pages)*pageSize, why) }
 
+// fork returns an independent copy. Both give up the pages that they share, so that the first to write copies one.
 func (s *state) fork() *state {
 	s.owner = &owner{}
 	*s.work += (len(s.pages) + len(s.passed)) / 8
-	return &state{slices.Clone(s.pages), &owner{}, s.covers, slices.Clone(s.passed), s.work}
+	return &state{
+		pages: slices.Clone(s.pages), owner: &owner{}, parked: s.parked, passed: slices.Clone(s.passed), work: s.work,
+		iteration: s.iteration, epoch: s.epoch,
+	}
 }
 
 // join makes the state stand for another's paths too, and reports whether that changed it.
 func (s *state) join(other *state, why cause) (changed bool) {
-	changed = s.joinCovers(other)
+	changed = s.joinParked(other)
+	changed = joinCount(&s.iteration, other.iteration) || changed
+	changed = joinCount(&s.epoch, other.epoch) || changed
 	for index := range max(len(s.pages), len(other.pages)) {
 		theirs := other.page(index)
 		if s.page(index) == theirs {
@@ -102,7 +112,7 @@ func (s *state) join(other *state, why cause) (changed bool) {
 		*s.work += pageSize
 		for i := range theirs.values {
 			if ours := &s.page(index).values[i]; *ours != theirs.values[i] {
-				if joined := either(*ours, theirs.values[i], why); joined != *ours {
+				if joined := joinValues(*ours, theirs.values[i], why); joined != *ours {
 					s.put(index*pageSize+i, joined)
 					changed = true
 				}
@@ -114,4 +124,12 @@ func (s *state) join(other *state, why cause) (changed bool) {
 		s.passed[i] &= word
 	}
 	return changed
+}
+
+func joinCount(into *int, other int) (changed bool) {
+	if *into == other || *into == Indefinite {
+		return false
+	}
+	*into = Indefinite
+	return true
 }

@@ -11,15 +11,16 @@ import (
 	"ldsperf/internal/formula"
 	"ldsperf/internal/ir"
 	"ldsperf/internal/target"
+	"ldsperf/internal/work"
 )
 
-func trace(t *testing.T, k *asmfile.Kernel, launch Launch) []*Site {
+func trace(t *testing.T, k *ir.Kernel, launch Launch) []*Site {
 	t.Helper()
 	flow, err := ir.NewFlow(k.Code)
 	if err != nil {
 		t.Fatal(err)
 	}
-	sites, err := (&Tracer{Exert: func(int) error { return nil }}).Trace(k, flow, launch)
+	sites, err := new(Tracer).Trace(t.Context(), k, flow, launch, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -27,9 +28,9 @@ func trace(t *testing.T, k *asmfile.Kernel, launch Launch) []*Site {
 }
 
 // read takes a fragment with "|" for its line ends.
-func read(t *testing.T, gpu target.ID, code string) *asmfile.Kernel {
+func read(t *testing.T, gpu target.ID, code string) *ir.Kernel {
 	t.Helper()
-	file, err := asmfile.Read(strings.ReplaceAll(code, " | ", "\n"), asmfile.Options{GPU: new(target.Of(gpu))})
+	file, err := asmfile.Read(t.Context(), strings.ReplaceAll(code, " | ", "\n"), asmfile.Options{GPU: new(target.Of(gpu))})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -164,14 +165,54 @@ func TestEndlessLoopEndsAndWorkCanBeStopped(t *testing.T) {
 		t.Error("an address after an endless loop is known")
 	}
 	flow, _ := ir.NewFlow(k.Code)
-	stop, calls := errors.New("stop"), 0
-	_, err := (&Tracer{Exert: func(int) error {
-		if calls++; calls > 1 {
-			return stop
-		}
-		return nil
-	}}).Trace(k, flow, launch)
-	if !errors.Is(err, stop) {
+	meter := &limitedMeter{left: 1000}
+	if _, err := new(Tracer).Trace(work.WithMeter(t.Context(), meter), k, flow, launch, nil); !errors.Is(err, errStop) {
 		t.Errorf("got %v", err)
+	}
+}
+
+var errStop = errors.New("stop")
+
+// limitedMeter allows so many units of work.
+type limitedMeter struct{ left int }
+
+func (m *limitedMeter) Reserve(int64) error { return nil }
+
+func (m *limitedMeter) Spend(units int) error {
+	m.left -= units
+	if m.left < 0 {
+		return errStop
+	}
+	return nil
+}
+
+func TestEvents(t *testing.T) {
+	const loop = "v_lshlrev_b32 v1, 2, v0 | 1: | ds_write_b32 v1, v0 | s_barrier | v_lshlrev_b32 v1, 1, v1 | " +
+		"s_sub_u32 s2, s2, 1 | s_cmp_lg_u32 s2, 0 | s_cbranch_scc1 1b | ds_read_b32 v2, v0"
+	for name, c := range map[string]struct {
+		code      string
+		workItems int
+		want      []string // wave, line, iteration, epoch, lane 1's address and status
+	}{
+		"a counted loop": {"s_mov_b32 s2, 2 | " + loop, 66, []string{
+			"0 4 0 0 4 known", "0 4 1 1 8 known", "0 10 0 2 1 known", "1 4 0 0 260 known", "1 4 1 1 520 known", "1 10 0 2 65 known",
+		}},
+		"a loop of unknown length": {loadScalar + loop, 64, []string{
+			"0 4 0 0 4 known", "0 4 1 1 8 known", "0 4 -1 -1 8 assumed", "0 10 0 -1 1 known",
+		}},
+		"a barrier on one path": {"s_cbranch_scc1 1f | s_barrier | 1: | ds_read_b32 v2, v0", 64, []string{"0 4 0 -1 1 known"}},
+		"an inactive lane":      {"s_mov_b64 exec, 1 | ds_read_b32 v2, v0", 64, []string{"0 2 0 0 -1 known"}},
+	} {
+		k := read(t, target.GFX942, c.code)
+		flow, _ := ir.NewFlow(k.Code)
+		var got []string
+		_, err := new(Tracer).Trace(t.Context(), k, flow, Launch{Workgroup: [3]int{c.workItems, 1, 1}}, func(e *Event) error {
+			access, status, _ := e.Access(nil)
+			got = append(got, fmt.Sprint(e.Wave, k.Code[e.Index].Line, e.Iteration, e.Epoch, access.Addresses[1], " ", status))
+			return nil
+		})
+		if err != nil || !slices.Equal(slices.Compact(got), c.want) {
+			t.Errorf("%s: got %q and %v, want %q", name, got, err, c.want)
+		}
 	}
 }

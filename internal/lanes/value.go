@@ -8,55 +8,61 @@ const (
 	allBits  = ^uint32(0)
 )
 
-// doubt says how far a value may be from the truth. The zero value is none.
-type doubt struct {
-	lanes uint64 // in which the bits may be otherwise
-	lost  uint64 // those of them in which the bits are not even a guess
+// uncertainty says which bits of a value may be wrong, in which lanes, and why. The zero value is certainty.
+//
+// An uncertain bit is guessed if the value holds a plausible figure for it, such as 0 for the
+// workgroup id. It is lost if nothing is known of it, as with data from memory.
+type uncertainty struct {
+	lanes uint64 // in which the bits may be wrong
+	lost  uint64 // those of the lanes in which the bits are lost
 	bits  uint32
-	guess cause
-	loss  cause
+	guess cause // why some bits are guessed
+	loss  cause // why some bits are lost
 }
 
-func guessed(why cause) doubt { return doubt{lanes: allLanes, bits: allBits, guess: why} }
+func guessed(why cause) uncertainty { return uncertainty{lanes: allLanes, bits: allBits, guess: why} }
 
-// union is the doubt of what depends on both.
-func (d doubt) union(e doubt) doubt {
-	return doubt{d.lanes | e.lanes, d.lost | e.lost, d.bits | e.bits, max(d.guess, e.guess), max(d.loss, e.loss)}
+// union is the uncertainty of something that depends on both.
+func (d uncertainty) union(e uncertainty) uncertainty {
+	return uncertainty{lanes: d.lanes | e.lanes, lost: d.lost | e.lost, bits: d.bits | e.bits, guess: max(d.guess, e.guess), loss: max(d.loss, e.loss)}
 }
 
-// reaching moves the doubt to the given bits of a result.
-func (d doubt) reaching(bits uint32) doubt {
+// inBits is the uncertainty of a result in which only the given bits depend on the uncertain ones.
+func (d uncertainty) inBits(bits uint32) uncertainty {
 	if bits == 0 || d.bits == 0 {
-		return doubt{}
+		return uncertainty{}
 	}
 	d.bits = bits
 	return d
 }
 
-// within keeps the doubt about some lanes.
-func (d doubt) within(lanes uint64) doubt {
-	if d.lanes &= lanes; d.lanes == 0 {
-		return doubt{}
+// inLanes keeps only the uncertainty about the given lanes.
+func (d uncertainty) inLanes(lanes uint64) uncertainty {
+	d.lanes &= lanes
+	if d.lanes == 0 {
+		return uncertainty{}
 	}
-	if d.lost &= lanes; d.lost == 0 {
+	d.lost &= lanes
+	if d.lost == 0 {
 		d.loss = 0
 	}
 	return d
 }
 
-func (d doubt) total() bool { return d.bits == allBits && d.lost == allLanes }
+// total reports whether nothing at all is known, so that there is no point in computing lanes.
+func (d uncertainty) total() bool { return d.bits == allBits && d.lost == allLanes }
 
 // value is a register's 32 bits in every lane. Its lanes are never changed, so copies share them.
 type value struct {
 	each *[width]uint32 // or nil, if all lanes hold word
 	word uint32
-	doubt
+	uncertainty
 }
 
 func constant(word uint32) value { return value{word: word} }
 
 func unknown(why cause) value {
-	return value{doubt: doubt{lanes: allLanes, lost: allLanes, bits: allBits, loss: why}}
+	return value{uncertainty: uncertainty{lanes: allLanes, lost: allLanes, bits: allBits, loss: why}}
 }
 
 var unset = unknown(because(neverSet, 0))
@@ -81,7 +87,7 @@ func (v value) fixed() (uint32, bool) { return v.word, v.each == nil && v.bits =
 
 // lane returns one lane's value as a scalar.
 func (v value) lane(lane int) value {
-	scalar := value{word: v.at(lane), doubt: v.within(1 << lane)}
+	scalar := value{word: v.at(lane), uncertainty: v.inLanes(1 << lane)}
 	scalar.lanes, scalar.lost = everyLaneIf(scalar.lanes != 0), everyLaneIf(scalar.lost != 0)
 	return scalar
 }
@@ -104,13 +110,13 @@ func (v value) possible() (ones, zeros uint32) {
 	return ones | v.bits, zeros | v.bits
 }
 
-// combine applies f in each lane. The caller says how the operands' doubts reach the result.
-func combine(a, b value, d doubt, f func(x, y uint32) uint32) value {
+// combine applies f in each lane. The caller says how the operands' uncertainty reaches the result.
+func combine(a, b value, d uncertainty, f func(x, y uint32) uint32) value {
 	switch {
 	case d.total():
-		return value{doubt: d}
+		return value{uncertainty: d}
 	case a.each == nil && b.each == nil:
-		return value{word: f(a.word, b.word), doubt: d}
+		return value{word: f(a.word, b.word), uncertainty: d}
 	}
 	each := new([width]uint32)
 	if b.each == nil {
@@ -122,20 +128,20 @@ func combine(a, b value, d doubt, f func(x, y uint32) uint32) value {
 			each[lane] = f(a.at(lane), y)
 		}
 	}
-	return value{each: each, doubt: d}
+	return value{each: each, uncertainty: d}
 }
 
-// combine3 is combine for three operands, whose doubts reach the given bits.
+// combine3 is combine for three operands, whose uncertainty reaches the given bits.
 func combine3(a, b, c value, reached uint32, f func(x, y, z uint32) uint32) value {
-	d := a.union(b.doubt).union(c.doubt).reaching(reached)
+	d := a.union(b.uncertainty).union(c.uncertainty).inBits(reached)
 	switch {
 	case d.total():
-		return value{doubt: d}
+		return value{uncertainty: d}
 	case a.each == nil && b.each == nil && c.each == nil:
-		return value{word: f(a.word, b.word, c.word), doubt: d}
+		return value{word: f(a.word, b.word, c.word), uncertainty: d}
 	}
 	result := perLane(func(lane int) uint32 { return f(a.at(lane), b.at(lane), c.at(lane)) })
-	result.doubt = d
+	result.uncertainty = d
 	return result
 }
 
@@ -156,32 +162,33 @@ func difference(a, b value, lanes uint64) (differing uint32, where uint64) {
 	return differing, where
 }
 
-// either is the value where two paths meet. The first one's bits stand as the guess.
-func either(a, b value, why cause) value {
-	if a == unset != (b == unset) {
+// joinValues is the value where two paths meet. The first one's bits stand as the guess.
+func joinValues(a, b value, why cause) value {
+	if (a == unset) != (b == unset) { // a register that only one path sets is taken to have that path's value
 		if a == unset {
 			a = b
 		}
-		a.doubt = a.union(guessed(why))
+		a.uncertainty = a.union(guessed(why))
 		return a
 	}
-	if a.doubt = a.union(b.doubt); !a.total() {
+	a.uncertainty = a.union(b.uncertainty)
+	if !a.total() {
 		differing, where := difference(a, b, allLanes)
-		a.doubt = a.union(doubt{lanes: where, bits: differing, guess: why}.reaching(differing))
+		a.uncertainty = a.union(uncertainty{lanes: where, bits: differing, guess: why}.inBits(differing))
 	}
 	return a
 }
 
-// condition is a truth in every lane. Of its doubt's bits, only the lowest is used.
+// condition is a truth in every lane. Of its uncertainty's bits, only the lowest is used.
 type condition struct {
 	holds uint64
-	doubt
+	uncertainty
 }
 
-func (c condition) not() condition { return condition{^c.holds, c.doubt} }
+func (c condition) not() condition { return condition{^c.holds, c.uncertainty} }
 
 func (c condition) and(e condition) condition {
-	return condition{c.holds & e.holds, c.within(e.holds | e.lanes).union(e.within(c.holds | c.lanes))}
+	return condition{c.holds & e.holds, c.inLanes(e.holds | e.lanes).union(e.inLanes(c.holds | c.lanes))}
 }
 
 func (c condition) or(e condition) condition { return c.not().and(e.not()).not() }
@@ -189,7 +196,7 @@ func (c condition) or(e condition) condition { return c.not().and(e.not()).not()
 func (c condition) number() value { return choose(c, constant(1), constant(0)) }
 
 func compare(a, b value, f func(x, y uint32) bool) condition {
-	c := condition{doubt: a.union(b.doubt).reaching(1)}
+	c := condition{uncertainty: a.union(b.uncertainty).inBits(1)}
 	if a.each == nil && b.each == nil || c.lost == allLanes {
 		c.holds = everyLaneIf(f(a.word, b.word))
 		return c
@@ -219,10 +226,10 @@ func nonzero(v value) condition { return equal(v, constant(0)).not() }
 
 // choose takes a where the condition holds, and b elsewhere.
 func choose(c condition, a, b value) value {
-	d := a.within(c.holds | c.lanes).union(b.within(^c.holds | c.lanes))
+	d := a.inLanes(c.holds | c.lanes).union(b.inLanes(^c.holds | c.lanes))
 	if c.lanes != 0 {
 		differing, _ := difference(a, b, c.lanes)
-		d = d.union(c.reaching(differing | d.bits))
+		d = d.union(c.inBits(differing | d.bits))
 	}
 	switch {
 	case c.holds == 0:
@@ -236,6 +243,6 @@ func choose(c condition, a, b value) value {
 			return b.at(lane)
 		})
 	}
-	a.doubt = d
+	a.uncertainty = d
 	return a
 }

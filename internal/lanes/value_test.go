@@ -20,13 +20,13 @@ func blurred(r *rand.Rand) (doubtful, actual value) {
 	if r.IntN(3) == 0 {
 		return actual, actual
 	}
-	d := guessed(because(workgroupID, 0)).reaching(word() & r.Uint32() << r.IntN(24))
+	d := guessed(because(workgroupID, 0)).inBits(word() & r.Uint32() << r.IntN(24))
 	doubtful = constant(actual.word ^ r.Uint32()&d.bits)
 	if actual.each != nil {
-		d = d.within(r.Uint64())
+		d = d.inLanes(r.Uint64())
 		doubtful = perLane(func(lane int) uint32 { return actual.at(lane) ^ r.Uint32()&d.bits*uint32(d.lanes>>lane&1) })
 	}
-	if doubtful.doubt = d; r.IntN(2) == 0 {
+	if doubtful.uncertainty = d; r.IntN(2) == 0 {
 		doubtful.lost = d.lanes
 	}
 	return doubtful, actual
@@ -49,8 +49,8 @@ func TestNoOperationHidesADoubt(t *testing.T) {
 			c, z := blurred(r)
 			got, want := all[name].apply(w, a, b, c), all[name].apply(w, x, y, z)
 			for lane := range width {
-				if wrong := got.at(lane) ^ want.at(lane); wrong&^got.within(1<<lane).bits != 0 && want.bits == 0 {
-					t.Fatalf("%s of %#x, %#x, %#x: bits %#x of lane %d are wrong, and the doubt is %+v", name, x.at(lane), y.at(lane), z.at(lane), wrong, lane, got.doubt)
+				if wrong := got.at(lane) ^ want.at(lane); wrong&^got.inLanes(1<<lane).bits != 0 && want.bits == 0 {
+					t.Fatalf("%s of %#x, %#x, %#x: bits %#x of lane %d are wrong, and the doubt is %+v", name, x.at(lane), y.at(lane), z.at(lane), wrong, lane, got.uncertainty)
 				}
 			}
 		}

@@ -1,11 +1,13 @@
 package lanes
 
 import (
+	"context"
 	"slices"
 
 	"ldsperf/internal/asm"
 	"ldsperf/internal/diag"
 	"ldsperf/internal/ir"
+	"ldsperf/internal/work"
 )
 
 // arrivals are the states that wait to run a block. Those that come round a loop are
@@ -16,80 +18,107 @@ type arrivals struct {
 	returned  *state // all that have come round so far
 }
 
+// walkSettings are what differs between the runs of one wave.
+type walkSettings struct {
+	// A loop is run iteration by iteration for so many steps, unless a branch that is not known
+	// may leave it. After that, its iterations are merged until the merged state stops changing.
+	unrollBudget int
+	roundsUp     bool // inexact reciprocals, instead of down
+	counts       bool // iterations and barriers, for the events
+}
+
 // walk takes one wave along every path that it may follow.
 type walk struct {
 	*program
 	wave
-	sightings []sighting // by site
-	waiting   []arrivals // by rank
-	next      int        // no lower rank is waiting
-	visited   blockSet
-	work      int
+	walkSettings
+	listener Listener
+	event    Event // reused for each call of the listener
 
-	// A loop is run iteration by iteration while there is an allowance for that, and no
-	// branch that is not known has left it. Otherwise its iterations are joined.
-	allowance  int
-	open       map[int]bool // by cycle
-	joinedShut bool         // a loop was joined only for want of an allowance
+	waiting []arrivals // by rank
+	next    int        // no block of a lower rank is waiting
+	visited blockSet
+	work    int // in steps
+
+	hasUnknownExit map[int]bool // by cycle: a branch that is not known may leave the loop
+	widened        bool         // some loop was merged early, because the unrolling budget ran out
 }
 
-func (w *walk) run(exert func(steps int) error) error {
-	const reportEvery = 4096
-	limit, reported := w.allowance+maxWorkPerWave, 0
-	for w.send(w.state, ir.Nowhere, 0); w.next < len(w.waiting); {
+func (p *program) newWalk(index int, settings walkSettings, listener Listener) *walk {
+	w := &walk{
+		program: p, walkSettings: settings, listener: listener,
+		wave:    wave{gpu: p.kernel.GPU, segments: p.segments, roundsUp: settings.roundsUp},
+		waiting: make([]arrivals, len(p.order)), hasUnknownExit: map[int]bool{},
+	}
+	w.event = Event{Wave: index, wave: &w.wave}
+	w.state = newState(len(p.Blocks), &w.work)
+	w.visited = slices.Clone(w.passed)
+	w.start(p.kernel, p.launch, index)
+	return w
+}
+
+var errTooTangled = diag.TooLargef("the branches are too tangled to follow the LDS addresses through; send less code at once")
+
+func (w *walk) run(ctx context.Context) error {
+	budget := work.NewBudget(ctx, work.Limit{Steps: w.unrollBudget + maxStepsPerWave, UnitsPerStep: unitsPerStep, Exceeded: errTooTangled})
+	w.send(w.state, ir.Nowhere, 0)
+	for w.next < len(w.waiting) {
 		block, a := w.order[w.next], &w.waiting[w.next]
 		switch {
 		case len(a.entering) > 0:
 			w.state = a.entering[0]
 			a.entering = slices.Delete(a.entering, 0, 1)
 		case a.returning != nil:
-			if w.state, a.returning = a.returning, nil; !w.goesRound(a, block) {
+			w.state, a.returning = a.returning, nil
+			if !w.needsIteration(a, block) {
 				continue
 			}
 		default:
 			w.next++
 			continue
 		}
-		if w.runBlock(block); w.work > limit {
-			return diag.OnLine(diag.TooLargef("the branches are too tangled to follow the LDS addresses through; send less code at once"), w.in.Line)
+		if err := w.runBlock(block); err != nil {
+			return err
 		}
-		if w.work >= reported+reportEvery {
-			if err := exert(w.work - reported); err != nil {
-				return err
-			}
-			reported = w.work
+		if err := budget.Spend(w.work - budget.Spent()); err != nil {
+			return diag.OnLine(err, w.in.Line)
 		}
 	}
-	return exert(w.work - reported)
+	return budget.Flush()
 }
 
-// goesRound reports whether a state that has come round a loop needs another iteration.
-func (w *walk) goesRound(a *arrivals, block int) bool {
-	if !w.open[w.cycle[block]] {
-		if w.work < w.allowance {
+// needsIteration reports whether a state that has come round a loop must go through it again.
+func (w *walk) needsIteration(a *arrivals, block int) bool {
+	if !w.hasUnknownExit[w.cycle[block]] {
+		if w.work < w.unrollBudget {
 			return true
 		}
-		w.joinedShut = true
+		w.widened = true
 	}
 	if a.returned == nil {
 		a.returned = w.state
-	} else if !a.returned.join(w.state, w.meeting(block)) {
+	} else if !a.returned.join(w.state, w.pathsMeetAt(block)) {
 		return false
 	}
 	w.state = a.returned.fork()
 	return true
 }
 
-func (w *walk) meeting(block int) cause {
+func (w *walk) pathsMeetAt(block int) cause {
 	return because(pathsDiffer, w.Code[w.Blocks[block].First].Line)
 }
 
-func (w *walk) runBlock(block int) {
-	b, first := &w.Blocks[block], !w.passed.has(block)
+func (w *walk) runBlock(block int) error {
+	b := &w.Blocks[block]
 	for i := b.First; i < b.End; i++ {
 		w.in = w.Code[i]
-		if site := w.sites[i]; site != nil {
-			w.see(site, first)
+		if w.sites[i] != nil {
+			if err := w.emit(block, i); err != nil {
+				return err
+			}
+		}
+		if w.counts && w.epoch != Indefinite && ir.ArrivesAtBarrier(w.in) {
+			w.epoch++
 		}
 		if step := w.steps[i]; step != nil {
 			step(&w.wave)
@@ -98,6 +127,28 @@ func (w *walk) runBlock(block int) {
 	w.work += b.End - b.First
 	w.passed.add(block)
 	w.visited.add(block)
+	w.leave(block)
+	return nil
+}
+
+// emit tells the listener of the site at an index, before its instruction changes any register.
+func (w *walk) emit(block, index int) error {
+	e := &w.event
+	e.Index, e.Site, e.First = index, w.sites[index], !w.passed.has(block)
+	e.Iteration, e.Epoch = w.iteration, w.epoch
+	e.pathUncertainty = uncertainty{}
+	if block != 0 {
+		e.pathUncertainty = w.strayJump
+	}
+	if w.roundedFor != 0 {
+		e.pathUncertainty = e.pathUncertainty.union(guessed(w.roundedFor))
+	}
+	return w.listener(e)
+}
+
+// leave sends the state at the end of a block to the blocks that may run next.
+func (w *walk) leave(block int) {
+	b := &w.Blocks[block]
 	if b.Next == ir.Nowhere || b.Taken == ir.Nowhere && !w.in.Has(asm.Conditional) {
 		w.send(w.state, block, max(b.Next, b.Taken))
 		return
@@ -105,7 +156,7 @@ func (w *walk) runBlock(block int) {
 	switch taken := w.branches(); {
 	case taken.lanes != 0:
 		if b.Taken == ir.Nowhere || w.cycle[b.Next] != w.cycle[block] || w.cycle[b.Taken] != w.cycle[block] {
-			w.open[w.cycle[block]] = true
+			w.hasUnknownExit[w.cycle[block]] = true
 		}
 		w.send(w.fork(), block, b.Next)
 		w.send(w.state, block, b.Taken)
@@ -129,7 +180,7 @@ var branchTests = map[string]struct {
 func (w *walk) branches() condition {
 	test, found := branchTests[w.in.Name]
 	if !found {
-		return condition{doubt: unset.doubt}
+		return condition{uncertainty: unset.uncertainty}
 	}
 	set := nonzero(w.get(test.register))
 	if test.register != asm.SCC && w.gpu.WaveSize == width {
@@ -141,52 +192,31 @@ func (w *walk) branches() condition {
 	return set
 }
 
+// send makes a state wait at a block. States that wait at one block are merged, unless a flag tells them apart.
 func (w *walk) send(s *state, from, to int) {
-	if to == ir.Nowhere || !w.useful[to] {
+	if to == ir.Nowhere || !w.leadsToSite[to] {
 		return
 	}
-	const mostApart = 4
+	const mostKeptApart = 4
 	rank := w.rank[to]
 	a, returns := &w.waiting[rank], from != ir.Nowhere && rank <= w.rank[from]
+	switch {
+	case !w.counts || from == ir.Nowhere:
+	case w.cycle[from] != w.cycle[to]:
+		s.iteration = 0
+	case returns && s.iteration != Indefinite:
+		s.iteration++
+	}
 	w.next = min(w.next, rank)
 	alike := slices.IndexFunc(a.entering, func(other *state) bool { return !w.separates(to, s, other) })
 	switch {
 	case returns && a.returning == nil:
 		a.returning = s
 	case returns:
-		a.returning.join(s, w.meeting(to))
-	case alike < 0 && len(a.entering) < mostApart:
+		a.returning.join(s, w.pathsMeetAt(to))
+	case alike < 0 && len(a.entering) < mostKeptApart:
 		a.entering = append(a.entering, s)
 	default:
-		a.entering[max(alike, 0)].join(s, w.meeting(to))
-	}
-}
-
-// sighting is what one wave does at a site.
-type sighting struct {
-	reached bool
-	address value
-	active  condition
-	varies  bool
-}
-
-// see records the address of an execution, which on some path may be the first.
-func (w *walk) see(site *Site, first bool) {
-	s := &w.sightings[site.number]
-	if !first && (s.varies || !w.hasFills) {
-		return
-	}
-	address, active := site.form(&w.wave), w.maskAt(asm.EXEC)
-	if !s.reached {
-		*s = sighting{reached: true, address: address, active: active}
-		return
-	}
-	why := w.here(pathsDiffer)
-	address = either(s.address, address, why)
-	active = condition{s.active.holds, s.active.union(active.doubt).union(guessed(why).within(active.holds ^ s.active.holds))}
-	if first {
-		s.address, s.active = address, active
-	} else {
-		s.varies = address.lanes&active.holds != 0 || active.lanes != 0
+		a.entering[max(alike, 0)].join(s, w.pathsMeetAt(to))
 	}
 }

@@ -16,8 +16,9 @@ type wave struct {
 	absent   uint64 // lanes beyond the end of the workgroup
 	in       *asm.Instruction
 
-	roundsUp   bool  // a reciprocal that is not exact
-	roundedFor cause // the last such
+	// The hardware may round an inexact reciprocal either way, so a wave that meets one is run both ways.
+	roundsUp   bool
+	roundedFor cause // the last inexact reciprocal, if there was one
 }
 
 func (w *wave) here(k kind) cause { return because(k, w.in.Line) }
@@ -33,7 +34,7 @@ func (w *wave) word(operand *asm.Operand, half int) value {
 		return constant(uint32(n))
 	case operand.Kind == asm.Integer:
 		// How a 32-bit literal with its top bit set is widened depends on the operand's type.
-		if isDoubtful := n < -16 && n >= math.MinInt32 || n>>31 == 1 && strings.Contains(w.in.Name, "i64"); !isDoubtful {
+		if isAmbiguous := n < -16 && n >= math.MinInt32 || n>>31 == 1 && strings.Contains(w.in.Name, "i64"); !isAmbiguous {
 			return constant(uint32(n >> 32))
 		}
 	case operand.Kind == asm.Float && !strings.Contains(w.in.Name, "64") && !strings.HasSuffix(w.in.Name, "16"):
@@ -83,7 +84,8 @@ func (w *wave) source(index int, t dataType) value {
 	if t.isShort() {
 		var first uint32
 		if w.takesHighHalf(operand, index) {
-			if first = 16; operand.Kind != asm.RegisterOperand {
+			first = 16
+			if operand.Kind != asm.RegisterOperand {
 				return unknown(w.here(unmodelled))
 			}
 		}
@@ -157,8 +159,9 @@ func (w *wave) writeActive(register int, v value) {
 	if sureOnes(low) != allBits || w.gpu.WaveSize == width && sureOnes(high) != allBits {
 		// Lanes that may be active are taken to be, so what they held is no loss.
 		active, old := w.mask(low, high), w.get(register)
-		active = condition{active.holds | active.lanes | w.absent, guessed(w.here(maskedWrite)).within(active.lanes &^ w.absent).reaching(1)}
-		if old.lost &^= active.holds; old.lost == 0 {
+		active = condition{active.holds | active.lanes | w.absent, guessed(w.here(maskedWrite)).inLanes(active.lanes &^ w.absent).inBits(1)}
+		old.lost &^= active.holds
+		if old.lost == 0 {
 			old.loss = 0
 		}
 		v = choose(active, v, old)

@@ -18,16 +18,22 @@ type Kind string
 const (
 	Missing   Kind = "missing"    // a value is used too early
 	TooStrict Kind = "too_strict" // a looser wait would do
-	Redundant Kind = "redundant"  // the wait retires nothing on any path
+	Redundant Kind = "redundant"  // the wait completes nothing on any path
 	Suspect   Kind = "suspect"    // LDS traffic is pending where it may matter
 )
 
 // Finding is a fault at one instruction.
+//
+// As far as the counters go, any choice of fixes is safe, and each cures its own finding without the others.
+// Deleting a wait also takes away a wait state, which the caller must check against the hazards.
 type Finding struct {
 	Index   int // in the code
 	Kind    Kind
 	Message string
-	Fix     string // lines to put before the instruction or, if it is a wait, in its place
+	// Fix is the wait to put before the instruction or, if that is a wait, in its place. An empty one deletes it.
+	Fix Counts
+	// Producer is the index of the youngest operation that a missing or suspect wait is for.
+	Producer int
 }
 
 // Overlap says whether two instructions touch the same bytes of LDS.
@@ -49,75 +55,125 @@ type AuditOptions struct {
 }
 
 // Audit checks the waits of finished code along every path, and returns its findings in the code's order.
+//
+// It first goes on after each missing wait as if that were there, so that one slip gives one finding. But
+// no fix may count on another being applied, so if any wait is missing, all fixes come from the code as it stands.
 func Audit(ctx context.Context, gpu target.ID, flow *ir.Flow, options AuditOptions) ([]Finding, error) {
-	a := &auditor{Rules: For(gpu, target.Hardware), options: options, code: flow.Code, ops: make([]Op, len(flow.Code)), waits: map[int32]*verdict{}}
-	indexes := make([]int32, len(flow.Code))
-	for i, in := range flow.Code {
-		if a.ops[i] = a.Prepare(in); a.ops[i].traffic == ldsFill {
-			indexes[i] = int32(i) // each is a buffer of its own, for Overlap to judge
-			a.ops[i].Buffers = indexes[i : i+1]
+	a := newAuditor(gpu, flow, options)
+	pass := a.newPass()
+	pass.assumesFixes = true
+	if err := pass.run(ctx); err != nil {
+		return nil, err
+	}
+	findings := pass.findings
+	if slices.ContainsFunc(findings, func(f Finding) bool { return f.Kind == Missing }) {
+		pass = a.newPass()
+		pass.toFix = map[int][]*Finding{}
+		for i, f := range findings {
+			pass.toFix[f.Index] = append(pass.toFix[f.Index], &findings[i])
 		}
-		if a.ops[i].shuffles || in.Name == "ds_nop" || in.Has(asm.Flat) {
-			a.ops[i].traffic = nothing
+		if err := pass.run(ctx); err != nil {
+			return nil, err
 		}
 	}
-	a.markFences()
-	through := func(block int, start auditState) auditState { return a.through(flow.Blocks[block], start) }
-	states, err := ir.Dataflow[auditState]{Through: through, Join: a.joinStates}.Forward(ctx, flow)
+	advice, err := pass.advise(ctx, findings)
 	if err != nil {
 		return nil, err
 	}
-	a.reporting = true
-	for rank, block := range flow.Order {
-		a.reached = rank < flow.Reachable
-		if a.through(flow.Blocks[block], states[block]); ctx.Err() != nil {
-			return nil, ctx.Err()
-		}
-	}
-	a.judgeWaits()
-	slices.SortStableFunc(a.findings, func(x, y Finding) int { return x.Index - y.Index })
-	return a.findings, nil
+	findings = append(findings, advice...)
+	slices.SortStableFunc(findings, func(x, y Finding) int { return x.Index - y.Index })
+	return findings, nil
 }
 
+// auditor is the code under audit, prepared once for all the passes over it.
 type auditor struct {
 	*Rules
 	options AuditOptions
-	code    []*asm.Instruction
+	flow    *ir.Flow
 	ops     []Op
-	waits   map[int32]*verdict
-
-	reporting, reached bool // in the last pass, and in code that the entry reaches
-	findings           []Finding
+	fences  []bool // by index: the wait may order memory for others, which registers do not show
 }
 
-// auditState is what is pending, and what would be but for the waits so far.
+func newAuditor(gpu target.ID, flow *ir.Flow, options AuditOptions) *auditor {
+	a := &auditor{Rules: For(gpu, target.Hardware), options: options, flow: flow, ops: make([]Op, len(flow.Code))}
+	for i, in := range flow.Code {
+		op := &a.ops[i]
+		*op = a.Prepare(in)
+		if op.traffic == ldsFill {
+			op.Buffers = []int32{int32(i)} // each is a buffer of its own, for Overlap to judge
+		}
+		if op.isShuffle || in.Name == "ds_nop" || in.Has(asm.Flat) {
+			op.traffic = nothing
+		}
+	}
+	a.markFences()
+	return a
+}
+
+// auditPass is one dataflow analysis of the code, followed by a sweep that records what it found.
+type auditPass struct {
+	*auditor
+	// assumesFixes makes the pass report early uses, and go on as if each missing wait were there.
+	assumesFixes bool
+	// toFix has an earlier pass's findings by index. This pass makes their fixes strict enough to work alone.
+	toFix map[int][]*Finding
+	// replaced has, by index, the waits to take instead of the written ones.
+	replaced map[int32]Counts
+
+	recording bool // the states are final
+	reachable bool // the entry reaches the block being recorded
+	findings  []Finding
+	usage     map[int32]*waitUsage // by the wait's index
+}
+
+func (a *auditor) newPass() *auditPass { return &auditPass{auditor: a, usage: map[int32]*waitUsage{}} }
+
+// auditState is what is pending, and what would be pending but for the waits so far.
 type auditState struct {
 	Pending
-	retired []retiree
+	completed []completed
 }
 
-func (a *auditor) joinStates(into *auditState, from auditState) bool {
+func (a *auditPass) run(ctx context.Context) error {
+	states, err := ir.Dataflow[auditState]{Through: a.through, Join: a.joinStates}.Forward(ctx, a.flow)
+	if err != nil {
+		return err
+	}
+	a.recording = true
+	for rank, block := range a.flow.Order {
+		a.reachable = rank < a.flow.Reachable
+		a.through(block, states[block])
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *auditPass) joinStates(into *auditState, from auditState) bool {
 	grew := into.Join(&from.Pending)
-	for _, r := range from.retired {
-		grew = a.remember(into, r) || grew
+	for _, c := range from.completed {
+		grew = a.follow(into, c) || grew
 	}
 	return grew
 }
 
-func (a *auditor) through(block ir.Block, start auditState) (s auditState) {
+func (a *auditPass) through(block int, start auditState) (s auditState) {
 	s.CopyFrom(&start.Pending)
-	s.retired = slices.Clone(start.retired)
-	for i := block.First; i < block.End; i++ {
+	s.completed = slices.Clone(start.completed)
+	b := &a.flow.Blocks[block]
+	for i := b.First; i < b.End; i++ {
 		switch op := &a.ops[i]; {
 		case op.Kind != asm.Operation:
 		case op.Has(asm.Wait):
 			a.passWait(&s, int32(i))
 		case op.Has(asm.Unknown) && strings.HasPrefix(op.Name, "v_"):
+			a.useCompleted(&s, i, false)
 		case op.Has(asm.Unknown | asm.Call):
 			a.forget(&s)
 		default:
 			a.check(&s, i)
-			a.useRetired(&s, i)
+			a.useCompleted(&s, i, op.Has(asm.Branch|asm.Jump) && b.Taken == ir.Nowhere)
 			a.issue(&s.Pending, op, i)
 			a.afterIssue(&s, i)
 		}
@@ -126,13 +182,13 @@ func (a *auditor) through(block ir.Block, start auditState) (s auditState) {
 }
 
 // forget passes code that may issue or wait for anything, so that no finding rests on a guess about it.
-func (a *auditor) forget(s *auditState) {
-	for _, r := range s.retired {
-		a.pin(r)
+func (a *auditPass) forget(s *auditState) {
+	for _, c := range s.completed {
+		a.require(c)
 	}
-	s.items, s.retired = nil, nil
-	for queue, most := range a.maxima {
-		s.lengths[queue] = int32(most)
+	s.operations, s.completed = nil, nil
+	for queue := range a.counters {
+		s.lengths[queue] = int32(a.counters[queue].maximum)
 	}
 }
 
@@ -142,58 +198,77 @@ func (a *auditor) dependence(c claim, index int) Overlap {
 	switch {
 	case c.conflicts(op):
 		if c.counter == asm.DSCounter && op.Has(asm.LDS) && op.Has(asm.Merges) && !c.registers.OverlapsAny(op.Reads) {
-			return Never // the other half of the register, and in order
+			return Never // it loads the other half of the register, and LDS results arrive in order
 		}
 		return Surely
 	case !c.ordersLDS(op):
 		return Never
-	case op.gathers || c.buffer == AnyBuffer || a.options.Overlap == nil:
+	case op.isBarrier || c.buffer == AnyBuffer || a.options.Overlap == nil:
 		return Maybe
 	}
 	return a.options.Overlap(int(c.buffer), index)
 }
 
-// check reports what an instruction does too early, and goes on as if a missing wait were there.
-func (a *auditor) check(s *auditState, index int) {
-	if need, newest := a.unmet(s, index, Surely); !need.Empty() {
-		what := fmt.Sprintf("%s is used while the %s may be pending", newest.registers, a.describe(newest))
-		if newest.holds == ldsFill {
-			what = fmt.Sprintf("the %s may still be moving these bytes of LDS", a.describe(newest))
+// check looks for what the instruction at an index does too early.
+func (a *auditPass) check(s *auditState, index int) {
+	if !a.assumesFixes {
+		if a.recording {
+			a.strengthenFixes(s, index)
 		}
-		a.report(index, Missing, what, need)
-		a.wait(&s.Pending, need)
-	}
-	if !a.reporting {
 		return
 	}
-	if need, newest := a.unmet(s, index, Maybe); !need.Empty() {
-		what := fmt.Sprintf("the %s may be pending, and it is not known whether it touches the same bytes of LDS", a.describe(newest))
-		if a.ops[index].gathers {
-			what = fmt.Sprintf("the %s may be pending at this barrier, which is wrong if other waves go on to touch its bytes", a.describe(newest))
+	if need, youngest := a.unmet(s, index, Surely); !need.Empty() {
+		a.report(index, Missing, need, youngest)
+		a.wait(&s.Pending, need)
+	}
+	if a.recording {
+		if need, youngest := a.unmet(s, index, Maybe); !need.Empty() {
+			a.report(index, Suspect, need, youngest)
 		}
-		a.report(index, Suspect, what, need)
 	}
 }
 
-// unmet returns the wait for the items that an instruction depends on so surely, and the youngest of them.
-func (a *auditor) unmet(s *auditState, index int, surety Overlap) (need Counts, newest item) {
-	for _, it := range s.items {
-		if a.dependence(it.claim, index) == surety {
-			if need.Empty() || it.age < newest.age {
-				newest = it
+func (a *auditPass) strengthenFixes(s *auditState, index int) {
+	for _, f := range a.toFix[index] {
+		certainty := Maybe
+		if f.Kind == Missing {
+			certainty = Surely
+		}
+		need, _ := a.unmet(s, index, certainty)
+		f.Fix = f.Fix.Combine(need)
+	}
+}
+
+// unmet returns the wait for the operations that an instruction depends on with the given certainty, and the youngest of them.
+func (a *auditor) unmet(s *auditState, index int, certainty Overlap) (need Counts, youngest operation) {
+	hash := a.ops[index].waitsForHash
+	for i := range s.operations {
+		if it := &s.operations[i]; it.registerHash&hash != 0 && a.dependence(it.claim, index) == certainty {
+			if need.Empty() || it.age < youngest.age {
+				youngest = *it
 			}
-			need.Tighten(it.counter, a.covering(&s.Pending, it))
+			need.Tighten(it.counter, a.loosestCount(&s.Pending, *it))
 		}
 	}
-	return need, newest
+	return need, youngest
 }
 
-func (a *auditor) describe(it item) string {
-	return fmt.Sprintf("%s on line %d", a.code[it.producer].Name, a.code[it.producer].Line)
-}
-
-func (a *auditor) report(index int, kind Kind, message string, fix Counts) {
-	if a.reporting {
-		a.findings = append(a.findings, Finding{index, kind, message, strings.Join(fix.Lines(a.gpu), "\n")})
+func (a *auditPass) report(index int, kind Kind, fix Counts, pending operation) {
+	if !a.recording {
+		return
 	}
+	producer := a.flow.Code[pending.producer]
+	subject := fmt.Sprintf("the %s on line %d", producer.Name, producer.Line)
+	var message string
+	switch {
+	case kind == Missing && pending.holds == ldsFill:
+		message = subject + " may still be moving these bytes of LDS"
+	case kind == Missing:
+		message = fmt.Sprintf("%s is used while %s may be pending", pending.registers, subject)
+	case a.ops[index].isBarrier:
+		message = subject + " may be pending at this barrier, which is wrong if other waves go on to touch its bytes"
+	default:
+		message = subject + " may be pending, and it is not known whether it touches the same bytes of LDS"
+	}
+	a.findings = append(a.findings, Finding{Index: index, Kind: kind, Message: message, Fix: fix, Producer: int(pending.producer)})
 }

@@ -7,7 +7,6 @@ import (
 
 	"ldsperf/internal/asm"
 	"ldsperf/internal/ir"
-	"ldsperf/internal/target"
 )
 
 // Placed is the wait before one instruction.
@@ -31,7 +30,7 @@ func (r *Rules) Pass(p *Pending, op *Op, wait Placed) {
 // Insert returns the wait before each of ops, which are the flow's code.
 // With rocRoller, code whose paths disagree gives a *BranchError.
 func (r *Rules) Insert(ctx context.Context, flow *ir.Flow, ops []*Op) ([]Placed, error) {
-	if r.model == target.Hardware {
+	if r.followsBranches {
 		return r.alongEveryPath(ctx, flow, ops)
 	}
 	waits, err := r.inPrintedOrder(flow, ops)
@@ -79,8 +78,9 @@ func (r *Rules) solve(ctx context.Context, flow *ir.Flow, ops []*Op, earlier []P
 func (r *Rules) effective(p *Pending, wait Counts) Counts {
 	for counter := range asm.Counters {
 		var alone Counts
-		if alone[counter] = wait[counter]; !alone.Empty() {
-			if limits := r.byQueue(alone); !slices.ContainsFunc(p.items, func(it item) bool { return r.proves(p, limits, it) }) {
+		alone[counter] = wait[counter]
+		if !alone.Empty() {
+			if limits := r.byQueue(alone); !slices.ContainsFunc(p.operations, func(it operation) bool { return r.proves(p, limits, it) }) {
 				wait[counter] = 0
 			}
 		}
@@ -105,22 +105,23 @@ func (r *Rules) inPrintedOrder(flow *ir.Flow, ops []*Op) ([]Placed, error) {
 	for b, block := range flow.Blocks {
 		for i := block.First; i < block.End; i++ {
 			waits[i] = r.Before(&p, ops[i])
-			if r.Pass(&p, ops[i], waits[i]); i == block.First {
+			r.Pass(&p, ops[i], waits[i])
+			if i == block.First {
 				starts[b].CopyFrom(&p)
 			}
 		}
 		finals[b].CopyFrom(&p)
 	}
-	hasBarrier := slices.ContainsFunc(ops, func(op *Op) bool { return op.gathers })
+	hasBarrier := slices.ContainsFunc(ops, func(op *Op) bool { return op.isBarrier })
 	harmless := func(p *Pending) bool {
-		return p.unordered == 0 && !slices.ContainsFunc(p.items, func(it item) bool { return it.holds != ldsAccess || hasBarrier })
+		return p.unordered == 0 && !slices.ContainsFunc(p.operations, func(it operation) bool { return it.holds != ldsAccess || hasBarrier })
 	}
 	for b, block := range flow.Blocks {
 		if block.Taken == ir.Nowhere {
 			continue
 		}
 		if atBranch, atLabel := &finals[b], &starts[block.Taken]; !atBranch.Equal(atLabel) && (!harmless(atBranch) || !harmless(atLabel)) {
-			return nil, &BranchError{block.End - 1, flow.Blocks[block.Taken].First}
+			return nil, &BranchError{Branch: block.End - 1, Label: flow.Blocks[block.Taken].First}
 		}
 	}
 	return waits, nil

@@ -136,7 +136,7 @@ func TestFixesForLooserWaitsAreSafeTogether(t *testing.T) {
 		}
 		for _, f := range audit(t, target.GFX942, strings.Join(lines, "\n"), AuditOptions{}) {
 			if f.Kind == TooStrict {
-				lines[f.Index] = f.Fix
+				lines[f.Index] = strings.Join(f.Fix.Lines(target.GFX942), "\n")
 				loosened++
 			}
 		}

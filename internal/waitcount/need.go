@@ -10,7 +10,7 @@ import (
 func (c claim) conflicts(op *Op) bool {
 	switch c.holds {
 	case result:
-		inOrder := op.follows && c.counter == asm.LoadCounter
+		inOrder := op.overwritesInOrder && c.counter == asm.LoadCounter
 		return c.registers.OverlapsAny(op.Reads) || !inOrder && c.registers.OverlapsAny(op.Writes)
 	case source:
 		return c.registers.OverlapsAny(op.Writes)
@@ -20,16 +20,16 @@ func (c claim) conflicts(op *Op) bool {
 
 // ordersLDS reports whether an instruction must wait for the claim, should they concern one buffer.
 func (c claim) ordersLDS(op *Op) bool {
-	return c.holds == ldsFill && (op.gathers || op.traffic == ldsAccess && !op.shuffles) || c.holds == ldsAccess && op.gathers
+	return c.holds == ldsFill && (op.isBarrier || op.traffic == ldsAccess && !op.isShuffle) || c.holds == ldsAccess && op.isBarrier
 }
 
-// covering is the loosest count that proves the item finished.
-func (r *Rules) covering(p *Pending, it item) int {
-	if it.unordered || p.unordered.Has(r.queues[it.counter]) {
+// loosestCount is the largest count whose wait proves that an operation has finished.
+func (r *Rules) loosestCount(p *Pending, it operation) int {
+	if it.unordered || p.unordered.Has(r.queueOf(it.counter)) {
 		return 0
 	}
-	if most := r.maxima[it.counter]; it.age >= most && !r.blocked {
-		return int(most) - 1 // the maximum itself means no wait
+	if counter := &r.counters[it.counter]; it.age >= counter.maximum && !counter.waitsAtMaximum {
+		return int(counter.maximum) - 1
 	}
 	return int(it.age)
 }
@@ -41,16 +41,20 @@ func (r *Rules) need(p *Pending, op *Op) (need Counts) {
 	}
 	// Nothing is known of the code that these go to.
 	leaves := op.Has(asm.Call | asm.Jump)
-	items, touches := p.items, op.touches
-	for i := range items {
-		if items[i].buckets&touches == 0 {
+	operations, waitsForHash := p.operations, op.waitsForHash
+	for i := range operations {
+		if operations[i].registerHash&waitsForHash == 0 {
 			continue
 		}
-		if it := items[i]; leaves || it.conflicts(op) || it.ordersLDS(op) && (it.buffer == AnyBuffer || len(op.Buffers) == 0 || slices.Contains(op.Buffers, it.buffer)) {
-			need.Tighten(it.counter, min(r.covering(p, it), Maximum(r.gpu, r.model, it.counter)))
+		if it := operations[i]; leaves || it.conflicts(op) || it.ordersLDS(op) && op.mayTouch(it.buffer) {
+			need.Tighten(it.counter, min(r.loosestCount(p, it), int(r.counters[it.counter].largestCount)))
 		}
 	}
 	return need
+}
+
+func (op *Op) mayTouch(buffer int32) bool {
+	return buffer == AnyBuffer || len(op.Buffers) == 0 || slices.Contains(op.Buffers, buffer)
 }
 
 // asked is the caller's own wait before an instruction, with its drains resolved.

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"ldsperf/internal/asm"
+	"ldsperf/internal/ir"
 	"ldsperf/internal/target"
 )
 
@@ -48,59 +49,38 @@ var cacheCounters = map[string]CounterSet{
 	"global_wb": 1 << asm.StoreCounter, "global_wbinv": 1 << asm.StoreCounter,
 }
 
-// Rules are a model's table of counters and their ordering, for one GPU.
-type Rules struct {
-	gpu   target.ID
-	model target.Model
-	// queues has the queue that each counter's operations join. rocRoller keeps one
-	// for each counter, even where the hardware has one register for two.
-	queues  [asm.Counters]asm.Counter
-	maxima  [asm.Counters]uint8 // of the hardware's registers
-	blocked bool                // issue stalls while a counter is full, which finishes the oldest operation
-}
-
-// For returns a model's rules.
-func For(gpu target.ID, model target.Model) *Rules {
-	r := &Rules{gpu: gpu, model: model, blocked: gpu.Generation() == target.GFX9}
-	for counter := range asm.Counters {
-		r.queues[counter], r.maxima[counter] = counter, uint8(counter.Maximum(gpu))
-		if model == target.Hardware || counter == asm.VSCounter {
-			r.queues[counter] = Shared(gpu, counter)
-		}
-	}
-	return r
-}
-
 // AnyBuffer stands for LDS traffic that may touch any buffer.
 const AnyBuffer = -1
 
 // Op is an instruction as the tracker sees it.
 type Op struct {
 	*asm.Instruction
-	Explicit Wait    // that the caller put before it
-	Buffers  []int32 // of the LDS, that it touches or that a barrier orders; none means any
+	Explicit Wait    // the wait that the caller put before it
+	Buffers  []int32 // the LDS buffers that it touches, or that a barrier orders; none means any
 
-	touches   uint64 // the buckets of every claim that it could wait for
-	raises    CounterSet
-	traffic   holding // what it does to the LDS while it is pending, if anything
-	unordered bool    // it may finish before older operations on its counters
-	gathers   bool    // a barrier that other waves' LDS traffic relies on
-	shuffles  bool    // it moves data between lanes, and touches no byte of the LDS
-	follows   bool    // a load that cannot finish before an older one into the same register
+	// waitsForHash has a bit in common with the hash of every pending operation that it could have to wait for.
+	waitsForHash uint64
+	raises       CounterSet
+	traffic      resource // what it does to the LDS while it is pending, if anything
+
+	unordered         bool // it may finish before older operations on its counters
+	isBarrier         bool // other waves go on from here, relying on this wave's LDS traffic
+	isShuffle         bool // it moves data between lanes, and touches no byte of the LDS
+	overwritesInOrder bool // it is a load that cannot finish before an older one into the same register
 }
 
 // Prepare classifies an instruction of any kind.
 func (r *Rules) Prepare(in *asm.Instruction) Op {
-	op := Op{Instruction: in, raises: Raised(r.gpu, in), gathers: in.Name == "s_barrier" || strings.HasPrefix(in.Name, "s_barrier_signal")}
+	op := Op{Instruction: in, raises: Raised(r.gpu, in), isBarrier: ir.ArrivesAtBarrier(in)}
 	for _, list := range [...][]asm.Registers{in.Reads, in.Writes} {
 		for _, registers := range list {
-			op.touches |= registers.Buckets()
+			op.waitsForHash |= registers.Buckets()
 		}
 	}
 	if in.Has(asm.Call | asm.Jump) {
-		op.touches = ^uint64(0)
-	} else if op.gathers || in.Has(asm.LDS|asm.Flat) {
-		op.touches |= ldsBucket
+		op.waitsForHash = ^uint64(0)
+	} else if op.isBarrier || in.Has(asm.LDS|asm.Flat) {
+		op.waitsForHash |= ldsHash
 	}
 	if op.raises == 0 {
 		return op
@@ -112,14 +92,9 @@ func (r *Rules) Prepare(in *asm.Instruction) Op {
 		op.traffic = ldsAccess
 	}
 	_, global := in.Modifier("gds")
-	op.unordered = global || in.Has(asm.SMEM) || in.Has(asm.Message) && in.Dests > 0
-	if r.model == target.RocRoller {
-		op.unordered = op.unordered || in.Has(asm.Global|asm.Scratch|asm.Flat)
-		return op
-	}
-	op.unordered = op.unordered || in.Has(asm.Message|asm.Export) || in.Has(asm.Flat) && r.gpu.Generation() == target.GFX9
-	op.shuffles = strings.Contains(in.Name, "permute") || strings.Contains(in.Name, "swizzle")
-	op.follows = op.raises == 1<<asm.LoadCounter && r.gpu.Generation() < target.GFX12
+	op.unordered = global || in.Has(r.unordered) || in.Has(asm.Message) && in.Dests > 0
+	op.isShuffle = r.knowsShuffles && (strings.Contains(in.Name, "permute") || strings.Contains(in.Name, "swizzle"))
+	op.overwritesInOrder = op.raises == 1<<asm.LoadCounter && r.counters[asm.LoadCounter].writesInOrder
 	return op
 }
 

@@ -5,72 +5,73 @@ import (
 	"slices"
 
 	"ldsperf/internal/asm"
-	"ldsperf/internal/target"
 )
 
-// holding is what a pending operation keeps others from.
-type holding uint8
+// resource is something that a pending operation holds, and that later instructions may have to wait for.
+type resource uint8
 
 const (
-	nothing     holding = iota
-	result              // registers that it will write
-	source              // registers that it has yet to read
-	ldsAccess           // LDS that other waves must not touch yet
-	ldsFill             // LDS that this wave must not touch either, since the traffic bypasses the LDS queue
-	memoryWrite         // memory that a fence publishes; only the audit follows these
+	nothing     resource = iota
+	result               // registers that it will write
+	source               // registers that it has yet to read
+	ldsAccess            // LDS that other waves must not touch yet
+	ldsFill              // LDS that this wave must not touch either, since the traffic bypasses the LDS queue
+	memoryWrite          // memory that a fence publishes; only the audit follows these
 )
 
-// claim is one thing that pending operations hold, on one counter.
+// claim is one resource that is held until a counter drops. Of the operations with the same claim, only the youngest matters.
 type claim struct {
 	registers asm.Registers
 	buffer    int32
-	holds     holding
+	holds     resource
 	counter   asm.Counter
 	unordered bool
 }
 
-// item is the newest operation that has a claim.
-type item struct {
+// operation is the youngest pending instruction that has some claim.
+type operation struct {
 	claim
-	age      uint8  // how many younger operations must finish after it
-	producer int32  // its index in the code
-	buckets  uint64 // of its registers, or ldsBucket: a quick way past most items
+	age          uint8  // how many younger operations must finish after it
+	producer     int32  // its index in the code
+	registerHash uint64 // of its registers, or ldsHash; it lets an instruction skip most operations with one test
 }
 
-const ldsBucket = 1 << 63
+const ldsHash = 1 << 63
 
 // Pending is what may be unfinished at a point in the code. The zero value is nothing.
 // It has ages and not queues, so that the states of two paths can be joined.
 type Pending struct {
-	items     []item
-	lengths   [asm.Counters]int32 // by queue
-	unordered CounterSet          // rocRoller's flags: one unordered operation spoils its whole queue
-	growths   uint8               // of lengths, by joins
+	operations      []operation
+	lengths         [asm.Counters]int32 // by queue
+	unordered       CounterSet          // the queues that an unordered operation has spoiled
+	timesLengthened uint8               // by joins
 }
 
 // CopyFrom makes p an independent copy, reusing its memory.
 func (p *Pending) CopyFrom(other *Pending) {
-	p.items = append(p.items[:0], other.items...)
-	p.lengths, p.unordered, p.growths = other.lengths, other.unordered, other.growths
+	p.operations = append(p.operations[:0], other.operations...)
+	p.lengths, p.unordered, p.timesLengthened = other.lengths, other.unordered, other.timesLengthened
 }
 
 // Length is how many operations may be pending in a counter's queue.
-func (r *Rules) Length(p *Pending, counter asm.Counter) int { return int(p.lengths[r.queues[counter]]) }
+func (r *Rules) Length(p *Pending, counter asm.Counter) int {
+	return int(p.lengths[r.queueOf(counter)])
+}
 
 // byQueue moves each count to its counter's queue, and drops those that mean no wait.
 func (r *Rules) byQueue(wait Counts) (limits Counts) {
 	for counter := range asm.Counters {
-		if count, set := wait.Get(counter); set && (r.blocked || count < int(r.maxima[counter])) {
-			limits.Tighten(r.queues[counter], count)
+		if count, set := wait.Get(counter); set && (r.counters[counter].waitsAtMaximum || count < int(r.counters[counter].maximum)) {
+			limits.Tighten(r.queueOf(counter), count)
 		}
 	}
 	return limits
 }
 
-// proves reports whether a wait, by queue, shows that the item has finished.
-func (r *Rules) proves(p *Pending, limits Counts, it item) bool {
-	count, set := limits.Get(r.queues[it.counter])
-	return set && count <= r.covering(p, it)
+// proves reports whether a wait, by queue, shows that the operation has finished.
+func (r *Rules) proves(p *Pending, limits Counts, it operation) bool {
+	count, set := limits.Get(r.queueOf(it.counter))
+	return set && count <= r.loosestCount(p, it)
 }
 
 // wait drops what a wait proves finished.
@@ -79,7 +80,7 @@ func (r *Rules) wait(p *Pending, wait Counts) {
 		return
 	}
 	limits := r.byQueue(wait)
-	p.items = slices.DeleteFunc(p.items, func(it item) bool { return r.proves(p, limits, it) })
+	p.operations = slices.DeleteFunc(p.operations, func(it operation) bool { return r.proves(p, limits, it) })
 	for queue := range asm.Counters {
 		if count, set := limits.Get(queue); set && (count == 0 || !p.unordered.Has(queue)) {
 			p.lengths[queue] = min(p.lengths[queue], int32(count))
@@ -91,27 +92,35 @@ func (r *Rules) wait(p *Pending, wait Counts) {
 // issue records an instruction, by its index in the code, which only the audit reports.
 func (r *Rules) issue(p *Pending, op *Op, index int) {
 	if op.Has(asm.EndProgram) {
-		*p = Pending{items: p.items[:0]}
+		*p = Pending{operations: p.operations[:0]}
 	}
 	for counter := asm.Counter(0); op.raises>>counter != 0; counter++ {
 		if op.raises.Has(counter) {
-			r.join(p, op, counter, int32(index))
+			r.enqueue(p, op, counter, int32(index))
 		}
 	}
 }
 
-func (r *Rules) join(p *Pending, op *Op, counter asm.Counter, index int32) {
-	queue := r.queues[counter]
-	if p.lengths[queue]++; r.model == target.Hardware {
-		p.lengths[queue] = min(p.lengths[queue], int32(r.maxima[counter]))
-	} else if op.unordered {
-		p.unordered |= 1 << queue
+// enqueue puts an instruction on one of its counters, with a claim on all that it holds until it finishes.
+func (r *Rules) enqueue(p *Pending, op *Op, counter asm.Counter, index int32) {
+	rules := &r.counters[counter]
+	p.lengths[rules.queue]++
+	if rules.saturates {
+		p.lengths[rules.queue] = min(p.lengths[rules.queue], int32(rules.maximum))
 	}
-	if r.ages(op) {
-		r.age(p, queue)
+	if op.unordered && rules.spoiledByUnordered {
+		p.unordered |= 1 << rules.queue
 	}
-	hold := func(holds holding, registers asm.Registers, buffer int32) {
-		p.add(item{claim: claim{registers, buffer, holds, counter, op.unordered && r.model == target.Hardware}, producer: index, buckets: cmp.Or(registers.Buckets(), ldsBucket)})
+	isCounted := !op.unordered || rules.spoiledByUnordered
+	if isCounted {
+		r.age(p, rules.queue)
+	}
+	hold := func(holds resource, registers asm.Registers, buffer int32) {
+		p.add(operation{
+			claim:        claim{registers: registers, buffer: buffer, holds: holds, counter: counter, unordered: !isCounted},
+			producer:     index,
+			registerHash: cmp.Or(registers.Buckets(), ldsHash),
+		})
 	}
 	for _, registers := range op.Writes {
 		hold(result, registers, AnyBuffer)
@@ -124,28 +133,27 @@ func (r *Rules) join(p *Pending, op *Op, counter asm.Counter, index int32) {
 		}
 	}
 	if op.traffic != nothing && (counter == asm.DSCounter || !op.Has(asm.Flat)) {
+		// An operation that is not counted never grows old, so claims on separate buffers could pile up without end.
 		buffer := int32(AnyBuffer)
-		if len(op.Buffers) == 1 && r.ages(op) { // what never ages could pile up without end
+		if len(op.Buffers) == 1 && isCounted {
 			buffer = op.Buffers[0]
 		}
 		hold(op.traffic, asm.Registers{}, buffer)
 	}
 }
 
-// ages reports whether an operation counts as one more after the older ones of its queue.
-func (r *Rules) ages(op *Op) bool { return !op.unordered || r.model == target.RocRoller }
-
-// age makes a queue's items one older. Those as old as the counter is long have finished
-// where issue blocks; elsewhere they give up their buffers, which bounds how many there are.
+// age makes a queue's operations one older. One that reaches the counter's maximum has finished, if a full
+// counter blocks issue. Otherwise it comes to stand for any buffer, which bounds how many claims there are.
 func (r *Rules) age(p *Pending, queue asm.Counter) {
-	most, kept := r.maxima[queue], p.items[:0]
-	var merged []item
-	for _, it := range p.items {
-		if r.queues[it.counter] == queue && !it.unordered && it.age < most {
-			if it.age++; it.age == most && r.blocked && r.model == target.Hardware {
+	rules, kept := &r.counters[queue], p.operations[:0]
+	var merged []operation
+	for _, it := range p.operations {
+		if r.queueOf(it.counter) == queue && !it.unordered && it.age < rules.maximum {
+			it.age++
+			if it.age == rules.maximum && rules.finishesWhenFull {
 				continue
 			}
-			if it.age == most && it.buffer != AnyBuffer {
+			if it.age == rules.maximum && it.buffer != AnyBuffer {
 				it.buffer = AnyBuffer
 				merged = append(merged, it)
 				continue
@@ -153,29 +161,29 @@ func (r *Rules) age(p *Pending, queue asm.Counter) {
 		}
 		kept = append(kept, it)
 	}
-	p.items = kept
+	p.operations = kept
 	for _, it := range merged {
 		p.add(it)
 	}
 }
 
 func (p *Pending) find(c claim) int {
-	for i := range p.items {
-		if p.items[i].claim == c {
+	for i := range p.operations {
+		if p.operations[i].claim == c {
 			return i
 		}
 	}
 	return -1
 }
 
-// add keeps the younger of two items with one claim, and reports whether that is the new one.
-func (p *Pending) add(it item) bool {
+// add keeps the younger of two operations with one claim, and reports whether that is the new one.
+func (p *Pending) add(it operation) bool {
 	i := p.find(it.claim)
 	switch {
 	case i < 0:
-		p.items = append(p.items, it)
-	case it.age < p.items[i].age:
-		p.items[i] = it
+		p.operations = append(p.operations, it)
+	case it.age < p.operations[i].age:
+		p.operations[i] = it
 	default:
 		return false
 	}
@@ -184,21 +192,22 @@ func (p *Pending) add(it item) bool {
 
 // Join adds what may be pending on another path, and reports whether that was anything new.
 func (p *Pending) Join(other *Pending) (grew bool) {
-	for _, it := range other.items {
+	for _, it := range other.operations {
 		grew = p.add(it) || grew
 	}
-	// A loop that never waits would lengthen a queue by a little on every pass.
-	const patience, endless = 8, 64
+	// A loop that never waits would lengthen a queue by a little on every pass, so after a few it goes straight to the limit.
+	const widenAfter, endless = 8, 64
 	lengthened := false
 	for queue, length := range other.lengths {
 		if min(length, endless) > p.lengths[queue] {
-			if p.lengths[queue], lengthened = min(length, endless), true; p.growths == patience {
+			p.lengths[queue], lengthened = min(length, endless), true
+			if p.timesLengthened == widenAfter {
 				p.lengths[queue] = endless
 			}
 		}
 	}
 	if lengthened {
-		p.growths = min(p.growths+1, patience)
+		p.timesLengthened = min(p.timesLengthened+1, widenAfter)
 	}
 	grew = grew || lengthened || other.unordered&^p.unordered != 0
 	p.unordered |= other.unordered
@@ -207,10 +216,10 @@ func (p *Pending) Join(other *Pending) (grew bool) {
 
 // Equal reports whether the two states have the same future.
 func (p *Pending) Equal(other *Pending) bool {
-	differs := func(it item) bool {
+	differs := func(it operation) bool {
 		i := other.find(it.claim)
-		return i < 0 || other.items[i].age != it.age
+		return i < 0 || other.operations[i].age != it.age
 	}
 	return p.lengths == other.lengths && p.unordered == other.unordered &&
-		len(p.items) == len(other.items) && !slices.ContainsFunc(p.items, differs)
+		len(p.operations) == len(other.operations) && !slices.ContainsFunc(p.operations, differs)
 }

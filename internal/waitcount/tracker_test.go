@@ -142,11 +142,17 @@ func TestFindings(t *testing.T) {
 		{name: "the same bytes", code: fill + "ds_read_b32 v1, v0", options: answer(Surely), want: []string{"2 missing s_waitcnt vmcnt(0)"}},
 		{name: "other bytes", code: fill + "ds_read_b32 v1, v0", options: answer(Never)},
 		{name: "unknown bytes", code: fill + "ds_read_b32 v1, v0", want: []string{"2 suspect s_waitcnt vmcnt(0)"}},
+		{name: "a later wait stands in for a loosened one", code: loads + drain + "v_mov_b32 v3, v1|" + drain + "v_mov_b32 v4, v2", want: []string{"3 too_strict s_waitcnt vmcnt(1)"}},
+		{name: "a later wait stands in for none", code: loads + drain + "v_mov_b32 v3, v2|" + drain + "v_mov_b32 v4, v1", want: []string{"5 redundant "}},
+		{name: "needless only after a fix", code: loads + "v_mov_b32 v3, v2|" + drain + "v_mov_b32 v4, v2", want: []string{"3 missing s_waitcnt vmcnt(0)"}},
+		{name: "each fix works alone", code: loads + "v_mov_b32 v3, v2|ds_read_b32 v5, v0|v_add_u32 v4, v1, v5", want: []string{"3 missing s_waitcnt vmcnt(0)", "5 missing s_waitcnt vmcnt(1) lgkmcnt(0)"}},
+		{name: "used by what is not known", code: loads + drain + "v_mov_b32 v3, v1|v_frobnicate v4, v2"},
+		{name: "used where a branch leaves", code: loads + drain + "v_mov_b32 v3, v1|s_cbranch_scc1 elsewhere"},
 		{name: "two halves", code: "ds_read_u16_d16 v1, v0|ds_read_u16_d16_hi v1, v0 offset:2"},
 	} {
 		var got []string
 		for _, f := range audit(t, target.GFX942, program(c.code), c.options) {
-			got = append(got, fmt.Sprint(f.Index+1, " ", f.Kind, " ", f.Fix))
+			got = append(got, fmt.Sprint(f.Index+1, " ", f.Kind, " ", strings.Join(f.Fix.Lines(target.GFX942), "|")))
 		}
 		if !slices.Equal(got, c.want) {
 			t.Errorf("%s: got %q, want %q", c.name, got, c.want)

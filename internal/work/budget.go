@@ -38,6 +38,14 @@ func (b *Budget) Spend(steps int) error {
 	return b.err
 }
 
+// Flush reports the steps that have not been reported yet, and returns Err. It is for work that uses many short-lived budgets.
+func (b *Budget) Flush() error {
+	if b.err == nil {
+		b.err, b.unreported = Spend(b.ctx, b.unreported*b.limit.UnitsPerStep), 0
+	}
+	return b.err
+}
+
 // Spent is the number of steps so far.
 func (b *Budget) Spent() int { return b.spent }
 

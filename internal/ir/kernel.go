@@ -1,0 +1,88 @@
+package ir
+
+import (
+	"strings"
+
+	"ldsperf/internal/asm"
+	"ldsperf/internal/diag"
+	"ldsperf/internal/target"
+)
+
+// Kernel is a kernel, a function or a fragment of code.
+type Kernel struct {
+	Name     string // empty for a fragment
+	Function bool   // it is called, and returns
+	GPU      target.Target
+
+	Code      []*asm.Instruction // the operations, and the labels that they branch to
+	Positions []Position         // one for each element of Code
+	Marks     []Mark             // in the order of the code
+
+	Descriptor Descriptor // nil if there is none
+	// DescriptorExpressions has the text of the descriptor's fields whose values only the assembler can work out.
+	DescriptorExpressions map[string]string
+	Metadata
+}
+
+// Mark is a line that no analysis looks at, but that the printed kernel needs. One of Label and Directive is set.
+type Mark struct {
+	Before    int    // the index in the code of what follows it
+	Label     string // that no branch goes to
+	Directive string // an alignment, padding, or the value of a symbol that the next instruction names
+}
+
+// Position says where an element of the code is written.
+type Position struct {
+	Source *Source // nil where no .loc applies
+	// LineText is the whole line of the file, and LineText[Start:End] is the statement.
+	// The span is empty if a comment comes before the statement or inside it, or if the origin is not Written.
+	LineText   string
+	Start, End int32
+	Origin     Origin
+	// AfterLabel says that a label comes first on the same line.
+	AfterLabel bool
+	// CrossedByComment says that a comment of several lines starts or ends on the line.
+	CrossedByComment bool
+}
+
+// Origin is the way in which a file gives an element of the code.
+type Origin uint8
+
+// The origins.
+const (
+	Written        Origin = iota // on its line, once
+	FromMacro                    // its line is the macro's call
+	FromRepetition               // its line is in the body of a .rept, .irp or .irpc
+	FromAddress                  // a label made for a branch that a disassembly gives as a distance
+)
+
+// Source is a place in the program that the code was compiled from.
+type Source struct {
+	File string `json:"file"`
+	Line int    `json:"line"`
+}
+
+// Place returns the place of the instruction at an index, for a finding.
+func (k *Kernel) Place(index int) diag.Place {
+	return diag.Place{Line: k.Code[index].Line, Index: index}
+}
+
+var wordsOpcode = &asm.Opcode{Name: ".long"}
+
+// NewWords returns an instruction that stands for a run of data directives among the code, given the first of them.
+func NewWords(directive string) *asm.Instruction {
+	return &asm.Instruction{Opcode: wordsOpcode, Text: directive, Kind: asm.Operation, Is: asm.Unknown}
+}
+
+// IsWords reports whether an instruction stands for a run of data directives.
+func IsWords(in *asm.Instruction) bool { return in.Opcode == wordsOpcode }
+
+// IsStrayJump reports whether one of the kernel's instructions goes to a place in its code that is not known.
+func (k *Kernel) IsStrayJump(in *asm.Instruction) bool {
+	return in.Label == "" && (in.Has(asm.Branch) || in.Has(asm.Jump) && !k.Function)
+}
+
+// ArrivesAtBarrier reports whether an instruction tells the workgroup's other waves that this one has reached a barrier.
+func ArrivesAtBarrier(in *asm.Instruction) bool {
+	return in.Name == "s_barrier" || strings.HasPrefix(in.Name, "s_barrier_signal")
+}

@@ -1,0 +1,85 @@
+package waitcount
+
+import (
+	"ldsperf/internal/asm"
+	"ldsperf/internal/target"
+)
+
+// Rules are one model's account of one GPU's counters. The tracker reads only this table, and never asks which model it follows.
+type Rules struct {
+	gpu      target.ID
+	counters [asm.Counters]counterRules
+
+	// unordered are the instructions that may finish before older ones on their counters.
+	unordered asm.Traits
+	// knowsShuffles says that permutes and swizzles need not wait for loads into LDS.
+	knowsShuffles bool
+	// followsBranches says that waits are placed along every path, rather than in printed order.
+	followsBranches bool
+}
+
+// counterRules are the properties of one counter.
+type counterRules struct {
+	// queue is the counter whose queue this one's operations join. Counters that share a register may share a queue.
+	queue asm.Counter
+	// maximum is the largest value of the hardware's register, and largestCount the largest that the model prints.
+	maximum, largestCount uint8
+
+	// waitsAtMaximum says that a wait for the maximum is a real one. Elsewhere that count means no wait.
+	waitsAtMaximum bool
+	// saturates says that no more operations than the maximum are counted as pending.
+	saturates bool
+	// finishesWhenFull says that an operation has finished once the maximum of younger ones have issued, since a full counter blocks issue.
+	finishesWhenFull bool
+	// spoiledByUnordered says that while an unordered operation is pending, only a wait for 0 proves anything of the whole queue.
+	// Otherwise that holds only for the unordered operation itself, and it does not count as younger than the others.
+	spoiledByUnordered bool
+	// writesInOrder says that results reach their registers in order, so that a load may overwrite a pending one.
+	writesInOrder bool
+}
+
+// For returns a model's rules.
+func For(gpu target.ID, model target.Model) *Rules {
+	if model == target.RocRoller {
+		return rocRollerRules(gpu)
+	}
+	return hardwareRules(gpu)
+}
+
+func hardwareRules(gpu target.ID) *Rules {
+	isGFX9 := gpu.Generation() == target.GFX9
+	r := &Rules{gpu: gpu, unordered: asm.SMEM | asm.Message | asm.Export, knowsShuffles: true, followsBranches: true}
+	if isGFX9 {
+		r.unordered |= asm.Flat
+	}
+	for counter := range asm.Counters {
+		r.counters[counter] = counterRules{
+			queue:            Shared(gpu, counter),
+			maximum:          uint8(counter.Maximum(gpu)),
+			largestCount:     uint8(Maximum(gpu, target.Hardware, counter)),
+			waitsAtMaximum:   isGFX9,
+			saturates:        true,
+			finishesWhenFull: isGFX9,
+			writesInOrder:    counter == asm.LoadCounter && gpu.Generation() < target.GFX12,
+		}
+	}
+	return r
+}
+
+// rocRollerRules keep a queue for each counter, even where the hardware has one register for two.
+func rocRollerRules(gpu target.ID) *Rules {
+	r := &Rules{gpu: gpu, unordered: asm.SMEM | asm.Global | asm.Scratch | asm.Flat}
+	for counter := range asm.Counters {
+		r.counters[counter] = counterRules{
+			queue:              counter,
+			maximum:            uint8(counter.Maximum(gpu)),
+			largestCount:       uint8(Maximum(gpu, target.RocRoller, counter)),
+			waitsAtMaximum:     gpu.Generation() == target.GFX9,
+			spoiledByUnordered: true,
+		}
+	}
+	r.counters[asm.VSCounter].queue = asm.StoreCounter // two names for the stores
+	return r
+}
+
+func (r *Rules) queueOf(counter asm.Counter) asm.Counter { return r.counters[counter].queue }

@@ -1,0 +1,171 @@
+package waitcount
+
+import (
+	"slices"
+
+	"ldsperf/internal/asm"
+)
+
+// This file finds out what each wait is needed for.
+//
+// The audit follows every operation that a wait completes until some instruction uses it. If it comes first
+// to another wait that would have completed it too, that wait takes it over. So each use sets a requirement on
+// exactly one wait of its path, the last that covers it, and code whose waits all meet their requirements is safe.
+
+// completed is an operation that a wait has completed, and that nothing has used since.
+type completed struct {
+	operation
+	wait  int32 // the index of the last wait that covers it
+	count uint8 // the loosest count with which that wait would still cover it
+}
+
+// waitUsage is what is known of one wait instruction.
+type waitUsage struct {
+	reachable bool
+	effective bool   // on some path, more is pending than it allows
+	required  Counts // by queue: the loosest counts that the later uses allow
+	// takenOver has the queues in which a later wait covers one of this one's results before that is used.
+	takenOver CounterSet
+}
+
+func (a *auditPass) usageOf(wait int32) *waitUsage {
+	if a.usage[wait] == nil {
+		a.usage[wait] = &waitUsage{}
+	}
+	return a.usage[wait]
+}
+
+// markFences finds the waits just before something that orders memory, and those that the calling convention asks for.
+func (a *auditor) markFences() {
+	const ordersMemory = asm.Barrier | asm.CacheControl | asm.Atomic | asm.Call | asm.Jump | asm.Message
+	code := a.flow.Code
+	a.fences = make([]bool, len(code))
+	beforeFence := false
+	for i, in := range slices.Backward(code) {
+		switch {
+		case in.Has(asm.Wait):
+			a.fences[i] = beforeFence
+		case in.Has(ordersMemory) || in.Has(asm.LDS) && !in.Has(asm.Load|asm.Store) && a.ops[i].traffic == ldsAccess:
+			beforeFence = true
+		case in.Kind == asm.Operation && !in.Has(asm.Nop|asm.SALU):
+			beforeFence = false
+		}
+	}
+	if !a.options.Function {
+		return
+	}
+	for i, in := range code {
+		if in.Kind == asm.Operation && !in.Has(asm.Wait) {
+			break
+		}
+		a.fences[i] = true
+	}
+}
+
+func (a *auditPass) passWait(s *auditState, index int32) {
+	wait, isReplaced := a.replaced[index]
+	if !isReplaced {
+		wait = Counts(a.flow.Code[index].Wait)
+	}
+	limits := a.byQueue(wait)
+	if a.recording {
+		usage := a.usageOf(index)
+		usage.reachable = a.reachable
+		for queue := range asm.Counters {
+			count, set := limits.Get(queue)
+			usage.effective = usage.effective || set && (int(s.lengths[queue]) > count || queue == asm.XCounter)
+		}
+	}
+	if a.replaced == nil { // a pass over replaced waits asks only which of them are effective
+		a.takeOver(s, index, limits)
+	}
+	a.wait(&s.Pending, wait)
+}
+
+// takeOver makes a wait the last that covers the operations that it completes, or would complete if they were still pending.
+func (a *auditPass) takeOver(s *auditState, index int32, limits Counts) {
+	var covered []operation
+	s.completed = slices.DeleteFunc(s.completed, func(c completed) bool {
+		if !a.proves(&s.Pending, limits, c.operation) {
+			return false
+		}
+		covered = append(covered, c.operation)
+		if a.recording && c.wait != index && c.holds == result {
+			a.usageOf(c.wait).takenOver |= 1 << a.queueOf(c.counter)
+		}
+		return true
+	})
+	if a.fences[index] { // a fence is never changed, so what it covers needs no following
+		return
+	}
+	for _, it := range s.operations {
+		if a.proves(&s.Pending, limits, it) {
+			covered = append(covered, it)
+		}
+	}
+	for _, it := range covered {
+		a.follow(s, completed{operation: it, wait: index, count: uint8(a.loosestCount(&s.Pending, it))})
+	}
+}
+
+// follow adds a completed operation to a state, and reports whether that changed the state.
+func (a *auditPass) follow(s *auditState, c completed) bool {
+	const mostFollowed = 256
+	i := slices.IndexFunc(s.completed, func(other completed) bool { return other.wait == c.wait && other.claim == c.claim })
+	switch {
+	case i >= 0:
+		known := &s.completed[i]
+		changed := c.age < known.age || c.count < known.count
+		known.age, known.count = min(known.age, c.age), min(known.count, c.count)
+		return changed
+	case len(s.completed) == mostFollowed:
+		a.require(c) // what cannot be followed is taken to be used
+		return false
+	}
+	s.completed = append(s.completed, c)
+	return true
+}
+
+// require records that an operation's wait must stay strict enough to cover it.
+func (a *auditPass) require(c completed) {
+	a.usageOf(c.wait).required.Tighten(a.queueOf(c.counter), int(c.count))
+}
+
+// useCompleted records the requirements of the instruction at an index. One that leaves for unseen code may use anything.
+func (a *auditPass) useCompleted(s *auditState, index int, leaves bool) {
+	op := &a.ops[index]
+	publishes := op.Has(asm.Barrier | asm.CacheControl | asm.Atomic | asm.Message)
+	s.completed = slices.DeleteFunc(s.completed, func(c completed) bool {
+		used := leaves || publishes && c.holds == memoryWrite || c.registerHash&op.waitsForHash != 0 && a.dependence(c.claim, index) != Never
+		if used && a.recording {
+			a.require(c)
+		}
+		return used
+	})
+}
+
+// afterIssue ages the completed operations, and records a write to memory, which only a fence depends on.
+func (a *auditPass) afterIssue(s *auditState, index int) {
+	op := &a.ops[index]
+	if op.raises == 0 {
+		return
+	}
+	for i := range s.completed {
+		if c := &s.completed[i]; !op.unordered && c.age < a.counters[c.counter].maximum-1 && a.raisesQueue(op, a.queueOf(c.counter)) {
+			c.age++
+		}
+	}
+	if op.Joins(asm.StoreCounter) {
+		write := claim{buffer: AnyBuffer, holds: memoryWrite, counter: asm.StoreCounter, unordered: op.unordered}
+		s.add(operation{claim: write, producer: int32(index)})
+	}
+}
+
+func (r *Rules) raisesQueue(op *Op, queue asm.Counter) bool {
+	for counter := asm.Counter(0); op.raises>>counter != 0; counter++ {
+		if op.raises.Has(counter) && r.queueOf(counter) == queue {
+			return true
+		}
+	}
+	return false
+}
