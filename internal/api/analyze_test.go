@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+
+	"ldsperf"
 )
 
 const gemmRead = `{"arch": "gfx950", "accesses": [{"opcode": "ds_read_b128", "address": "64*(lane%16) + 16*(lane/16)"}]}`
@@ -119,7 +121,7 @@ func TestAnalyzeRefusals(t *testing.T) {
 		{with(`"addresses": [0, null, 32, 48]`), "/accesses/0/addresses/1", `"hardware"`},
 		{with(`"addresses": [0, -16, 32, 48]`), "/accesses/0/addresses/1", "non-negative"},
 		{with(`"addresses": [0, 16.5, 32, 48]`), "/accesses/0/addresses/1", "integer"},
-		{with(`"addresses": [0, 1e2]`), "/accesses/0/addresses/1", "integer"},
+		{with(`"addresses": [0, 1e-2]`), "/accesses/0/addresses/1", "integer"},
 		{with(`"addresses": [0, "16"]`), "/accesses/0/addresses/1", "integer"},
 		{with(`"addresses": [0, [16]]`), "/accesses/0/addresses/1", "integer"},
 		{with(`"addresses": [18446744073709551616]`), "/accesses/0/addresses/0", "18 digits"},
@@ -144,11 +146,11 @@ func TestAnalyzeLimits(t *testing.T) {
 		return fmt.Sprintf(`{"arch": "gfx942", %s "accesses": %s}`, options, repeated(access, count))
 	}
 	const short = `{"opcode": "ds_read_b128", "addresses": [0, 16, 32, 48]}`
-	post(t, "/lds/analyze", batch("", short, maxAccesses)).is(http.StatusOK)
-	post(t, "/lds/analyze", batch("", "{}", maxAccesses+1)).refuses(http.StatusRequestEntityTooLarge, "/accesses", "100000 accesses")
-	post(t, "/lds/analyze", batch("", short, maxDetailedAccesses), "Accept", "text/plain").is(http.StatusOK)
-	post(t, "/lds/analyze", batch("", short, maxDetailedAccesses+1), "Accept", "text/plain").refuses(http.StatusRequestEntityTooLarge, "/accesses", "1000 accesses")
-	post(t, "/lds/analyze", batch(`"detail": true,`, short, maxDetailedAccesses+1)).refuses(http.StatusRequestEntityTooLarge, "/accesses", "with detail")
+	post(t, "/lds/analyze", batch("", short, ldsperf.MaxAccesses)).is(http.StatusOK)
+	post(t, "/lds/analyze", batch("", "{}", ldsperf.MaxAccesses+1)).refuses(http.StatusRequestEntityTooLarge, "/accesses", "100000 accesses")
+	post(t, "/lds/analyze", batch("", short, ldsperf.MaxDetailedAccesses), "Accept", "text/plain").is(http.StatusOK)
+	post(t, "/lds/analyze", batch("", short, ldsperf.MaxDetailedAccesses+1), "Accept", "text/plain").refuses(http.StatusRequestEntityTooLarge, "/accesses", "1000 accesses")
+	post(t, "/lds/analyze", batch(`"detail": true,`, short, ldsperf.MaxDetailedAccesses+1)).refuses(http.StatusRequestEntityTooLarge, "/accesses", "with detail")
 
 	// Each has 1,001 operations, and fails at once, which keeps the test quick.
 	costly := `{"opcode": "ds_read_b32", "address": "0/0` + strings.Repeat("+4", 499) + `"}`

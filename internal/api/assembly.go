@@ -3,78 +3,82 @@ package api
 import (
 	"bytes"
 	"errors"
+	"io"
+	"maps"
+	"net/url"
+	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"ldsperf"
 	"ldsperf/internal/diag"
-	"ldsperf/internal/inspect"
-	"ldsperf/internal/target"
-	"ldsperf/internal/timeline"
+	"ldsperf/internal/render"
 )
 
-var assemblyRoute = route{cost{fixed: 4 * mebibyte, perByte: 256, most: 384 * mebibyte}, jsonOrText, analyzeAssembly}
-
-type assemblyRequest struct {
-	Assembly      *string         `json:"assembly"`
-	Arch          string          `json:"arch"`
-	WaveSize      *int            `json:"wave_size" validate:"omitnil,min=32"`
-	Workgroup     workgroupShape  `json:"workgroup"`
-	Kernel        string          `json:"kernel"`
-	Kernargs      kernelArguments `json:"kernargs"`
-	MemoryLatency *int            `json:"memory_latency_cycles" validate:"omitnil,min=0,max=1000000"`
-	Detail        bool            `json:"detail"`
-}
-
-func analyzeAssembly(c *call) error {
-	// Macros can make any file a long one. A small request finds that out as it exerts itself.
-	if c.work.pool != c.server.admission.small {
+// audit takes a JSON request, or the file itself as the body. Either may have options in the query.
+func audit(c *call) error {
+	// Macros can make any file a long one. A small request finds that out as it reports its work.
+	if !c.isSmall() {
 		if err := c.becomeHeavy(c.route.cost.most); err != nil {
 			return err
 		}
 	}
-	var request assemblyRequest
-	if err := request.readQuery(c.request.URL.RawQuery); err != nil {
+	var request ldsperf.AuditRequest
+	if err := readQuery(&request, c.request.URL.RawQuery); err != nil {
 		return err
 	}
 	isJSON := bytes.HasPrefix(bytes.TrimSpace(c.body), []byte("{"))
-	if err := c.readAssembly(&request, isJSON); err != nil {
+	if !isJSON {
+		request.Assembly = string(c.body)
+	} else if err := decodeAudit(&request, c.body); err != nil {
 		return err
 	}
-	options := inspect.Options{
-		WaveSize: valueOr(request.WaveSize, 0), Workgroup: request.Workgroup, Kernel: request.Kernel, Arguments: request.Kernargs,
-		MemoryLatency: valueOr(request.MemoryLatency, timeline.DefaultMemoryLatency), Detail: request.Detail, Exert: c.exert,
+	c.body = nil
+
+	reply, err := ldsperf.Audit(c.ctx, request)
+	if fault, ok := errors.AsType[*ldsperf.Error](err); ok && !isJSON && fault.Pointer == "/assembly" {
+		fault.Pointer = "" // The file is the whole body.
 	}
-	if request.Arch != "" {
-		gpu, err := target.Parse(request.Arch)
-		if options.GPU = &gpu; err != nil {
-			return diag.At(err, "arch")
-		}
-	}
-	report, err := inspect.File(c.ctx, strings.TrimPrefix(*request.Assembly, "\ufeff"), options)
-	if fault, ok := errors.AsType[*diag.Error](err); ok && isJSON && fault.Pointer == "" {
-		return diag.At(err, "assembly")
-	} else if err != nil {
+	if err != nil {
 		return err
 	}
-	for _, k := range report.Kernels {
-		c.items += len(k.Rows)
-		if request.Detail {
-			const effortPerDetailedAddress = 10
-			if err := c.exert(effortPerDetailedAddress * len(k.LDS) * k.Workgroup[0] * k.Workgroup[1] * k.Workgroup[2]); err != nil {
-				return err
-			}
-		}
+	for i := range reply.Kernels {
+		c.items += len(reply.Kernels[i].Rows)
 	}
-	return c.writeReport(report)
+	return c.writeReply(&reply, func(w io.Writer) { render.Audit(w, &reply) })
 }
 
-func (c *call) readAssembly(request *assemblyRequest, isJSON bool) error {
-	defer func() { c.body = nil }()
-	if !isJSON {
-		request.Assembly = new(string(c.body))
-		return c.check(request)
-	}
-	if err := c.decode(request); err != nil || request.Assembly != nil {
+// decodeAudit tells a caller who left the file out that there are two ways to send it.
+func decodeAudit(request *ldsperf.AuditRequest, body []byte) error {
+	if err := request.UnmarshalJSON(body); err != nil || request.Assembly != "" {
 		return err
 	}
-	return required("assembly", "give the file's text, or send the file itself as the body")
+	var given struct {
+		Assembly *string `json:"assembly"`
+	}
+	if err := json.Unmarshal(body, &given); err != nil || given.Assembly != nil {
+		return err
+	}
+	return &ldsperf.Error{Code: "required", Pointer: "/assembly", Detail: "assembly is required: give the file's text, or send the file itself as the body"}
+}
+
+func readQuery(request *ldsperf.AuditRequest, raw string) error {
+	// The "+" of a target id such as gfx942:xnack+ is not a blank.
+	query, err := url.ParseQuery(strings.ReplaceAll(raw, "+", "%2B"))
+	if err != nil {
+		return malformed("the query cannot be read: %v", err)
+	}
+	for _, name := range slices.Sorted(maps.Keys(query)) {
+		if len(query[name]) > 1 {
+			const longestPointer = 80
+			pointer := jsontext.Pointer("").AppendToken(name[:min(len(name), longestPointer)])
+			return &ldsperf.Error{Code: "bad_value", Pointer: string(pointer), Detail: "the option " + diag.Quote(name) + " is given twice"}
+		}
+		if err := request.SetOption(name, query.Get(name)); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -8,8 +8,6 @@ import (
 	"os"
 	"strings"
 	"time"
-
-	"ldsperf/internal/diag"
 )
 
 const (
@@ -21,7 +19,7 @@ const (
 )
 
 var (
-	errBodyTooLarge = diag.TooLargef("a body may have %d MiB, unpacked; split the request", maxBodyBytes/mebibyte)
+	errBodyTooLarge = tooLarge("a body may have %d MiB, unpacked; split the request", maxBodyBytes/mebibyte)
 	errStalled      = refusal{http.StatusRequestTimeout, "stalled", "the body arrived too slowly"}
 	errEncoding     = refusal{http.StatusUnsupportedMediaType, "unknown_encoding", "Content-Encoding may be gzip, or absent"}
 )
@@ -45,7 +43,7 @@ func (c *call) receive(w http.ResponseWriter) error {
 		_, _ = io.CopyN(io.Discard, wire, 4*maxBodyBytes)
 	}
 	if status, _ := classify(err); status == http.StatusInternalServerError {
-		return diag.Malformedf("the body cannot be read: %v", err)
+		return malformed("the body cannot be read: %v", err)
 	}
 	return err
 }

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"ldsperf/internal/diag"
-	"ldsperf/internal/formula"
+	"ldsperf/internal/work"
 )
 
 // route is all that a POST route declares. Its handler reads the call's body and writes its reply.
@@ -35,8 +35,9 @@ type call struct {
 	reply  replyBuffer
 	items  int // of work, for the metrics
 
-	formulas       formula.Budget
-	effort         int
+	weight int64 // the memory that the route's cost allows for this body
+	units  int   // of work, as the library has reported them
+	// The call holds a share of the transfers' pool while bytes move, and of another pool while it works.
 	transfer, work claim
 }
 
@@ -46,7 +47,8 @@ func (s *Server) serve(path string, r route) http.HandlerFunc {
 	return func(w http.ResponseWriter, request *http.Request) {
 		ctx, cancel := context.WithTimeout(request.Context(), s.config.Timeout)
 		defer cancel()
-		c := &call{server: s, route: r, ctx: ctx, request: request, format: negotiate(request, r.formats)}
+		c := &call{server: s, route: r, request: request, format: negotiate(request, r.formats)}
+		c.ctx = work.WithMeter(diag.WithWording(ctx, httpWording), c)
 		defer c.transfer.release()
 		defer c.work.release()
 
@@ -69,12 +71,13 @@ func (s *Server) serve(path string, r route) http.HandlerFunc {
 }
 
 func (c *call) run() (err error) {
-	if c.work, err = c.server.admission.admit(c.ctx, c.route.cost.weight(len(c.body))); err != nil {
+	c.weight = c.route.cost.weight(len(c.body))
+	if c.work, err = c.server.admission.admit(c.ctx, c.weight); err != nil {
 		return err
 	}
 	c.transfer.release() // the work's weight includes the body
 	if c.body, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), c.body); err != nil {
-		return diag.Malformedf("the body is not text: %v", err)
+		return malformed("the body is not text: %v", err)
 	}
 	err = c.route.handle(c)
 	c.body = nil
@@ -87,25 +90,4 @@ func negotiate(request *http.Request, formats []string) string {
 		return formats[0]
 	}
 	return cmp.Or(goautoneg.Negotiate(strings.ToLower(accept), formats), formats[0])
-}
-
-// smallEffort is about a millisecond, in units of one formula operation on one work-item.
-const smallEffort = 1 << 19
-
-// exert accounts for work that the body's size did not show. Once it is no longer
-// small, the call queues as a heavy one, with the most that its route can weigh.
-func (c *call) exert(effort int) error {
-	if c.effort += effort; c.effort > smallEffort && c.work.pool == c.server.admission.small {
-		return c.becomeHeavy(c.route.cost.most)
-	}
-	return c.ctx.Err()
-}
-
-// becomeHeavy gives the call's place up for one in the heavy pool, unless it holds that much there already.
-func (c *call) becomeHeavy(weight int64) (err error) {
-	if heavy := c.server.admission.heavy; c.work.pool != heavy || c.work.weight < heavy.fit(weight) {
-		c.work.release()
-		c.work, err = heavy.wait(c.ctx, weight)
-	}
-	return err
 }

@@ -13,6 +13,8 @@ import (
 	"ldsperf/internal/formula"
 	"ldsperf/internal/ldsmodel"
 	"ldsperf/internal/testenv/tiles"
+
+	"ldsperf"
 )
 
 const (
@@ -123,12 +125,12 @@ func TestOptimizeRefusals(t *testing.T) {
 		{gemmTile(`"candidates": [{"address": "row"}, {"address": "row*"}],`), "/candidates/1/address", "column 5"},
 		{gemmTile(`"candidates": [{"id": "a"}],`), "/candidates/0/address", "required"},
 		{gemmTile(`"candidates": [{"id": [], "address": "0"}],`), "/candidates/0/id", "a string or a number"},
-		{gemmTile(`"candidates": [{"id": "` + strings.Repeat("x", maxIDBytes) + `", "address": "0"}],`), "/candidates/0/id", "2048 bytes"},
+		{gemmTile(`"candidates": [{"id": "` + strings.Repeat("x", 2048) + `", "address": "0"}],`), "/candidates/0/id", "2048 bytes"},
 	})
 	costly := `{"address": "row` + strings.Repeat("+col", 250) + `"}`
 	checkRefusals(t, "/lds/optimize", http.StatusRequestEntityTooLarge, []refusalCase{
-		{`{` + tileShape + `, "accesses": ` + repeated(mfmaRead, maxTileAccesses+1) + `}`, "/accesses", "256 accesses"},
-		{gemmTile(`"candidates": ` + repeated(`{}`, maxCandidates+1) + `,`), "/candidates", "10000 candidates"},
+		{`{` + tileShape + `, "accesses": ` + repeated(mfmaRead, ldsperf.MaxTileAccesses+1) + `}`, "/accesses", "256 accesses"},
+		{gemmTile(`"candidates": ` + repeated(`{}`, ldsperf.MaxCandidates+1) + `,`), "/candidates", "10000 candidates"},
 		{gemmTile(`"candidates": ` + repeated(costly, 200) + `,`), "/candidates/192/address", "operations"},
 	})
 }
@@ -195,10 +197,10 @@ func TestAnalyzeGivesEachLayoutWhatWasClaimed(t *testing.T) {
 
 func TestOptimizeAtItsLimits(t *testing.T) {
 	var accesses, candidates []string
-	for i := range maxTileAccesses {
+	for i := range ldsperf.MaxTileAccesses {
 		accesses = append(accesses, fmt.Sprintf(`{"opcode": "ds_read_b128", "row": "(lane + %d)%%16", "col": "(lane/16 + wave)%%4*8"}`, i))
 	}
-	for i := range maxCandidates {
+	for i := range ldsperf.MaxCandidates {
 		candidates = append(candidates, fmt.Sprintf(`{"id": %d, "address": "row*%d + col*2"}`, i, 62+2*(i%500)))
 	}
 	start := `{"arch": "gfx942", "workgroup_size": 1024, "rows": 16, "cols": 32, "element_bytes": 2, "accesses": [` + strings.Join(accesses, ",") + `]`

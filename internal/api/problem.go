@@ -8,16 +8,17 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"ldsperf"
 	"ldsperf/internal/diag"
 )
 
 // problem is an RFC 9457 reply.
 type problem struct {
-	Type   string        `json:"type"`
-	Title  string        `json:"title"`
-	Status int           `json:"status"`
-	Detail string        `json:"detail"`
-	Errors []*diag.Error `json:"errors"`
+	Type   string         `json:"type"`
+	Title  string         `json:"title"`
+	Status int            `json:"status"`
+	Detail string         `json:"detail"`
+	Errors ldsperf.Errors `json:"errors"`
 }
 
 // refusal is an error about the exchange rather than about an element of the input.
@@ -38,29 +39,36 @@ var (
 	errInternal   = refusal{http.StatusInternalServerError, "internal", "a fault in ldsperf; please report it with the X-Request-Id header"}
 )
 
-const maxFaults = 20
+func malformed(format string, args ...any) error {
+	return refusal{http.StatusBadRequest, "malformed", fmt.Sprintf(format, args...)}
+}
 
-// faults are the first few errors of a list's items.
-type faults []*diag.Error
+func tooLarge(format string, args ...any) error {
+	return refusal{http.StatusRequestEntityTooLarge, "too_large", fmt.Sprintf(format, args...)}
+}
 
-func (f faults) Error() string {
-	if len(f) > 1 {
-		return fmt.Sprintf("%v (and %d more in errors)", f[0], len(f)-1)
-	}
-	return f[0].Error()
+// httpWording is the advice that only makes sense to a caller over HTTP.
+var httpWording = diag.Wording{
+	diag.ArchExample:    "?arch=gfx942",
+	diag.OpcodeList:     "GET /targets",
+	diag.KeepLineEnds:   "with its line ends (curl needs --data-binary)",
+	diag.KeepLineBreaks: "with curl, use --data-binary, since -d drops line breaks",
+	diag.Decompress:     "send Content-Encoding: gzip",
+}
+
+var statusByKind = [...]int{
+	ldsperf.Invalid:   http.StatusUnprocessableEntity,
+	ldsperf.Malformed: http.StatusBadRequest,
+	ldsperf.TooLarge:  http.StatusRequestEntityTooLarge,
 }
 
 // classify gives an error its status and its list of faults.
-func classify(err error) (status int, list faults) {
-	if fault, ok := errors.AsType[*diag.Error](err); ok {
-		err = faults{fault}
+func classify(err error) (status int, list ldsperf.Errors) {
+	if list, ok := errors.AsType[ldsperf.Errors](err); ok {
+		return statusByKind[list[0].Kind], list
 	}
-	if list, ok := errors.AsType[faults](err); ok {
-		return [...]int{
-			diag.Invalid:   http.StatusUnprocessableEntity,
-			diag.Malformed: http.StatusBadRequest,
-			diag.TooLarge:  http.StatusRequestEntityTooLarge,
-		}[list[0].Kind], list[:min(len(list), maxFaults)]
+	if fault, ok := errors.AsType[*ldsperf.Error](err); ok {
+		return statusByKind[fault.Kind], ldsperf.Errors{fault}
 	}
 	refused, ok := errors.AsType[refusal](err)
 	switch {
@@ -72,7 +80,7 @@ func classify(err error) (status int, list faults) {
 	default:
 		refused = errInternal
 	}
-	return refused.status, faults{{Code: refused.code, Detail: refused.detail}}
+	return refused.status, ldsperf.Errors{{Code: refused.code, Detail: refused.detail}}
 }
 
 func writeProblem(w http.ResponseWriter, err error) (status int) {
@@ -81,7 +89,7 @@ func writeProblem(w http.ResponseWriter, err error) (status int) {
 		w.Header().Set("Retry-After", "1")
 	}
 	// Strings and integers always marshal.
-	body, _ := json.Marshal(problem{"about:blank", http.StatusText(status), status, list.Error(), list}, replyOptions)
+	body, _ := json.Marshal(problem{Type: "about:blank", Title: http.StatusText(status), Status: status, Detail: list.Error(), Errors: list}, replyOptions)
 	send(w, status, "application/problem+json", append(body, '\n'))
 	return status
 }

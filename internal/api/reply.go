@@ -10,14 +10,13 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-
-	"ldsperf/internal/diag"
 )
 
 const (
-	mediaJSON = "application/json"
-	mediaText = "text/plain"
-	mediaYAML = "application/yaml"
+	mediaJSON     = "application/json"
+	mediaText     = "text/plain"
+	mediaYAML     = "application/yaml"
+	mediaGraphviz = "text/vnd.graphviz"
 
 	maxReplyBytes = 64 * mebibyte
 )
@@ -32,7 +31,7 @@ type replyBuffer struct {
 
 func (b *replyBuffer) Write(p []byte) (int, error) {
 	if b.err == nil && len(b.bytes)+len(p) > maxReplyBytes {
-		b.err = diag.TooLargef("a reply may have %d MiB; split the request, or ask for less detail", maxReplyBytes/mebibyte)
+		b.err = tooLarge("a reply may have %d MiB; split the request, or ask for less detail", maxReplyBytes/mebibyte)
 	}
 	if b.err != nil {
 		return 0, b.err
@@ -84,13 +83,11 @@ func writeHead(w http.ResponseWriter, status int, mediaType string, length int) 
 	w.WriteHeader(status)
 }
 
-// report is a result that can also be written for people.
-type report interface{ WriteText(io.Writer) }
-
-func (c *call) writeReport(r report) error {
+// writeReply writes a reply as JSON, or has it rendered if the caller asked for text.
+func (c *call) writeReply(reply any, render func(io.Writer)) error {
 	if c.format != mediaText {
-		return c.writeJSON(r)
+		return c.writeJSON(reply)
 	}
-	r.WriteText(&c.reply)
+	render(&c.reply)
 	return c.reply.err
 }

@@ -1,5 +1,5 @@
-// Package api serves ldsperf over HTTP. It decodes and validates each request
-// once, admits it by cost, and hands plain values to the packages below.
+// Package api serves ldsperf over HTTP. It reads each request, admits it by
+// cost, calls the library's function for the route, and writes the reply or problem.
 package api
 
 import (
@@ -11,7 +11,6 @@ import (
 
 	"github.com/go-chi/chi/v5"
 	"github.com/go-chi/chi/v5/middleware"
-	"github.com/go-playground/validator/v10"
 
 	"ldsperf"
 )
@@ -39,7 +38,6 @@ type Server struct {
 	router    *chi.Mux
 	metrics   *metrics
 	admission *admission
-	validate  *validator.Validate
 
 	unready, closing atomic.Bool
 }
@@ -52,7 +50,7 @@ func New(config Config) *Server {
 	config.QueueTimeout = cmp.Or(config.QueueTimeout, DefaultQueueTimeout)
 	config.StallTimeout = cmp.Or(config.StallTimeout, DefaultStallTimeout)
 
-	s := &Server{config: config, router: chi.NewRouter(), metrics: newMetrics(), validate: newValidator()}
+	s := &Server{config: config, router: chi.NewRouter(), metrics: newMetrics()}
 	s.admission = newAdmission(config, s.metrics)
 	s.register()
 	return s
@@ -109,10 +107,12 @@ func (s *Server) ready(w http.ResponseWriter, _ *http.Request) {
 }
 
 func (s *Server) unrouted(w http.ResponseWriter, r *http.Request) {
-	for _, method := range []string{http.MethodGet, http.MethodPost} {
-		if s.router.Match(chi.NewRouteContext(), method, r.URL.Path) {
-			w.Header().Set("Allow", method)
-			writeProblem(w, refusal{http.StatusMethodNotAllowed, "wrong_method", "this route takes " + method})
+	// The router matches the path as it was sent, in which %2F is not a slash.
+	path := cmp.Or(r.URL.RawPath, r.URL.Path)
+	for _, allowed := range []struct{ method, header string }{{http.MethodGet, "GET, HEAD"}, {http.MethodPost, "POST"}} {
+		if s.router.Match(chi.NewRouteContext(), allowed.method, path) {
+			w.Header().Set("Allow", allowed.header)
+			writeProblem(w, refusal{http.StatusMethodNotAllowed, "wrong_method", "this route takes " + allowed.method})
 			return
 		}
 	}

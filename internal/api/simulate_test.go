@@ -4,6 +4,8 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+
+	"ldsperf"
 )
 
 func steps(options, list string) string {
@@ -34,7 +36,7 @@ func TestSimulateRefusals(t *testing.T) {
 		{steps(``, `[{"opcode": "ds_read_b32", "addresses": [0]}]`), "/steps/0/addresses", "workgroup_size"},
 		{steps(``, `[{"opcode": "ds_read_u8", "address": "0"}]`), "/steps/0/opcode", "hardware"},
 	})
-	post(t, "/lds/simulate", steps(``, repeated(`{"idle": 1}`, maxAccesses))).is(http.StatusOK)
-	post(t, "/lds/simulate", steps(``, repeated(`{"idle": 1}`, maxAccesses+1))).refuses(http.StatusRequestEntityTooLarge, "/steps", "100000 steps")
+	post(t, "/lds/simulate", steps(``, repeated(`{"idle": 1}`, ldsperf.MaxAccesses))).is(http.StatusOK)
+	post(t, "/lds/simulate", steps(``, repeated(`{"idle": 1}`, ldsperf.MaxAccesses+1))).refuses(http.StatusRequestEntityTooLarge, "/steps", "100000 steps")
 	post(t, "/lds/simulate", steps(``, repeated(`{"idle": 1}`, 1001)), "Accept", "text/plain").refuses(http.StatusRequestEntityTooLarge, "/steps", "as text")
 }

@@ -44,7 +44,7 @@ type File struct {
 // Warning is a warning about a line, or about no line in particular.
 type Warning struct {
 	diag.Warning
-	Line int `json:"line,omitzero"`
+	Line int
 }
 
 // Read expands and decodes a file.
@@ -89,14 +89,14 @@ func Read(ctx context.Context, text string, options Options) (*File, error) {
 
 var errTooManyKernels = diag.TooLargef("a file may have %d kernels and functions; split it", MaxKernels)
 
-var errNoCode = diag.Invalidf("no_code", "there are no AMDGPU instructions here; send assembly or the output of llvm-objdump -d, with its line ends (curl needs --data-binary)")
+var errNoCode = diag.Invalidf("no_code", "there are no AMDGPU instructions here; send assembly or the output of llvm-objdump -d, %s", diag.KeepLineEnds)
 
 func (x *expansion) chooseGPU(file *File) (target.Target, error) {
 	stated, err := target.Parse(x.targetID)
 	gpu := stated
 	switch given := x.options.GPU; {
 	case given == nil && x.targetID == "":
-		return gpu, diag.At(diag.Invalidf("required", "arch is required: the file names no target, so give one, as in ?arch=gfx942"), "arch")
+		return gpu, diag.At(diag.Invalidf("required", "arch is required: the file names no target, so give one, as in %s", diag.ArchExample), "arch")
 	case given == nil && err != nil:
 		return gpu, diag.OnLine(err, x.targetLine)
 	case given == nil:

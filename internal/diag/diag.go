@@ -22,11 +22,11 @@ const (
 
 // Error is a fault in the caller's input. Any other error is a fault of ours.
 type Error struct {
-	Kind    Kind   `json:"-"`
-	Code    string `json:"code"`
-	Pointer string `json:"pointer"`       // a JSON pointer into the input
-	Line    int    `json:"line,omitzero"` // counted from 1, where the input is text
-	Detail  string `json:"detail"`
+	Kind    Kind
+	Code    string
+	Pointer string // a JSON pointer into the input
+	Line    int    // counted from 1, where the input is text
+	Detail  string
 }
 
 func (e *Error) Error() string {
@@ -95,8 +95,8 @@ func Quote(text string) string {
 
 // Warning qualifies a result that was still given.
 type Warning struct {
-	Code    string `json:"code"`
-	Message string `json:"message"`
+	Code    string
+	Message string
 }
 
 // Warningf builds a warning.

@@ -10,6 +10,7 @@ import (
 	"go.starlark.net/syntax"
 
 	"ldsperf/internal/diag"
+	"ldsperf/internal/work"
 )
 
 func evaluate(text string, workItems, waveSize int) ([]int64, error) {
@@ -89,9 +90,8 @@ func TestLimits(t *testing.T) {
 		}
 	}
 
-	f, _ := ParseLanes("lane")
-	var budget Budget
-	if budget.Spend(f, MaxOperations) != nil || budget.Spend(f, 1) == nil {
+	budget := work.NewBudget(t.Context(), Limit)
+	if budget.Spend(MaxOperations) != nil || budget.Spend(1) == nil {
 		t.Error("the budget does not end at MaxOperations")
 	}
 }
@@ -112,9 +112,8 @@ func FuzzFormula(f *testing.F) {
 			return
 		}
 		f, _ := ParseLanes(text)
-		var least Budget
-		if least.SpendAtLeast(text, 1) != nil || least.spent > f.Operations() {
-			t.Fatalf("%d operations were foreseen, of %d", least.spent, f.Operations())
+		if least := LeastOperations(text); least > f.Operations() {
+			t.Fatalf("%d operations were foreseen, of %d", least, f.Operations())
 		}
 		python := strings.TrimSpace(toPython.Replace(strings.ToLower(text)))
 		want, err := starlark.EvalOptions(&syntax.FileOptions{}, &starlark.Thread{}, "", python, variables)

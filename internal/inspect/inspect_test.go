@@ -2,7 +2,6 @@ package inspect
 
 import (
 	"errors"
-	"io"
 	"math/rand/v2"
 	"os"
 	"strings"
@@ -35,12 +34,11 @@ func TestEveryOpcodeWithOddOperands(t *testing.T) {
 				code += name + " " + strings.Join(line, ", ") + " " + modifiers[random.IntN(len(modifiers))] + "\n"
 				code += "v_add3_u32 v2, v1, s2, v0\nds_write_b32 v2, a0\ns_cbranch_scc1 1f\n1:\n"
 			}
-			report, err := File(t.Context(), code, options)
+			_, err := File(t.Context(), code, options)
 			if _, isInputError := errors.AsType[*diag.Error](err); err != nil && !isInputError {
 				t.Fatalf("%s: %v", code, err)
 			}
 			if err == nil {
-				report.WriteText(io.Discard)
 				analysed++
 			}
 		}

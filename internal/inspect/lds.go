@@ -1,10 +1,7 @@
 package inspect
 
 import (
-	"strconv"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"ldsperf/internal/asm"
 	"ldsperf/internal/lanes"
@@ -33,7 +30,7 @@ func (a *analysis) priceAccesses() {
 			a.costs[i], access.Warnings = &priced.Cost, priced.Warnings
 			access.Cost = &Cost{priced.Cycles, priced.ConflictCycles, priced.Ways}
 			if summary.ConflictCycles += priced.ConflictCycles; a.options.Detail {
-				access.Addresses = &addressLists{site}
+				access.Addresses = site
 			}
 		}
 		a.report.LDS = append(a.report.LDS, access)
@@ -48,25 +45,4 @@ func statusOf(in *asm.Instruction, site *lanes.Site) (lanes.Status, string) {
 		return lanes.Unknown, "the instruction, with these operands and modifiers, is not one that the bank model covers"
 	}
 	return lanes.NoAddress, ""
-}
-
-// addressLists has a list for each address that an instruction forms. They are many, so they are made as they are written.
-type addressLists struct{ site *lanes.Site }
-
-func (l *addressLists) MarshalJSONTo(enc *jsontext.Encoder) error {
-	var buffer [target.MaxWorkgroupSize]int64
-	access := l.site.Access(buffer[:])
-	text := append(enc.AvailableBuffer(), '[')
-	for _, offset := range access.Offsets[:access.Opcode.Addresses()] {
-		text = append(text, '[')
-		for _, address := range access.Addresses {
-			if address == ldsmodel.Inactive {
-				text = append(text, "null,"...)
-			} else {
-				text = append(strconv.AppendInt(text, address+offset, 10), ',')
-			}
-		}
-		text = append(text[:len(text)-1], "],"...)
-	}
-	return enc.WriteValue(append(text[:len(text)-1], ']'))
 }

@@ -14,88 +14,88 @@ import (
 
 // Report is what was found in a file.
 type Report struct {
-	Arch     string            `json:"arch"`
-	Model    target.Model      `json:"model"`
-	Kernels  []*Kernel         `json:"kernels"`
-	Uncalled []string          `json:"uncalled_functions,omitempty"`
-	Warnings []asmfile.Warning `json:"warnings,omitempty"`
+	Arch     string
+	Model    target.Model
+	Kernels  []*Kernel
+	Uncalled []string
+	Warnings []asmfile.Warning
 }
 
 // Kernel is what was found in one kernel or function.
 type Kernel struct {
-	Name        string               `json:"name"`
-	Function    bool                 `json:"function,omitzero"`
-	Workgroup   [3]int               `json:"workgroup"`
-	WaveSize    int                  `json:"wave_size"`
-	Summary     Summary              `json:"summary"`
-	Warnings    []asmfile.Warning    `json:"warnings,omitempty"`
-	LDS         []Access             `json:"lds"`
-	Waits       []Wait               `json:"waits"`
-	Hazards     []Hazard             `json:"hazards"`
-	TotalCycles int                  `json:"total_cycles"`
-	Loops       []timeline.Loop      `json:"loops"`
-	Assumptions timeline.Assumptions `json:"assumptions"`
-	Rows        []Row                `json:"rows"`
+	Name        string
+	Function    bool
+	Workgroup   [3]int
+	WaveSize    int
+	Summary     Summary
+	Warnings    []asmfile.Warning
+	LDS         []Access
+	Waits       []Wait
+	Hazards     []Hazard
+	TotalCycles int
+	Loops       []timeline.Loop
+	Assumptions timeline.Assumptions
+	Rows        []Row
 }
 
 // Summary is what CI gates on.
 type Summary struct {
-	ConflictCycles      int  `json:"conflict_cycles"`
-	MissingWaits        int  `json:"missing_waits"`
-	Hazards             int  `json:"hazards"`
-	UnknownLDS          int  `json:"unknown_lds"`
-	UnknownInstructions int  `json:"unknown_instructions"`
-	Complete            bool `json:"complete"`
+	ConflictCycles      int
+	MissingWaits        int
+	Hazards             int
+	UnknownLDS          int
+	UnknownInstructions int
+	Complete            bool
 }
 
 // Place is the instruction that an item is about.
 type Place struct {
-	Line   int        `json:"line"`
-	Source *ir.Source `json:"source,omitzero"`
-	index  int        // in the kernel's code
+	Line   int
+	Source *ir.Source
+	Index  int // in the kernel's code
 }
 
 // Access is an LDS instruction.
 type Access struct {
 	Place
-	Text   string       `json:"text"`
-	Status lanes.Status `json:"status"`
-	Reason string       `json:"reason,omitempty"`
+	Text   string
+	Status lanes.Status
+	Reason string
 	*Cost
-	Warnings  []diag.Warning `json:"warnings,omitempty"`
-	Opcode    string         `json:"opcode,omitempty"`
-	Addresses *addressLists  `json:"addresses,omitzero"`
+	Warnings  []diag.Warning
+	Opcode    string
+	Addresses *lanes.Site
 }
 
 // Cost is that of an access whose addresses are known or assumed.
 type Cost struct {
-	Cycles         int `json:"cycles"`
-	ConflictCycles int `json:"conflict_cycles"`
-	Ways           int `json:"ways"`
+	Cycles         int
+	ConflictCycles int
+	Ways           int
 }
 
 // Wait is a finding of the wait audit.
 type Wait struct {
 	Place
-	Kind    waitcount.Kind `json:"kind"`
-	Message string         `json:"message"`
-	Fix     string         `json:"fix"`
+	Kind    waitcount.Kind
+	Message string
+	Fix     string
 }
 
 // Hazard is an instruction that comes too soon after another.
 type Hazard struct {
 	Place
-	ProducerLine int    `json:"producer_line"`
-	Nops         int    `json:"nops"`
-	Fix          string `json:"fix"`
+	ProducerLine int
+	Nops         int
+	Fix          string
 }
 
 // Row is one instruction on the timeline.
 type Row struct {
 	Place
-	Text         string         `json:"text"`
-	StartCycle   int            `json:"start_cycle"`
-	StallCycles  int            `json:"stall_cycles"`
-	Cause        timeline.Cause `json:"cause,omitzero"`
-	WaitsForLine int            `json:"waits_for_line,omitzero"`
+	Text         string
+	StartCycle   int
+	StallCycles  int
+	Cause        timeline.Cause
+	WaitsForLine int
 }

@@ -67,3 +67,10 @@ func (a *analysis) overlap(fill, access int) waitcount.Overlap {
 	}
 	return waitcount.Maybe
 }
+
+func counted(count int, noun string) string {
+	if count != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(count, " ", noun)
+}

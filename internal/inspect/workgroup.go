@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strconv"
 
+	"ldsperf/internal/diag"
 	"ldsperf/internal/lanes"
 	"ldsperf/internal/target"
 )
@@ -55,7 +56,7 @@ func (a *analysis) launch() lanes.Launch {
 	}
 	// A kernel that is given only x does the same in any shape; and a bound on the size need not be the size.
 	l.SizeGuessed, l.ShapeGuessed = true, k.Function || k.Descriptor["system_vgpr_workitem_id"] > 0
-	const advice = "give its workgroup, as in ?workgroup=64x4"
+	const advice = "give its workgroup, as in " + diag.WorkgroupExample
 	switch {
 	case k.Name == "":
 	case !IsWorkgroup(flat):

@@ -58,8 +58,8 @@ const (
 
 // Source is a place in the program that the code was compiled from.
 type Source struct {
-	File string `json:"file"`
-	Line int    `json:"line"`
+	File string
+	Line int
 }
 
 // Place returns the place of the instruction at an index, for a finding.

@@ -10,19 +10,19 @@ import (
 
 // Result is a graph without its duplicates, and what went.
 type Result struct {
-	Graph              *Graph         `json:"graph"`
-	RemovedOperations  []Removal      `json:"removed_operations"`  // by ascending tag
-	RemovedCoordinates []int          `json:"removed_coordinates"` // likewise
-	Warnings           []diag.Warning `json:"warnings,omitempty"`
+	Graph              *Graph
+	RemovedOperations  []Removal // by ascending tag
+	RemovedCoordinates []int     // likewise
+	Warnings           []diag.Warning
 
 	colours *colouring
 }
 
 // Removal is a load or store that repeated another.
 type Removal struct {
-	Tag         int   `json:"tag"`
-	DuplicateOf int   `json:"duplicate_of"`
-	Pass        Level `json:"pass"`
+	Tag         int
+	DuplicateOf int
+	Pass        Level
 }
 
 // Level is whose tile an operation moves. Each level has a pass of its own.

@@ -26,7 +26,7 @@ func parseYAML(ctx context.Context, input []byte) (*value, error) {
 		root, err = loadYAML(ctx, input)
 	}
 	if fault, ok := errors.AsType[*diag.Error](err); ok && fault.Kind == diag.Malformed && len(input) > 0 && !bytes.ContainsAny(input, "\r\n") {
-		return nil, diag.Malformedf("%s. It is all on one line: with curl, use --data-binary, since -d drops line breaks", fault.Detail)
+		return nil, diag.Malformedf("%s. It is all on one line: %s", fault.Detail, diag.KeepLineBreaks)
 	}
 	if err != nil {
 		return nil, err

@@ -14,7 +14,7 @@ import (
 // Read parses and checks a graph in rocRoller's YAML, or the same structure in JSON.
 func Read(ctx context.Context, input []byte) (*Graph, error) {
 	if !utf8.Valid(input) {
-		return nil, diag.Malformedf("the body is not UTF-8 text; if it is compressed, send Content-Encoding: gzip")
+		return nil, diag.Malformedf("the body is not UTF-8 text; if it is compressed, %s", diag.Decompress)
 	}
 	parse := parseYAML
 	if jsonStart.Match(input) {

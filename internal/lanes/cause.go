@@ -1,6 +1,10 @@
 package lanes
 
-import "fmt"
+import (
+	"fmt"
+
+	"ldsperf/internal/diag"
+)
 
 // cause is why a value is uncertain: a kind, and a line or an offset. Where there are two, the greater is reported.
 type cause uint32
@@ -44,7 +48,7 @@ var reasons = map[kind]string{
 	strayJump:         "may be changed by the jump on line %d, whose target is not known",
 	approximation:     "depends on how the reciprocal on line %d is rounded",
 	neverSet:          "depends on a register that nothing here sets",
-	kernelArgument:    "depends on the kernel argument at offset %d; give it in kernargs",
+	kernelArgument:    "depends on the kernel argument at offset %d; give it in " + string(diag.KernelArguments),
 	unmodelled:        "depends on the result of line %d, which is not evaluated",
 	loadedData:        "depends on the data loaded on line %d",
 	unreached:         "is never formed, since no wave of this workgroup reaches the line",

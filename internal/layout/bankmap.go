@@ -1,13 +1,6 @@
 package layout
 
-import (
-	"strconv"
-
-	"github.com/go-json-experiment/json/jsontext"
-)
-
-// BankMap is each element's bank. It is worked out as it is written,
-// since a hundred maps of a large tile would not fit a request's memory.
+// BankMap is each element's bank. It is worked out when it is asked for.
 type BankMap struct {
 	workload *workload
 	layout   *layout
@@ -25,23 +18,4 @@ func (m *BankMap) Rows(yield func(banks []int) bool) {
 			return
 		}
 	}
-}
-
-// MarshalJSONTo writes a list of rows.
-func (m *BankMap) MarshalJSONTo(enc *jsontext.Encoder) error {
-	if err := enc.WriteToken(jsontext.BeginArray); err != nil {
-		return err
-	}
-	var list []byte
-	for banks := range m.Rows {
-		list = append(list[:0], '[')
-		for _, bank := range banks {
-			list = append(strconv.AppendInt(list, int64(bank), 10), ',')
-		}
-		list[len(list)-1] = ']'
-		if err := enc.WriteValue(list); err != nil {
-			return err
-		}
-	}
-	return enc.WriteToken(jsontext.EndArray)
 }

@@ -3,22 +3,18 @@ package layout
 import (
 	"cmp"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"ldsperf/internal/formula"
 )
 
 // Candidate is a layout of the caller's.
 type Candidate struct {
-	ID      jsontext.Value // returned as it came
-	Address string         // a formula of row and col; parsed, it would take thirty times the memory
+	Address string // a formula of row and col; parsed, it would take thirty times the memory
 }
 
 // Verdict is a candidate's figures or, so that it cannot win, only the reason that it is not legal.
 type Verdict struct {
-	ID     jsontext.Value `json:"id,omitzero"`
-	Valid  bool           `json:"valid"`
-	Reason string         `json:"reason,omitempty"`
+	Valid  bool
+	Reason string
 	*Figures
 }
 
@@ -44,10 +40,10 @@ func Score(t *Tile, accesses []Access, candidates []Candidate, detail bool, exer
 		}
 		figures, err := j.score(f)
 		if err != nil {
-			report.Candidates[i] = Verdict{ID: c.ID, Reason: err.Error()}
+			report.Candidates[i] = Verdict{Reason: err.Error()}
 			continue
 		}
-		report.Candidates[i] = Verdict{ID: c.ID, Valid: true, Figures: &figures}
+		report.Candidates[i] = Verdict{Valid: true, Figures: &figures}
 		if report.BestIndex == nil || figures.compare(*report.Candidates[*report.BestIndex].Figures) < 0 {
 			report.BestIndex = new(i)
 		}

@@ -4,8 +4,8 @@ import "ldsperf/internal/formula"
 
 // Inverse is the element at a byte address, as formulas of offset.
 type Inverse struct {
-	Row string `json:"row"`
-	Col string `json:"col"`
+	Row string
+	Col string
 }
 
 // addressFormula is the address method as a formula of row and col.

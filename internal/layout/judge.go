@@ -7,6 +7,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"ldsperf/internal/diag"
 	"ldsperf/internal/formula"
 	"ldsperf/internal/ldsmodel"
 )
@@ -51,7 +52,7 @@ func (j *judge) score(f *formula.Formula) (figures Figures, err error) {
 		return figures, err
 	}
 	if figures.ExtraBytes = end + j.trailingPad(f, end) - j.bytes(); figures.ExtraBytes > j.room() {
-		return figures, fmt.Errorf("over the budget: it needs %d extra bytes, and max_extra_bytes and the LDS allow %d", figures.ExtraBytes, j.room())
+		return figures, fmt.Errorf("over the budget: it needs %d extra bytes, and %s and the LDS allow %d", figures.ExtraBytes, diag.MaxExtraBytes, j.room())
 	}
 	figures.ConflictCycles, figures.Cycles = j.price()
 	return figures, nil

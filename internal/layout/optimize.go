@@ -15,35 +15,35 @@ type Options struct {
 
 // Report is the row-major layout, and either the best that a search found or the scores of the caller's own.
 type Report struct {
-	Arch       string         `json:"arch"`
-	Model      target.Model   `json:"model"`
-	BankCount  int            `json:"bank_count"`
-	Baseline   Described      `json:"baseline"`
-	Layouts    []Described    `json:"layouts,omitzero"`
-	Candidates []Verdict      `json:"candidates,omitzero"`
-	BestIndex  *int           `json:"best_index,omitzero"` // in Candidates
-	Warnings   []diag.Warning `json:"warnings,omitempty"`
+	Arch       string
+	Model      target.Model
+	BankCount  int
+	Baseline   Described
+	Layouts    []Described
+	Candidates []Verdict
+	BestIndex  *int // in Candidates
+	Warnings   []diag.Warning
 }
 
 // Figures are what a layout costs. The cycles are weighted sums over the accesses.
 type Figures struct {
-	ConflictCycles int `json:"conflict_cycles"`
-	Cycles         int `json:"cycles"`
-	ExtraBytes     int `json:"extra_bytes"`
+	ConflictCycles int
+	Cycles         int
+	ExtraBytes     int
 }
 
 // Described is a layout with its cost, in each form that users paste.
 type Described struct {
-	Kind string `json:"kind"`
+	Kind string
 	Figures
-	Address       string              `json:"address"`
-	AddressPython string              `json:"address_python"`
-	Inverse       Inverse             `json:"inverse"`
-	InversePython Inverse             `json:"inverse_python"`
-	Triton        string              `json:"triton,omitempty"`
-	Accesses      []ldsmodel.Analysis `json:"accesses"`
-	Banks         *BankMap            `json:"banks,omitzero"`
-	Warnings      []diag.Warning      `json:"warnings,omitempty"`
+	Address       string
+	AddressPython string
+	Inverse       Inverse
+	InversePython Inverse
+	Triton        string
+	Accesses      []ldsmodel.Analysis
+	Banks         *BankMap
+	Warnings      []diag.Warning
 }
 
 // Optimize searches for layouts that beat row-major; if none does, it lists row-major alone.
@@ -60,8 +60,8 @@ func Optimize(t *Tile, accesses []Access, options Options, exert Exert) (*Report
 	if s.ranked == nil {
 		rowMajor := t.rowMajor()
 		r := s.broken(&rowMajor)
-		return nil, diag.At(diag.Invalidf("misaligned", "work-item %d cannot be aligned: row %d starts at byte %d, %s needs a multiple of %d, and no allowed padding aligns every access; see kinds, max_extra_bytes and direct_load_bytes",
-			r.workItem, r.from.row, int(r.from.row)*t.rowBytes(), accesses[r.access].Opcode.Name, r.alignment), "accesses", r.access, "row")
+		return nil, diag.At(diag.Invalidf("misaligned", "work-item %d cannot be aligned: row %d starts at byte %d, %s needs a multiple of %d, and no allowed padding aligns every access; see kinds, %s and %s",
+			r.workItem, r.from.row, int(r.from.row)*t.rowBytes(), accesses[r.access].Opcode.Name, r.alignment, diag.MaxExtraBytes, diag.DirectLoadBytes), "accesses", r.access, "row")
 	}
 	for i := range s.ranked {
 		described, err := w.describe(&s.ranked[i].layout, options.Detail, exert)

@@ -22,13 +22,13 @@ type Access struct {
 
 // Cost is the price of an access, in hardware cycles, over all its addresses.
 type Cost struct {
-	Cycles           int      `json:"cycles"`       // each time, when the access is repeated
-	IssueCycles      int      `json:"issue_cycles"` // for a wave to hand it over
-	DataCycles       int      `json:"data_cycles"`  // in the banks
-	ConflictCycles   int      `json:"conflict_cycles"`
-	Ways             int      `json:"ways"`                       // cycles of the worst group
-	MisalignedCycles int      `json:"misaligned_cycles,omitzero"` // on the slow path, beyond DataCycles
-	Evidence         Evidence `json:"evidence,omitzero"`          // for the hardware model's phases
+	Cycles           int // each time, when the access is repeated
+	IssueCycles      int // for a wave to hand it over
+	DataCycles       int // in the banks
+	ConflictCycles   int
+	Ways             int      // cycles of the worst group
+	MisalignedCycles int      // on the slow path, beyond DataCycles
+	Evidence         Evidence // for the hardware model's phases
 }
 
 // CostOf prices an access under either model. An error's pointer is relative to the access.

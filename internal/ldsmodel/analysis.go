@@ -10,9 +10,9 @@ import (
 // Analysis is an access's cost with what a reader should know about it.
 type Analysis struct {
 	Cost
-	Warnings []diag.Warning `json:"warnings,omitempty"`
-	Groups   []Group        `json:"groups,omitempty"`
-	Banks    []BankUse      `json:"banks,omitempty"`
+	Warnings []diag.Warning
+	Groups   []Group
+	Banks    []BankUse
 }
 
 // Analyze prices an access and warns of what the price hides. With detail it also says where the cycles go.

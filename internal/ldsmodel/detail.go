@@ -8,21 +8,21 @@ import (
 
 // Group is work-items that the LDS serves together.
 type Group struct {
-	Wave             int     `json:"wave"`
-	Pass             int     `json:"pass"`      // 1 for the second address of a two-address opcode
-	Lanes            []int   `json:"lanes"`     // the active ones, numbered through the workgroup
-	Addresses        []int64 `json:"addresses"` // of each lane, offsets included
-	Banks            [][]int `json:"banks"`     // that each lane touches
-	Cycles           int     `json:"cycles"`
-	ContendedBanks   []int   `json:"contended_banks"`   // those with the most requests
-	ConflictingBanks []int   `json:"conflicting_banks"` // those with more than one
+	Wave             int
+	Pass             int     // 1 for the second address of a two-address opcode
+	Lanes            []int   // the active ones, numbered through the workgroup
+	Addresses        []int64 // of each lane, offsets included
+	Banks            [][]int // that each lane touches
+	Cycles           int
+	ContendedBanks   []int // those with the most requests
+	ConflictingBanks []int // those with more than one
 }
 
 // BankUse is how many work-items touch a bank.
 type BankUse struct {
-	Bank       int  `json:"bank"`
-	WorkItems  int  `json:"work_items"`
-	Imbalanced bool `json:"imbalanced"`
+	Bank       int
+	WorkItems  int
+	Imbalanced bool
 }
 
 // explain replays an access that the model has accepted.
@@ -63,7 +63,7 @@ func explain(gpu target.Target, model target.Model, a Access) ([]Group, []BankUs
 			workItems[bank]++
 		}
 	}
-	return groups, bankUses(workItems)
+	return groups, BankUses(workItems)
 }
 
 func (g group) describe(gpu target.Target, banks int) Group {
@@ -88,8 +88,8 @@ func listBanks(set bankSet, banks int) []int {
 	return list
 }
 
-// bankUses marks the banks that have more than twice their even share of the work-items.
-func bankUses(workItems []int) []BankUse {
+// BankUses marks the banks that have more than twice their even share of the work-items.
+func BankUses(workItems []int) []BankUse {
 	total := 0
 	for _, n := range workItems {
 		total += n

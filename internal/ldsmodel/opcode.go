@@ -172,7 +172,7 @@ func FindOpcode(gpu target.ID, name string) (*Opcode, bool) {
 func ParseOpcode(gpu target.ID, name string) (*Opcode, error) {
 	op, ok := FindOpcode(gpu, name)
 	if !ok {
-		return nil, diag.Invalidf("unknown_opcode", "%s is not an opcode that addresses the LDS on %s; use one that GET /targets lists, such as ds_read_b128 or ds_write_b32", diag.Quote(name), gpu)
+		return nil, diag.Invalidf("unknown_opcode", "%s is not an opcode that addresses the LDS on %s; use one that %s lists, such as ds_read_b128 or ds_write_b32", diag.Quote(name), gpu, diag.OpcodeList)
 	}
 	return op, nil
 }

@@ -7,7 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"ldsperf"
 	"ldsperf/internal/ldsmodel"
+	"ldsperf/internal/render"
 	"ldsperf/internal/target"
 	"ldsperf/internal/testenv/oracle"
 	"ldsperf/internal/timeline"
@@ -22,7 +24,7 @@ func (s *script) begin(gpu target.ID, waves int) {
 }
 
 func (s *script) analyze(t *testing.T, gpu target.ID, a ldsmodel.Access, report bool) {
-	analysis, err := ldsmodel.Analyze(target.Of(gpu), target.RocRoller, a, report)
+	analysis, err := ldsmodel.Analyze(target.Of(gpu), target.RocRoller, a, false)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -30,7 +32,12 @@ func (s *script) analyze(t *testing.T, gpu target.ID, a ldsmodel.Access, report 
 	fmt.Fprintln(&s.answers, analysis.IssueCycles, analysis.DataCycles, analysis.Cycles)
 	if report {
 		var text strings.Builder
-		ldsmodel.NewBatch(gpu, target.RocRoller, []ldsmodel.Item{{Analysis: &analysis, Opcode: a.Opcode}}).WriteText(&text)
+		request := ldsperf.AnalyzeRequest{Arch: gpu.String(), Detail: true, Accesses: []ldsperf.Access{{Opcode: a.Opcode.Name, Addresses: a.Addresses}}}
+		reply, err := ldsperf.Analyze(t.Context(), request)
+		if err != nil {
+			t.Fatal(err)
+		}
+		render.Analyze(&text, &request, &reply)
 		s.commands.WriteString(oracle.Command("report", a))
 		s.answers.WriteString(text.String()[strings.Index(text.String(), "  Instruction: "):strings.Index(text.String(), "  Operation cycles")])
 	}
@@ -40,23 +47,23 @@ func (s *script) simulate(t *testing.T, random *rand.Rand, gpu target.ID, waves 
 	s.begin(gpu, waves)
 	simulation := timeline.NewSimulation(target.Of(gpu), target.RocRoller)
 	for range 40 {
+		var outcome timeline.Outcome
 		switch n := random.IntN(12); random.IntN(10) {
 		case 0:
 			fmt.Fprintln(&s.commands, "wait", n)
-			simulation.Wait(n)
+			outcome = simulation.Wait(n)
 		case 1:
 			fmt.Fprintln(&s.commands, "idle", n*n)
-			simulation.Idle(n * n)
+			outcome = simulation.Idle(n * n)
 		default:
 			a := oracle.RandomAccess(random, gpu, waves)
 			s.commands.WriteString(oracle.Command("issue", a))
-			if err := simulation.Access(a); err != nil {
+			var err error
+			if outcome, err = simulation.Access(a); err != nil {
 				t.Fatal(err)
 			}
 		}
-	}
-	for _, row := range simulation.Rows {
-		fmt.Fprintln(&s.answers, row.StallCycles, row.EndCycle)
+		fmt.Fprintln(&s.answers, outcome.StallCycles, outcome.EndCycle)
 	}
 }
 

@@ -19,9 +19,6 @@ const (
 
 func (e Evidence) String() string { return [...]string{"", "assumed", "documented", "measured"}[e] }
 
-// MarshalText writes the grade's name.
-func (e Evidence) MarshalText() ([]byte, error) { return []byte(e.String()), nil }
-
 // Phases says how the hardware serves one wave. Only lanes of one phase can conflict.
 type Phases struct {
 	Order []uint8 // the wave's lanes, phase after phase; read only

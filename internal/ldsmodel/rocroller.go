@@ -36,11 +36,11 @@ func RocRollerCost(gpu target.ID, a Access) (Cost, error) { return rocRollerCost
 func rocRollerCost(gpu target.ID, a Access, observe func(group)) (Cost, error) {
 	op := a.Opcode
 	if !op.InRocRoller() {
-		return Cost{}, diag.At(diag.Invalidf("not_modelled", `rocRoller's model covers only single b32, b64, b96 and b128 reads and writes; for %s use "model": "hardware"`, op.Name), "opcode")
+		return Cost{}, diag.At(diag.Invalidf("not_modelled", "rocRoller's model covers only single b32, b64, b96 and b128 reads and writes; for %s use %s", op.Name, diag.HardwareModel), "opcode")
 	}
 	shape := rocRollerRuns(gpu, op)
 	if n := len(a.Addresses); n == 0 || n&(shape.lanes-1) != 0 {
-		return Cost{}, diag.At(diag.Invalidf("partial_group", `%d addresses do not fill whole lane groups; for %s on %s send a multiple of %d, or use "model": "hardware"`, n, op.Name, gpu, shape.lanes), "addresses")
+		return Cost{}, diag.At(diag.Invalidf("partial_group", "%d addresses do not fill whole lane groups; for %s on %s send a multiple of %d, or use %s", n, op.Name, gpu, shape.lanes, diag.HardwareModel), "addresses")
 	}
 	var (
 		cost     = Cost{IssueCycles: SlotCycles * (1 + op.sent)}
@@ -70,10 +70,10 @@ func rocRollerCost(gpu target.ID, a Access, observe func(group)) (Cost, error) {
 func firstUnmodelledAddress(addresses []int64) error {
 	for i, address := range addresses {
 		if address == Inactive {
-			return diag.At(diag.Invalidf("not_modelled", `work-item %d is inactive, which rocRoller's model does not cover; use "model": "hardware"`, i), "addresses", i)
+			return diag.At(diag.Invalidf("not_modelled", "work-item %d is inactive, which rocRoller's model does not cover; use %s", i, diag.HardwareModel), "addresses", i)
 		}
 		if address%bankBytes != 0 {
-			return diag.At(diag.Invalidf("misaligned", `work-item %d has address %d; use a multiple of 4, or "model": "hardware"`, i, address), "addresses", i)
+			return diag.At(diag.Invalidf("misaligned", "work-item %d has address %d; use a multiple of 4, or %s", i, address, diag.HardwareModel), "addresses", i)
 		}
 	}
 	return nil

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"ldsperf/internal/asm"
+	"ldsperf/internal/diag"
 )
 
 // Streams are independent when no allowed order changes a value that an instruction reads,
@@ -187,5 +188,5 @@ func sharing(e *entry, verb string, r asm.Registers, writer *entry) error {
 		verb = "goes to code that reads"
 	}
 	return e.fault("shared_register", `it %s %s, which %s writes, and the result depends on their order; `+
-		`separate them with a sync or a lock, or set "allow_shared_registers": true`, verb, r, writer)
+		`separate them with a sync or a lock, or set %s`, verb, r, writer, diag.AllowSharedRegisters)
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"ldsperf/internal/asm"
-	"ldsperf/internal/enum"
+	"ldsperf/internal/diag"
 )
 
 // Lock is one of rocRoller's locks. They compare by rank.
@@ -24,13 +24,6 @@ const (
 var lockNames = []string{"branch", "m0", "vcc", "scc"}
 
 func (l Lock) String() string { return lockNames[l-1] }
-
-// UnmarshalText reads a lock's name.
-func (l *Lock) UnmarshalText(text []byte) error {
-	index, err := enum.Parse[Lock]("lock", string(text), lockNames)
-	*l = index + 1
-	return err
-}
 
 // lockSet has a bit for each lock.
 type lockSet uint8
@@ -102,7 +95,7 @@ func endingOf(stream []*entry) int {
 func (p *Program) checkGuarded(e *entry) error {
 	shared := e.Kind == asm.Label || e.Has(asm.Control|asm.Barrier) && (!e.Has(asm.EndProgram) || e.index < p.endings[e.stream] && e.before&exclusive == 0)
 	if shared && len(p.streams) > 1 && e.meeting == nil && !(e.before | e.after).has(BranchLock) {
-		return e.fault("unguarded_control", `with several streams, a label, branch or barrier must be on a {"sync": NAME} entry or under the branch lock`)
+		return e.fault("unguarded_control", "with several streams, a label, branch or barrier must be on a %s entry or under the branch lock", diag.SyncEntry)
 	}
 	if len(p.streams) > 1 && e.Has(asm.GetPC) && e.after&exclusive == 0 {
 		return e.fault("needs_lock", "the offsets that follow this count from it; keep other streams out of them with the scc lock")
@@ -111,10 +104,10 @@ func (p *Program) checkGuarded(e *entry) error {
 		return nil
 	}
 	if e.Has(asm.Branch) && !e.before.has(BranchLock) {
-		return e.fault("needs_lock", "with strict_locks, a branch needs the branch lock")
+		return e.fault("needs_lock", "with %s, a branch needs the branch lock", diag.StrictLocks)
 	}
 	if special, found := specialRead(e.Instruction); found && e.before&^(1<<BranchLock) == 0 {
-		return e.fault("needs_lock", "with strict_locks, an instruction that reads %s needs the m0, vcc or scc lock", special)
+		return e.fault("needs_lock", "with %s, an instruction that reads %s needs the m0, vcc or scc lock", diag.StrictLocks, special)
 	}
 	return nil
 }

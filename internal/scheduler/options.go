@@ -1,7 +1,6 @@
 package scheduler
 
 import (
-	"ldsperf/internal/enum"
 	"ldsperf/internal/target"
 	"ldsperf/internal/timeline"
 )
@@ -37,15 +36,6 @@ const (
 
 var procedureNames = []string{"priority", "sequential", "round_robin", "random", "cooperative", "search"}
 
-// MarshalText writes the procedure's name.
-func (p Procedure) MarshalText() ([]byte, error) { return []byte(procedureNames[p]), nil }
-
-// UnmarshalText reads a procedure's name.
-func (p *Procedure) UnmarshalText(text []byte) (err error) {
-	*p, err = enum.Parse[Procedure]("procedure", string(text), procedureNames)
-	return err
-}
-
 // Cost is what Priority and Cooperative minimise.
 type Cost uint8
 
@@ -58,12 +48,6 @@ const (
 	NoCost
 )
 
-// UnmarshalText reads a cost's name.
-func (c *Cost) UnmarshalText(text []byte) (err error) {
-	*c, err = enum.Parse[Cost]("cost", string(text), []string{"linear_weighted", "uniform", "min_nops", "waitcnt_nop", "none"})
-	return err
-}
-
 // DSObserver is how LDS stalls are estimated.
 type DSObserver uint8
 
@@ -73,13 +57,6 @@ const (
 	LDSModel
 )
 
-// UnmarshalText reads an observer's name.
-func (o *DSObserver) UnmarshalText(text []byte) error {
-	index, err := enum.Parse[DSObserver]("ds_observer", string(text), []string{"queue", "lds_model"})
-	*o = index + 1
-	return err
-}
-
 // ExplicitWaits is what becomes of the caller's waits.
 type ExplicitWaits uint8
 
@@ -88,9 +65,3 @@ const (
 	KeepWaits ExplicitWaits = iota
 	RecomputeWaits
 )
-
-// UnmarshalText reads a choice's name.
-func (w *ExplicitWaits) UnmarshalText(text []byte) (err error) {
-	*w, err = enum.Parse[ExplicitWaits]("explicit_waits", string(text), []string{"keep", "recompute"})
-	return err
-}

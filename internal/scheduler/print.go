@@ -1,7 +1,6 @@
 package scheduler
 
 import (
-	"io"
 	"slices"
 	"strings"
 
@@ -15,32 +14,29 @@ import (
 
 // Result is scheduled code with its stall table.
 type Result struct {
-	Arch        string               `json:"arch"`
-	Model       target.Model         `json:"model"`
-	Procedure   Procedure            `json:"procedure"`
-	TotalCycles int                  `json:"total_cycles"`
-	Loops       []timeline.Loop      `json:"loops"`
-	Assumptions timeline.Assumptions `json:"assumptions"`
-	Assembly    string               `json:"assembly"`
-	Rows        []Row                `json:"rows"`
+	Arch        string
+	Model       target.Model
+	Procedure   Procedure
+	TotalCycles int
+	Loops       []timeline.Loop
+	Assumptions timeline.Assumptions
+	Assembly    string
+	Rows        []Row
 }
 
 // Row is one entry, as it was issued.
 type Row struct {
-	Stream      int              `json:"stream"`
-	Index       int              `json:"index"`
-	Text        string           `json:"text"`
-	StallSlots  int              `json:"stall_slots"` // as the observers saw it
-	Nops        int              `json:"nops"`
-	Wait        waitcount.Counts `json:"wait"`
-	StartCycle  int              `json:"start_cycle"`
-	StallCycles int              `json:"stall_cycles"`
-	Cause       timeline.Cause   `json:"cause,omitzero"`
-	Warnings    []diag.Warning   `json:"warnings,omitempty"`
+	Stream      int
+	Index       int
+	Text        string
+	StallSlots  int // as the observers saw it
+	Nops        int
+	Wait        waitcount.Counts
+	StartCycle  int
+	StallCycles int
+	Cause       timeline.Cause
+	Warnings    []diag.Warning
 }
-
-// WriteText writes the assembly.
-func (r *Result) WriteText(w io.Writer) { _, _ = io.WriteString(w, r.Assembly) }
 
 func (p *Program) print(code *finished) *Result {
 	var (

@@ -155,7 +155,7 @@ func (p *Program) takeBuffers(e *entry, tags []int) error {
 // price works out what an entry costs the timeline and the observers, so that its addresses need not be kept.
 func (p *Program) price(e *entry, addresses []int64) error {
 	if e.passes = e.Passes(p.GPU.ID, p.Model); e.passes == 0 && e.Has(asm.MFMA|asm.WMMA) && p.Model == target.RocRoller {
-		return diag.Invalidf("not_modelled", `rocRoller has no latency for %s on %s; use "model": "hardware"`, e.Name, p.GPU)
+		return diag.Invalidf("not_modelled", "rocRoller has no latency for %s on %s; use %s", e.Name, p.GPU, diag.HardwareModel)
 	}
 	if addresses == nil {
 		if e.step = p.StepOf(e.Instruction, nil); p.Model == target.Hardware {
@@ -184,7 +184,7 @@ func (p *Program) price(e *entry, addresses []int64) error {
 	case op.InRocRoller():
 		e.estimate, err = ldsmodel.RocRollerRequest(p.GPU.ID, a)
 	default:
-		e.warnings = append(e.warnings, diag.Warningf("not_modelled", `rocRoller's LDS observer ignores %s; "model": "hardware" does not`, e.Name))
+		e.warnings = append(e.warnings, diag.Warningf("not_modelled", "rocRoller's LDS observer ignores %s; %s does not", e.Name, diag.HardwareModel))
 	}
 	return err
 }

@@ -86,7 +86,7 @@ func (p *Program) finish(ctx context.Context, order []*entry) (*finished, error)
 	code.waits, err = p.waits.Insert(ctx, flow, ops)
 	if paths, ok := errors.AsType[*waitcount.BranchError](err); ok {
 		return nil, order[paths.Branch].fault("pending_at_branch",
-			`other memory operations are pending at this branch than at its label (%s), and rocRoller's model cannot follow that; wait for them before both, or use "model": "hardware"`, order[paths.Label])
+			"other memory operations are pending at this branch than at its label (%s), and rocRoller's model cannot follow that; wait for them before both, or use %s", order[paths.Label], diag.HardwareModel)
 	} else if err != nil {
 		return nil, err
 	}

@@ -33,9 +33,6 @@ var causeNames = [causes]string{"", "command_queue", "data_queue", "wait_lds", "
 
 func (c Cause) String() string { return causeNames[c] }
 
-// MarshalText writes the cause's name.
-func (c Cause) MarshalText() ([]byte, error) { return []byte(c.String()), nil }
-
 // Step is an instruction with the wait and nops before it. Any of the three may be absent.
 type Step struct {
 	Wait      waitcount.Counts

@@ -24,9 +24,9 @@ type Terms struct {
 
 // Assumptions state the terms in a reply.
 type Assumptions struct {
-	MemoryLatencyCycles int      `json:"memory_latency_cycles"`
-	Waves               int      `json:"waves"`
-	Notes               []string `json:"notes"`
+	MemoryLatencyCycles int
+	Waves               int
+	Notes               []string
 }
 
 // Assumptions says what the timeline takes for granted.
@@ -75,12 +75,12 @@ type Prediction struct {
 
 // Loop is the steady state of a loop.
 type Loop struct {
-	ir.Loop            `json:"-"`
-	Label              string        `json:"label"`
-	FirstLine          int           `json:"first_line"`
-	LastLine           int           `json:"last_line"`
-	CyclesPerIteration int           `json:"cycles_per_iteration"`
-	StallCyclesByCause map[Cause]int `json:"stall_cycles_by_cause"`
+	ir.Loop
+	Label              string
+	FirstLine          int
+	LastLine           int
+	CyclesPerIteration int
+	StallCyclesByCause map[Cause]int
 }
 
 // maxLoopSteps bounds the loops' lengths added up, which nesting makes quadratic.

@@ -1,104 +1,71 @@
 package timeline
 
 import (
-	"fmt"
-	"io"
-	"text/tabwriter"
-
 	"ldsperf/internal/asm"
 	"ldsperf/internal/diag"
 	"ldsperf/internal/ldsmodel"
 	"ldsperf/internal/target"
 )
 
-// Simulation is the stall table of LDS accesses, waits and pauses, added one by one.
+// Simulation times LDS accesses, waits and pauses that are given one by one, with no code around them.
 type Simulation struct {
-	Arch        string       `json:"arch"`
-	Model       target.Model `json:"model"`
-	TotalCycles int          `json:"total_cycles"`
-	StallCycles int          `json:"stall_cycles"`
-	Rows        []Row        `json:"rows"`
-
+	model target.Model
 	terms Terms
 	clock Clock
+	steps int // taken so far
 }
 
-// Row is one step of a simulation.
-type Row struct {
-	StallCycles int            `json:"stall_cycles"`
-	EndCycle    int            `json:"end_cycle"`
-	Cause       Cause          `json:"cause,omitzero"`
-	Warnings    []diag.Warning `json:"warnings,omitempty"`
-
-	name  string
-	count int // of a wait or a pause; otherwise -1
+// Outcome is how one step of a simulation went.
+type Outcome struct {
+	StallCycles int
+	EndCycle    int
+	Cause       Cause
+	Warnings    []diag.Warning
 }
 
 // NewSimulation starts with an idle LDS.
 func NewSimulation(gpu target.Target, model target.Model) *Simulation {
-	return &Simulation{Arch: gpu.String(), Model: model, Rows: []Row{}, terms: Terms{GPU: gpu}}
+	return &Simulation{model: model, terms: Terms{GPU: gpu}}
 }
 
 // Access issues an access by the whole workgroup.
-func (s *Simulation) Access(a ldsmodel.Access) error {
+func (s *Simulation) Access(a ldsmodel.Access) (Outcome, error) {
 	gpu := s.terms.GPU
-	analysis, err := ldsmodel.Analyze(gpu, s.Model, a, false)
+	analysis, err := ldsmodel.Analyze(gpu, s.model, a, false)
 	if err != nil {
-		return err
+		return Outcome{}, err
 	}
 	var step Step
-	if s.Model == target.Hardware {
+	if s.model == target.Hardware {
 		step = Step{LDS: ldsmodel.HardwareRequest(a.Opcode, analysis.Cost, gpu.Waves(len(a.Addresses))), Raises: 1 << asm.DSCounter}
 	} else if step.LDS, err = ldsmodel.RocRollerRequest(gpu.ID, a); err != nil {
-		return err
+		return Outcome{}, err
 	}
 	step.IssueCycles = step.LDS.IssueCycles
-	s.add(Row{name: a.Opcode.Name, count: -1, Warnings: analysis.Warnings}, s.clock.Take(&s.terms, &step, len(s.Rows)))
-	return nil
+	outcome := s.finishStep(s.clock.Take(&s.terms, &step, s.steps))
+	outcome.Warnings = analysis.Warnings
+	return outcome, nil
 }
 
 // Wait waits until at most so many accesses are outstanding.
-func (s *Simulation) Wait(outstanding int) {
+func (s *Simulation) Wait(outstanding int) Outcome {
 	var t Timing
-	if s.Model == target.Hardware {
+	if s.model == target.Hardware {
 		s.clock.await(&t, s.terms.GPU.ID, asm.DSCounter, outstanding)
 	} else {
 		s.clock.stall(&t, WaitLDS, s.clock.queues.WaitStall(outstanding))
 	}
 	s.clock.queues.Advance(SlotCycles)
-	s.add(Row{name: "wait", count: outstanding}, t)
+	return s.finishStep(t)
 }
 
 // Idle spends cycles on other work.
-func (s *Simulation) Idle(cycles int) {
+func (s *Simulation) Idle(cycles int) Outcome {
 	s.clock.queues.Advance(cycles)
-	s.add(Row{name: "idle", count: cycles}, Timing{})
+	return s.finishStep(Timing{})
 }
 
-func (s *Simulation) add(row Row, t Timing) {
-	row.StallCycles, row.Cause, row.EndCycle = t.StallCycles(), t.Cause(), s.clock.Now()
-	s.Rows, s.TotalCycles, s.StallCycles = append(s.Rows, row), row.EndCycle, s.StallCycles+row.StallCycles
-}
-
-// WriteText writes the table.
-func (s *Simulation) WriteText(w io.Writer) {
-	fmt.Fprintf(w, "%s, %s model: %d cycles, %d of them stalled\n\n", s.Arch, s.Model, s.TotalCycles, s.StallCycles)
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "step\twhat\tend\tstall")
-	for i, row := range s.Rows {
-		what, stall := row.name, "0"
-		if row.count >= 0 {
-			what = fmt.Sprint(row.name, " ", row.count)
-		}
-		if row.StallCycles > 0 {
-			stall = fmt.Sprint(row.StallCycles, " ", row.Cause)
-		}
-		fmt.Fprintf(table, "%d\t%s\t%d\t%s\n", i, what, row.EndCycle, stall)
-	}
-	_ = table.Flush() // the caller's writer keeps its own error
-	for i, row := range s.Rows {
-		for _, warning := range row.Warnings {
-			fmt.Fprintf(w, "Warning: step %d: %s: %s\n", i, warning.Code, warning.Message)
-		}
-	}
+func (s *Simulation) finishStep(t Timing) Outcome {
+	s.steps++
+	return Outcome{StallCycles: t.StallCycles(), EndCycle: s.clock.Now(), Cause: t.Cause()}
 }

@@ -180,17 +180,3 @@ func Shared(gpu target.ID, counter asm.Counter) asm.Counter {
 	}
 	return counter
 }
-
-// MarshalJSON writes an object with the counters that are set.
-func (c Counts) MarshalJSON() ([]byte, error) {
-	text := append(make([]byte, 0, 32), '{')
-	for counter := range asm.Counters {
-		if count, set := c.Get(counter); set {
-			if len(text) > 1 {
-				text = append(text, ',')
-			}
-			text = strconv.AppendInt(append(strconv.AppendQuote(text, counter.String()), ':'), int64(count), 10)
-		}
-	}
-	return append(text, '}'), nil
-}

@@ -1,4 +1,4 @@
-package api
+package ldsperf
 
 import (
 	"errors"
@@ -8,16 +8,24 @@ import (
 	"ldsperf/internal/diag"
 )
 
-func newValidator() *validator.Validate {
+// maxFaults is the most faults that one error lists.
+const maxFaults = 20
+
+// faults are the first few errors of a request, before they are made public.
+type faults []*diag.Error
+
+func (f faults) Error() string { return f[0].Error() }
+
+var tagValidator = func() *validator.Validate {
 	validate := validator.New()
 	validate.RegisterTagNameFunc(jsonName)
 	return validate
-}
+}()
 
-// check applies the validate tags of a struct's own and embedded fields. Lists
-// are checked by loops, since diving into one costs as much as decoding it.
-func (c *call) check(fields any) error {
-	err := c.server.validate.Struct(fields)
+// checkTags applies the validate tags of a request's own fields. The items of its
+// lists are checked by loops, since the validator costs as much as decoding them.
+func checkTags(request any) error {
+	err := tagValidator.Struct(request)
 	failures, ok := errors.AsType[validator.ValidationErrors](err)
 	if !ok {
 		return err
@@ -43,7 +51,26 @@ func required(field, advice string) error {
 	return diag.At(diag.Invalidf("required", "%s is required: %s", field, advice), field)
 }
 
+// listLimit bounds the length of a list. It is applied while JSON is read, since a
+// short text can hold very many items, and again to requests that were built in Go.
+type listLimit struct {
+	most  int
+	items string // what they are called in the refusal
+}
+
+func (l listLimit) exceeded() error {
+	return diag.TooLargef("a request may have %d %s; split it", l.most, l.items)
+}
+
+func (l listLimit) check(field string, length int) error {
+	if length > l.most {
+		return diag.At(l.exceeded(), field)
+	}
+	return nil
+}
+
 // eachItem visits the items of a list in a request, and reports the first few that are bad.
+// It stops at once for a limit, and for an error that is not about the request.
 func eachItem[T any](field string, items []T, visit func(index int, item *T) error) error {
 	var list faults
 	for i := 0; i < len(items) && len(list) < maxFaults; i++ {

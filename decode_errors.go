@@ -1,4 +1,4 @@
-package api
+package ldsperf
 
 import (
 	"bytes"
@@ -13,33 +13,6 @@ import (
 
 	"ldsperf/internal/diag"
 )
-
-var strict = json.RejectUnknownMembers(true)
-
-// decode reads the body into a request and checks its validate tags.
-func (c *call) decode(request any) error {
-	if err := json.Unmarshal(c.body, request, strict); err != nil {
-		// A wrong value may stand before the point at which the body stops being JSON.
-		if malformed := json.Unmarshal(c.body, new(skipped)); malformed != nil && !isTooLarge(err) {
-			err = malformed
-		}
-		return explainJSON(err, c.body)
-	}
-	return c.check(request)
-}
-
-// skipped takes any JSON value.
-type skipped struct{}
-
-func (*skipped) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
-	_, err := dec.ReadValue()
-	return err
-}
-
-func isTooLarge(err error) bool {
-	fault, ok := errors.AsType[*diag.Error](err)
-	return ok && fault.Kind == diag.TooLarge
-}
 
 // explainJSON turns a decoding error into one that points into the text and says what is accepted there.
 func explainJSON(err error, text []byte) *diag.Error {
@@ -95,7 +68,7 @@ func describeType(t reflect.Type) string {
 
 func fieldNames(t reflect.Type) (names []string) {
 	for _, field := range reflect.VisibleFields(t) {
-		if name := jsonName(field); name != "" {
+		if name := jsonName(field); name != "" && name != "-" {
 			names = append(names, name)
 		}
 	}
@@ -105,53 +78,4 @@ func fieldNames(t reflect.Type) (names []string) {
 func jsonName(field reflect.StructField) string {
 	name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 	return name
-}
-
-// decodeList reads a JSON list with next, which consumes one item each time.
-// It stops at the limit, since a short text can hold very many items.
-func decodeList[T any](dec *jsontext.Decoder, limit int, what string, next func(*T) error) ([]T, error) {
-	switch dec.PeekKind() {
-	case '[':
-	case 'n':
-		return nil, dec.SkipValue()
-	default:
-		return nil, wrongType(dec, "a list of "+what)
-	}
-	if _, err := dec.ReadToken(); err != nil {
-		return nil, err
-	}
-	items := []T{}
-	for dec.PeekKind() != ']' {
-		if len(items) == limit {
-			return nil, placed(dec.StackPointer().Parent(), tooMany(limit, what))
-		}
-		items = append(items, *new(T))
-		if err := next(&items[len(items)-1]); err != nil {
-			return nil, err
-		}
-	}
-	_, err := dec.ReadToken()
-	return items, err
-}
-
-// decodeItems is decodeList for items that need no special reading.
-func decodeItems[T any](dec *jsontext.Decoder, limit int, what string) ([]T, error) {
-	return decodeList(dec, limit, what, func(item *T) error { return json.UnmarshalDecode(dec, item) })
-}
-
-func tooMany(limit int, what string) error {
-	return diag.TooLargef("a request may have %d %s; split it", limit, what)
-}
-
-// wrongType refuses the decoder's next value.
-func wrongType(dec *jsontext.Decoder, want string) error {
-	if err := dec.SkipValue(); err != nil {
-		return err
-	}
-	return placed(dec.StackPointer(), diag.Invalidf("wrong_type", "want %s", want))
-}
-
-// placed keeps the decoder from guessing where an error belongs.
-func placed(pointer jsontext.Pointer, err error) error {
-	return &json.SemanticError{JSONPointer: pointer, Err: err, GoType: reflect.TypeFor[skipped]()}
 }

@@ -1,43 +1,44 @@
-package layout
+package render
 
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"text/tabwriter"
 
-	"ldsperf/internal/diag"
+	"ldsperf"
 )
 
-// WriteText writes a table of the layouts or candidates, and then the best layout in full.
-func (r *Report) WriteText(w io.Writer) {
+// Optimize writes a table of the layouts or candidates, and then the best layout in full.
+func Optimize(w io.Writer, r *ldsperf.OptimizeReply) {
 	fmt.Fprintf(w, "%s, %s model\n\n", r.Arch, r.Model)
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	if r.Candidates != nil {
-		r.writeCandidates(table)
+		writeCandidates(table, r)
 	} else {
-		r.writeLayouts(table)
+		writeLayouts(table, r)
 	}
 	table.Flush()
-	for _, warnings := range [][]diag.Warning{r.Baseline.Warnings, r.Warnings} {
+	for _, warnings := range [][]ldsperf.Warning{r.Baseline.Warnings, r.Warnings} {
 		for _, warning := range warnings {
 			fmt.Fprintf(w, "Warning: %s: %s\n", warning.Code, warning.Message)
 		}
 	}
-	r.Baseline.writeBanks(w, "the baseline")
+	writeBankMap(w, r.Baseline.Banks, "the baseline")
 	if r.Layouts != nil {
-		r.Layouts[0].writeBanks(w, "layout 1")
+		writeBankMap(w, r.Layouts[0].Banks, "layout 1")
 	}
 }
 
-func (f Figures) columns() string {
+func costColumns(f ldsperf.LayoutCost) string {
 	return fmt.Sprintf("%d\t%d\t%d", f.ConflictCycles, f.Cycles, f.ExtraBytes)
 }
 
-func (r *Report) writeLayouts(w io.Writer) {
+func writeLayouts(w io.Writer, r *ldsperf.OptimizeReply) {
 	fmt.Fprintln(w, "layout\tkind\tconflict cycles\tcycles\textra bytes\taddress")
-	row := func(label string, d *Described) {
-		fmt.Fprintf(w, "%s\t%s\t%s\t%s\n", label, d.Kind, d.columns(), d.Address)
+	row := func(label string, d *ldsperf.Layout) {
+		fmt.Fprintf(w, "%s\t%s\t%s\t%s\n", label, d.Kind, costColumns(d.LayoutCost), d.Address)
 	}
 	row("baseline", &r.Baseline)
 	for i := range r.Layouts {
@@ -57,28 +58,28 @@ func (r *Report) writeLayouts(w io.Writer) {
 	}
 }
 
-func (r *Report) writeCandidates(w io.Writer) {
+func writeCandidates(w io.Writer, r *ldsperf.OptimizeReply) {
 	fmt.Fprintln(w, "candidate\tid\tconflict cycles\tcycles\textra bytes\tverdict")
-	fmt.Fprintf(w, "baseline\t\t%s\trow-major\n", r.Baseline.columns())
+	fmt.Fprintf(w, "baseline\t\t%s\trow-major\n", costColumns(r.Baseline.LayoutCost))
 	for i, v := range r.Candidates {
 		// The id is still JSON, so it holds no tab or line break.
 		switch {
 		case !v.Valid:
 			fmt.Fprintf(w, "%d\t%s\t-\t-\t-\t%s\n", i, []byte(v.ID), v.Reason)
 		case i == *r.BestIndex:
-			fmt.Fprintf(w, "%d\t%s\t%s\tbest\n", i, []byte(v.ID), v.columns())
+			fmt.Fprintf(w, "%d\t%s\t%s\tbest\n", i, []byte(v.ID), costColumns(*v.LayoutCost))
 		default:
-			fmt.Fprintf(w, "%d\t%s\t%s\tvalid\n", i, []byte(v.ID), v.columns())
+			fmt.Fprintf(w, "%d\t%s\t%s\tvalid\n", i, []byte(v.ID), costColumns(*v.LayoutCost))
 		}
 	}
 }
 
-func (d *Described) writeBanks(w io.Writer, title string) {
-	if d.Banks == nil {
+func writeBankMap(w io.Writer, m *ldsperf.BankMap, title string) {
+	if m == nil {
 		return
 	}
 	fmt.Fprintf(w, "\nBanks in %s, a line for each row\n", title)
-	for row := range d.Banks.Rows {
+	for row := range slices.Chunk(m.Banks, m.Cols) {
 		for _, bank := range row {
 			fmt.Fprintf(w, "%3d", bank)
 		}

@@ -1,19 +1,15 @@
-package inspect
+package render
 
 import (
 	"cmp"
 	"fmt"
 	"io"
-	"maps"
 	"path"
 	"slices"
 	"strings"
 	"unicode"
 
-	"ldsperf/internal/asmfile"
-	"ldsperf/internal/ir"
-	"ldsperf/internal/lanes"
-	"ldsperf/internal/waitcount"
+	"ldsperf"
 )
 
 // severity ranks notes: what can give wrong results, what costs cycles, and the rest.
@@ -29,18 +25,27 @@ const (
 // mostShown is how many notes of each severity open a kernel's report.
 var mostShown = [...]int{wrong: 20, conflict: 10, stall: 5, remark: 0}
 
+// causeOrder is the order in which a loop's stalls are listed.
+var causeOrder = []ldsperf.Cause{
+	ldsperf.CauseCommandQueue, ldsperf.CauseDataQueue, ldsperf.CauseWaitLDS, ldsperf.CauseWaitVMEM, ldsperf.CauseWaitSMEM, ldsperf.CauseMatrix, ldsperf.CauseNop,
+}
+
+// kernel writes the parts of one kernel's report.
+type kernel struct{ *ldsperf.Kernel }
+
 // note is a finding about one instruction.
 type note struct {
-	Place
+	ldsperf.Place
 	severity severity
 	cycles   int
 	text     string
 }
 
-// WriteText writes, for each kernel, its summary, its worst lines, its loops and its listing.
-func (r *Report) WriteText(w io.Writer) {
+// Audit writes, for each kernel, its summary, its worst lines, its loops and its listing.
+func Audit(w io.Writer, r *ldsperf.AuditReply) {
 	writeWarnings(w, r.Warnings)
-	for i, k := range r.Kernels {
+	for i := range r.Kernels {
+		k := kernel{&r.Kernels[i]}
 		if i > 0 {
 			fmt.Fprintln(w)
 		}
@@ -73,7 +78,7 @@ func counted(count int, noun string) string {
 	return fmt.Sprint(count, " ", noun)
 }
 
-func writeWarnings(w io.Writer, warnings []asmfile.Warning) {
+func writeWarnings(w io.Writer, warnings []ldsperf.Warning) {
 	for _, warning := range warnings {
 		if fmt.Fprint(w, "Warning: "); warning.Line > 0 {
 			fmt.Fprintf(w, "line %d: ", warning.Line)
@@ -82,9 +87,9 @@ func writeWarnings(w io.Writer, warnings []asmfile.Warning) {
 	}
 }
 
-func (k *Kernel) writeSummary(w io.Writer, arch string) {
+func (k kernel) writeSummary(w io.Writer, arch string) {
 	s := k.Summary
-	fmt.Fprintf(w, "%s on %s, workgroup %s, wave size %d: %s\n", plain(cmp.Or(k.Name, "Fragment")), arch, formatShape(k.Workgroup), k.WaveSize, counted(k.TotalCycles, "cycle"))
+	fmt.Fprintf(w, "%s on %s, workgroup %dx%dx%d, wave size %d: %s\n", plain(cmp.Or(k.Name, "Fragment")), arch, k.Workgroup[0], k.Workgroup[1], k.Workgroup[2], k.WaveSize, counted(k.TotalCycles, "cycle"))
 	fmt.Fprintf(w, "%s, %s, %s\n", counted(s.ConflictCycles, "conflict cycle"), counted(s.MissingWaits, "missing wait"), counted(s.Hazards, "hazard"))
 	if !s.Complete {
 		fmt.Fprintf(w, "Incomplete, so there may be more: %s with unknown addresses, %s\n", counted(s.UnknownLDS, "LDS instruction"), counted(s.UnknownInstructions, "unknown instruction"))
@@ -100,10 +105,10 @@ func withFix(text, fix string) string {
 }
 
 // notes lists all but the stalls, in the order of the code.
-func (k *Kernel) notes() (notes []note) {
+func (k kernel) notes() (notes []note) {
 	for _, wait := range k.Waits {
 		n := note{wait.Place, remark, 0, withFix(fmt.Sprintf("%s wait: %s", strings.ReplaceAll(string(wait.Kind), "_", " "), wait.Message), wait.Fix)}
-		if wait.Kind == waitcount.Missing {
+		if wait.Kind == ldsperf.WaitMissing {
 			n.severity = wrong
 		}
 		notes = append(notes, n)
@@ -112,9 +117,9 @@ func (k *Kernel) notes() (notes []note) {
 		notes = append(notes, note{h.Place, wrong, 0, withFix(fmt.Sprintf("hazard: %s too few after line %d", counted(h.Nops, "wait state"), h.ProducerLine), h.Fix)})
 	}
 	for _, access := range k.LDS {
-		if access.Cost != nil && access.ConflictCycles > 0 {
+		if access.AccessCost != nil && access.ConflictCycles > 0 {
 			text := fmt.Sprintf("%d-way conflict, %s", access.Ways, counted(access.ConflictCycles, "conflict cycle"))
-			if access.Status == lanes.Assumed {
+			if access.Status == ldsperf.AddressAssumed {
 				text += " (assumed)"
 			}
 			notes = append(notes, note{access.Place, conflict, access.ConflictCycles, text})
@@ -126,30 +131,30 @@ func (k *Kernel) notes() (notes []note) {
 			notes = append(notes, note{access.Place, remark, 0, string(access.Status) + ": " + access.Reason})
 		}
 	}
-	slices.SortStableFunc(notes, func(a, b note) int { return a.index - b.index })
+	slices.SortStableFunc(notes, func(a, b note) int { return a.Index - b.Index })
 	return notes
 }
 
-func (r *Row) describeStall() string {
+func describeStall(r *ldsperf.KernelRow) string {
 	if r.WaitsForLine > 0 {
 		return fmt.Sprintf("%s, for line %d", r.Cause, r.WaitsForLine)
 	}
-	return r.Cause.String()
+	return string(r.Cause)
 }
 
-func formatSource(source *ir.Source) string {
+func formatSource(source *ldsperf.Source) string {
 	return fmt.Sprintf("%s:%d", plain(path.Base(source.File)), source.Line)
 }
 
-func (k *Kernel) writeWorst(w io.Writer, notes []note) {
+func (k kernel) writeWorst(w io.Writer, notes []note) {
 	notes = slices.Clone(notes)
 	for i := range k.Rows {
 		if row := &k.Rows[i]; row.StallCycles > 0 {
-			notes = append(notes, note{row.Place, stall, row.StallCycles, fmt.Sprintf("stall of %s: %s", counted(row.StallCycles, "cycle"), row.describeStall())})
+			notes = append(notes, note{row.Place, stall, row.StallCycles, fmt.Sprintf("stall of %s: %s", counted(row.StallCycles, "cycle"), describeStall(row))})
 		}
 	}
 	slices.SortFunc(notes, func(a, b note) int {
-		return cmp.Or(cmp.Compare(a.severity, b.severity), b.cycles-a.cycles, a.index-b.index, cmp.Compare(a.text, b.text))
+		return cmp.Or(cmp.Compare(a.severity, b.severity), b.cycles-a.cycles, a.Index-b.Index, cmp.Compare(a.text, b.text))
 	})
 	var shown [len(mostShown)]int
 	for i, n := range notes {
@@ -159,7 +164,7 @@ func (k *Kernel) writeWorst(w io.Writer, notes []note) {
 		if i == 0 {
 			fmt.Fprintln(w, "\nWorst lines")
 		}
-		row, _ := slices.BinarySearchFunc(k.Rows, n.index, func(r Row, index int) int { return r.index - index })
+		row, _ := slices.BinarySearchFunc(k.Rows, n.Index, func(r ldsperf.KernelRow, index int) int { return r.Index - index })
 		if fmt.Fprintf(w, "%6d  %s", n.Line, plain(k.Rows[row].Text)); n.Source != nil {
 			fmt.Fprintf(w, "  (%s)", formatSource(n.Source))
 		}
@@ -167,28 +172,30 @@ func (k *Kernel) writeWorst(w io.Writer, notes []note) {
 	}
 }
 
-func (k *Kernel) writeLoops(w io.Writer) {
+func (k kernel) writeLoops(w io.Writer) {
 	if len(k.Loops) > 0 {
 		fmt.Fprintln(w, "\nLoops")
 	}
 	for _, loop := range k.Loops {
 		fmt.Fprintf(w, "  %s, lines %d-%d: %s an iteration", plain(loop.Label), loop.FirstLine, loop.LastLine, counted(loop.CyclesPerIteration, "cycle"))
-		for _, cause := range slices.Sorted(maps.Keys(loop.StallCyclesByCause)) {
-			fmt.Fprintf(w, ", %d %s", loop.StallCyclesByCause[cause], cause)
+		for _, cause := range causeOrder {
+			if cycles, stalls := loop.StallCyclesByCause[cause]; stalls {
+				fmt.Fprintf(w, ", %d %s", cycles, cause)
+			}
 		}
 		fmt.Fprintln(w)
 	}
 }
 
-func (k *Kernel) writeListing(w io.Writer, notes []note) {
+func (k kernel) writeListing(w io.Writer, notes []note) {
 	const columns = "%6v %7v %6v %-13s %6v  %s\n"
 	fmt.Fprintf(w, "\n"+columns, "line", "cycle", "stall", "cause", "banks", "instruction")
 	margin := func(text string) { fmt.Fprintf(w, columns, "", "", "", "", "", text) }
-	var source ir.Source
+	var source ldsperf.Source
 	accesses, loops := k.LDS, k.Loops
 	for i := range k.Rows {
 		row := &k.Rows[i]
-		for ; len(loops) > 0 && loops[0].First < row.index; loops = loops[1:] {
+		for ; len(loops) > 0 && loops[0].Index < row.Index; loops = loops[1:] {
 			margin(plain(loops[0].Label) + ":")
 		}
 		if row.Source != nil && *row.Source != source {
@@ -199,21 +206,21 @@ func (k *Kernel) writeListing(w io.Writer, notes []note) {
 		if row.StallCycles > 0 {
 			stalled = fmt.Sprint(row.StallCycles)
 		}
-		if len(accesses) > 0 && accesses[0].index == row.index {
-			banks, accesses = accesses[0].banks(), accesses[1:]
+		if len(accesses) > 0 && accesses[0].Index == row.Index {
+			banks, accesses = describeBanks(&accesses[0]), accesses[1:]
 		}
 		fmt.Fprintf(w, columns, row.Line, row.StartCycle, stalled, row.Cause, banks, "  "+plain(row.Text))
-		for ; len(notes) > 0 && notes[0].index == row.index; notes = notes[1:] {
+		for ; len(notes) > 0 && notes[0].Index == row.Index; notes = notes[1:] {
 			margin("  ^ " + notes[0].text)
 		}
 	}
 }
 
-func (a *Access) banks() string {
+func describeBanks(a *ldsperf.LDSAccess) string {
 	switch {
-	case a.Status == lanes.Unknown:
+	case a.Status == ldsperf.AddressUnknown:
 		return "?"
-	case a.Cost == nil:
+	case a.AccessCost == nil:
 		return ""
 	case a.Ways == 1:
 		return "ok"

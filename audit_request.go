@@ -1,0 +1,85 @@
+package ldsperf
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"ldsperf/internal/diag"
+	"ldsperf/internal/number"
+)
+
+// AuditRequest is an assembly file, and what the file does not say of its launch.
+type AuditRequest struct {
+	Assembly string `json:"assembly"` // as a compiler, a person or llvm-objdump wrote it
+	// Arch, WaveSize and Workgroup are the file's own by default.
+	Arch      string   `json:"arch,omitzero"`
+	WaveSize  int      `json:"wave_size,omitzero" validate:"omitempty,min=32"`
+	Workgroup Shape    `json:"workgroup,omitzero"`
+	Kernel    string   `json:"kernel,omitzero"` // the only one to report on
+	Kernargs  Kernargs `json:"kernargs,omitzero"`
+	// MemoryLatencyCycles is how long every access to memory takes. It is 500 by default.
+	MemoryLatencyCycles *int `json:"memory_latency_cycles,omitzero" validate:"omitnil,min=0,max=1000000"`
+	Detail              bool `json:"detail,omitzero"` // adds each LDS instruction's Opcode and Addresses
+}
+
+// UnmarshalJSON reads the JSON body of POST /assembly/analyze.
+func (r *AuditRequest) UnmarshalJSON(text []byte) error {
+	type fields AuditRequest
+	return decodeRequest(text, (*fields)(r), plainDecoding)
+}
+
+var auditOptions = []string{"arch", "detail", "kernargs", "kernel", "memory_latency_cycles", "wave_size", "workgroup"}
+
+// SetOption sets a field by its JSON name, from text as a query or a flag has it:
+// "128x2" for workgroup, or "16:32,24:0x100" for kernargs. Empty text is as good
+// as none, which suits forms.
+func (r *AuditRequest) SetOption(name, text string) error {
+	const longestPointer = 80
+	err := r.setOption(name, strings.TrimSpace(text))
+	return publicError(context.Background(), diag.At(err, name[:min(len(name), longestPointer)]))
+}
+
+func (r *AuditRequest) setOption(name, text string) (err error) {
+	switch {
+	case !slices.Contains(auditOptions, name):
+		return diag.Invalidf("unknown_field", "unknown option %s; the options are %s", diag.Quote(name), strings.Join(auditOptions, ", "))
+	case name == "detail":
+		if r.Detail, err = strconv.ParseBool(text); err != nil {
+			return diag.Invalidf("wrong_type", "want true or false")
+		}
+	case text == "":
+	case name == "arch":
+		r.Arch = text
+	case name == "kernel":
+		r.Kernel = text
+	case name == "wave_size":
+		size, err := parseOptionInteger(text)
+		r.WaveSize = cmp.Or(size, writtenZero)
+		return err
+	case name == "memory_latency_cycles":
+		cycles, err := parseOptionInteger(text)
+		r.MemoryLatencyCycles = &cycles
+		return err
+	case name == "workgroup":
+		return r.Workgroup.set(strings.Split(strings.ReplaceAll(strings.ToLower(text), ",", "x"), "x"))
+	case name == "kernargs":
+		for pair := range strings.SplitSeq(text, ",") {
+			offset, value, _ := strings.Cut(pair, ":")
+			if err := r.Kernargs.set(offset, value); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func parseOptionInteger(text string) (int, error) {
+	value, err := strconv.Atoi(number.Plain(text))
+	if err != nil {
+		return 0, diag.Invalidf("wrong_type", "want an integer")
+	}
+	return value, nil
+}

@@ -1,0 +1,41 @@
+package ldsperf
+
+import (
+	"ldsperf/internal/asmfile"
+	"ldsperf/internal/formula"
+	"ldsperf/internal/ir"
+	"ldsperf/internal/kernelgraph"
+	"ldsperf/internal/lanes"
+	"ldsperf/internal/scheduler"
+	"ldsperf/internal/target"
+)
+
+// Limits returns the most that one request may have of each thing, by the names that openapi.yaml explains.
+func Limits() map[string]int {
+	return map[string]int{
+		"workgroup_size":     target.MaxWorkgroupSize,
+		"accesses":           MaxAccesses,
+		"detailed_accesses":  MaxDetailedAccesses,
+		"tile_accesses":      MaxTileAccesses,
+		"candidates":         MaxCandidates,
+		"instructions":       ir.MaxInstructions,
+		"basic_blocks":       ir.MaxBlocks,
+		"expanded_lines":     asmfile.MaxExpandedLines,
+		"symbols":            asmfile.MaxSymbols,
+		"kernels":            asmfile.MaxKernels,
+		"metadata_bytes":     asmfile.MaxMetadataBytes,
+		"kernargs":           MaxKernargs,
+		"lds_addresses":      lanes.MaxAddresses,
+		"streams":            scheduler.MaxStreams,
+		"nops":               scheduler.MaxNops,
+		"search_size":        scheduler.MaxSearchSize,
+		"effort":             scheduler.MaxEffort,
+		"graph_elements":     kernelgraph.MaxElements,
+		"control_nodes":      kernelgraph.MaxControlNodes,
+		"graph_values":       kernelgraph.MaxValues,
+		"graph_unrolls":      kernelgraph.MaxUnrolls,
+		"formula_bytes":      formula.MaxBytes,
+		"formula_operations": formula.MaxOperations,
+		"nesting":            formula.MaxNesting,
+	}
+}
