@@ -7,6 +7,7 @@ import (
 	"ldsperf/internal/kernelgraph"
 	"ldsperf/internal/lanes"
 	"ldsperf/internal/scheduler"
+	"ldsperf/internal/scheduler/streams"
 	"ldsperf/internal/target"
 )
 
@@ -26,9 +27,9 @@ func Limits() map[string]int {
 		"metadata_bytes":     asmfile.MaxMetadataBytes,
 		"kernargs":           MaxKernargs,
 		"lds_addresses":      lanes.MaxAddresses,
-		"streams":            scheduler.MaxStreams,
-		"nops":               scheduler.MaxNops,
-		"search_size":        scheduler.MaxSearchSize,
+		"streams":            streams.MaxStreams,
+		"nops":               streams.MaxNops,
+		"search_size":        streams.MaxSearchSize,
 		"effort":             scheduler.MaxEffort,
 		"graph_elements":     kernelgraph.MaxElements,
 		"control_nodes":      kernelgraph.MaxControlNodes,

@@ -6,8 +6,9 @@ import (
 
 	"ldsperf/internal/diag"
 	"ldsperf/internal/scheduler"
+	"ldsperf/internal/scheduler/streams"
+	"ldsperf/internal/target"
 	"ldsperf/internal/timeline"
-	"ldsperf/internal/work"
 )
 
 // Schedule interleaves streams of instructions, and inserts the waits and nops that make the result safe to run.
@@ -27,35 +28,28 @@ func schedule(ctx context.Context, r *ScheduleRequest) (reply ScheduleReply, err
 	if err := cmp.Or(err, r.checkSize()); err != nil {
 		return reply, err
 	}
-	program, err := scheduler.NewProgram(options)
-	if err != nil {
-		return reply, err
-	}
-	reader := streamReader{ctx: ctx, workgroup: w, program: program, evaluated: map[Formula]LaneValues{}}
+	reader := streamReader{ctx: ctx, workgroup: w, model: options.Model, streams: streams.NewReader(options), evaluated: map[Formula]LaneValues{}}
 	if err := eachItem("streams", r.Streams, reader.addStream); err != nil {
 		return reply, err
 	}
-	// A search of a few lines can be long work.
-	const smallTrials = 4096
-	if program.Trials() > smallTrials {
-		if err := work.Reserve(ctx, program.SearchBytes()); err != nil {
-			return reply, err
-		}
+	program, err := reader.streams.Program(ctx)
+	if err != nil {
+		return reply, err
 	}
-	result, err := program.Schedule(ctx)
+	result, err := streams.Schedule(ctx, program)
 	if err != nil {
 		return reply, err
 	}
 	return newScheduleReply(ctx, r, result), nil
 }
 
-func (r *ScheduleRequest) options(w *workgroup) (scheduler.Options, error) {
+func (r *ScheduleRequest) options(w *workgroup) (streams.Options, error) {
 	model, modelErr := models.value(r.Model)
 	procedure, procedureErr := procedures.value(r.Procedure)
 	cost, costErr := costs.value(r.Cost)
 	observer, observerErr := dsObservers.value(r.DSObserver)
 	waits, waitsErr := explicitWaits.value(r.ExplicitWaits)
-	return scheduler.Options{
+	return streams.Options{
 		Terms: timeline.Terms{GPU: w.gpu, WorkItems: w.size, MemoryLatency: valueOr(r.MemoryLatencyCycles, timeline.DefaultMemoryLatency)},
 		Model: model, Procedure: procedure, Cost: cost, DSObserver: observer,
 		Seed: uint64(r.Seed), Effort: cmp.Or(r.Effort, scheduler.DefaultEffort), ExplicitWaits: waits,
@@ -78,18 +72,19 @@ func (r *ScheduleRequest) checkSize() error {
 type streamReader struct {
 	ctx       context.Context
 	workgroup *workgroup
-	program   *scheduler.Program
+	model     target.Model
+	streams   *streams.Reader
 	// Unrolled code repeats its formulas, and parsing one costs more than scheduling its entry.
 	evaluated map[Formula]LaneValues
 }
 
 func (r *streamReader) addStream(_ int, stream *Stream) error {
-	r.program.NewStream()
+	r.streams.NewStream()
 	switch {
 	case (stream.Assembly == "") == (stream.Instructions == nil):
 		return diag.Invalidf("bad_stream", "a stream has either instructions, a list, or assembly, a text")
 	case stream.Assembly != "":
-		return diag.At(r.program.AddAssembly(stream.Assembly), "assembly")
+		return diag.At(r.streams.AddAssembly(stream.Assembly), "assembly")
 	}
 	return eachItem("instructions", stream.Instructions, r.addEntry)
 }
@@ -97,15 +92,15 @@ func (r *streamReader) addStream(_ int, stream *Stream) error {
 func (r *streamReader) addEntry(_ int, given *Entry) error {
 	entry, err := r.parseEntry(given)
 	// An entry is added even if it is bad, so that later ones keep their indexes.
-	addErr := r.program.Add(entry)
+	addErr := r.streams.Add(entry)
 	if err != nil || addErr == nil {
 		return err
 	}
 	return addressing{given.Address, given.Addresses}.blame(addErr)
 }
 
-func (r *streamReader) parseEntry(given *Entry) (entry scheduler.Entry, err error) {
-	entry = scheduler.Entry{Text: given.Text, Sync: string(given.Sync)}
+func (r *streamReader) parseEntry(given *Entry) (entry streams.Entry, err error) {
+	entry = streams.Entry{Text: given.Text, Sync: string(given.Sync)}
 	if entry.Lock, err = locks.value(given.Lock); err != nil {
 		return entry, err
 	}
@@ -117,7 +112,7 @@ func (r *streamReader) parseEntry(given *Entry) (entry scheduler.Entry, err erro
 	}
 	entry.Buffers = given.LDS
 	if given.Wait != nil {
-		wait, err := given.Wait.parse(r.workgroup.gpu, r.program.Model)
+		wait, err := given.Wait.parse(r.workgroup.gpu, r.model)
 		if err != nil {
 			return entry, diag.At(err, "wait")
 		}
@@ -128,7 +123,7 @@ func (r *streamReader) parseEntry(given *Entry) (entry scheduler.Entry, err erro
 			return entry, err
 		}
 	}
-	if entry.Lock != scheduler.NoLock && entry.Unlock != scheduler.NoLock {
+	if entry.Lock != streams.NoLock && entry.Unlock != streams.NoLock {
 		return entry, diag.At(diag.Invalidf("unexpected_field", "an entry takes a lock or releases one, not both"), "unlock")
 	}
 	return entry, nil

@@ -3,7 +3,7 @@ package ldsperf
 import (
 	"context"
 
-	"ldsperf/internal/scheduler"
+	"ldsperf/internal/scheduler/streams"
 )
 
 // ScheduleReply is scheduled code with its stall table.
@@ -32,12 +32,12 @@ type ScheduleRow struct {
 	Warnings    []Warning `json:"warnings,omitempty"`
 }
 
-func newScheduleReply(ctx context.Context, request *ScheduleRequest, result *scheduler.Result) ScheduleReply {
+func newScheduleReply(ctx context.Context, request *ScheduleRequest, result *streams.Result) ScheduleReply {
 	return ScheduleReply{
 		Arch: result.Arch, Model: Model(result.Model.String()), Procedure: procedures.canonical(request.Procedure, ProcedurePriority),
 		TotalCycles: result.TotalCycles, Loops: convertAll(result.Loops, newLoop), Assumptions: Assumptions(result.Assumptions),
 		Assembly: result.Assembly,
-		Rows: convertAll(result.Rows, func(row scheduler.Row) ScheduleRow {
+		Rows: convertAll(result.Rows, func(row streams.Row) ScheduleRow {
 			return ScheduleRow{
 				Stream: row.Stream, Index: row.Index, Text: row.Text, StallSlots: row.StallSlots, Nops: row.Nops, Wait: Counts{row.Wait},
 				StartCycle: row.StartCycle, StallCycles: row.StallCycles, Cause: Cause(row.Cause.String()), Warnings: newWarnings(ctx, row.Warnings),

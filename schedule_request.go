@@ -3,7 +3,8 @@ package ldsperf
 import (
 	"github.com/go-json-experiment/json"
 
-	"ldsperf/internal/scheduler"
+	"ldsperf/internal/scheduler/rocroller"
+	"ldsperf/internal/scheduler/streams"
 )
 
 // ScheduleRequest is streams of instructions to interleave.
@@ -47,9 +48,9 @@ const (
 	ProcedureSearch      Procedure = "search"
 )
 
-var procedures = newChoices("procedure", scheduler.Priority, []choice[Procedure, scheduler.Procedure]{
-	{ProcedurePriority, scheduler.Priority}, {ProcedureSequential, scheduler.Sequential}, {ProcedureRoundRobin, scheduler.RoundRobin},
-	{ProcedureRandom, scheduler.Random}, {ProcedureCooperative, scheduler.Cooperative}, {ProcedureSearch, scheduler.Search},
+var procedures = newChoices("procedure", streams.Priority, []choice[Procedure, streams.Procedure]{
+	{ProcedurePriority, streams.Priority}, {ProcedureSequential, streams.Sequential}, {ProcedureRoundRobin, streams.RoundRobin},
+	{ProcedureRandom, streams.Random}, {ProcedureCooperative, streams.Cooperative}, {ProcedureSearch, streams.Search},
 })
 
 // UnmarshalText reads a procedure's name, in any letter case.
@@ -67,9 +68,9 @@ const (
 	CostNone           Cost = "none"
 )
 
-var costs = newChoices("cost", scheduler.LinearWeighted, []choice[Cost, scheduler.Cost]{
-	{CostLinearWeighted, scheduler.LinearWeighted}, {CostUniform, scheduler.Uniform}, {CostMinNops, scheduler.MinNops},
-	{CostWaitcntNop, scheduler.WaitcntNop}, {CostNone, scheduler.NoCost},
+var costs = newChoices("cost", rocroller.LinearWeighted, []choice[Cost, rocroller.Cost]{
+	{CostLinearWeighted, rocroller.LinearWeighted}, {CostUniform, rocroller.Uniform}, {CostMinNops, rocroller.MinNops},
+	{CostWaitcntNop, rocroller.WaitcntNop}, {CostNone, rocroller.NoCost},
 })
 
 // UnmarshalText reads a cost's name, in any letter case.
@@ -85,8 +86,8 @@ const (
 	DSObserverLDSModel DSObserver = "lds_model"
 )
 
-var dsObservers = newChoices("ds_observer", 0, []choice[DSObserver, scheduler.DSObserver]{
-	{DSObserverQueue, scheduler.Queue}, {DSObserverLDSModel, scheduler.LDSModel},
+var dsObservers = newChoices("ds_observer", 0, []choice[DSObserver, rocroller.DSObserver]{
+	{DSObserverQueue, rocroller.Queue}, {DSObserverLDSModel, rocroller.LDSModel},
 })
 
 // UnmarshalText reads an observer's name, in any letter case.
@@ -101,8 +102,8 @@ const (
 	RecomputeWaits ExplicitWaits = "recompute"
 )
 
-var explicitWaits = newChoices("explicit_waits", scheduler.KeepWaits, []choice[ExplicitWaits, scheduler.ExplicitWaits]{
-	{KeepWaits, scheduler.KeepWaits}, {RecomputeWaits, scheduler.RecomputeWaits},
+var explicitWaits = newChoices("explicit_waits", streams.KeepWaits, []choice[ExplicitWaits, streams.ExplicitWaits]{
+	{KeepWaits, streams.KeepWaits}, {RecomputeWaits, streams.RecomputeWaits},
 })
 
 // UnmarshalText reads a choice's name, in any letter case.

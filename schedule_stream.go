@@ -6,7 +6,7 @@ import (
 
 	"ldsperf/internal/diag"
 	"ldsperf/internal/ir"
-	"ldsperf/internal/scheduler"
+	"ldsperf/internal/scheduler/streams"
 )
 
 // Stream is instructions that stay in order. It has either Instructions or Assembly.
@@ -32,16 +32,16 @@ type Entry struct {
 type entryObject Entry
 
 var (
-	streamLimit = listLimit{scheduler.MaxStreams, "streams"}
+	streamLimit = listLimit{streams.MaxStreams, "streams"}
 	entryLimit  = listLimit{ir.MaxInstructions, "instructions"}
 	tagLimit    = listLimit{256, "tags on a barrier"}
 	entryList   = limitedList[Entry](entryLimit)
 )
 
 // decodeStreams holds the entries of all the streams together to their limit.
-func decodeStreams(dec *jsontext.Decoder, streams *[]Stream) error {
+func decodeStreams(dec *jsontext.Decoder, list *[]Stream) error {
 	entries := 0
-	return decodeList(dec, streams, streamLimit, func(stream *Stream) error {
+	return decodeList(dec, list, streamLimit, func(stream *Stream) error {
 		var given struct {
 			Instructions []Entry `json:"instructions"`
 			Assembly     *string `json:"assembly"`
@@ -86,8 +86,8 @@ const (
 	LockSCC    Lock = "scc"
 )
 
-var locks = newChoices("lock", scheduler.NoLock, []choice[Lock, scheduler.Lock]{
-	{LockBranch, scheduler.BranchLock}, {LockM0, scheduler.M0Lock}, {LockVCC, scheduler.VCCLock}, {LockSCC, scheduler.SCCLock},
+var locks = newChoices("lock", streams.NoLock, []choice[Lock, streams.Lock]{
+	{LockBranch, streams.BranchLock}, {LockM0, streams.M0Lock}, {LockVCC, streams.VCCLock}, {LockSCC, streams.SCCLock},
 })
 
 // UnmarshalText reads a lock's name, in any letter case.
@@ -99,9 +99,9 @@ type Unlock string
 // UnlockTop releases the lock that the stream took last. In JSON it is true.
 const UnlockTop Unlock = "top"
 
-func (u Unlock) parse() (scheduler.Lock, error) {
+func (u Unlock) parse() (streams.Lock, error) {
 	if u == UnlockTop {
-		return scheduler.TopLock, nil
+		return streams.TopLock, nil
 	}
 	lock, err := locks.lookup(Lock(u))
 	return lock, diag.At(err, "unlock")

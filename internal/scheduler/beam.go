@@ -8,132 +8,201 @@ import (
 	"ldsperf/internal/timeline"
 )
 
-// trail is the streams that had each turn, last first.
-type trail struct {
-	stream  int
-	earlier *trail
-}
+// beam is a beam search. At each step it extends every partial schedule that it has kept by
+// each ready turn, and keeps those with the best lower bounds. If it is wider than the
+// number of orders it drops nothing, and the search is exhaustive.
+type beam struct {
+	machine   *Machine
+	problem   Problem
+	width     int
+	bound     *lowerBound
+	longTurns longTurnBudget
 
-func (p *Program) replay(last *trail) []*entry {
-	var streams []int
-	for t := last; t != nil; t = t.earlier {
-		streams = append(streams, t.stream)
-	}
-	order := make([]*entry, 0, p.count)
-	issue := func(e *entry) { order = append(order, e) }
-	c := p.start(issue)
-	for _, stream := range slices.Backward(streams) {
-		_ = c.turn(stream, issue) // the beam has made these same turns
-	}
-	return order
+	// These are reused by every trial, so that a trial allocates nothing.
+	scratch  node
+	issued   []*Op
+	frontier []int
+	ranks    map[uint64]int
 }
 
 // node is a partial schedule.
 type node struct {
-	cursor
-	guards
-	clock timeline.Clock
-	progress
-	trail *trail
+	ready     ReadySet
+	padder    Padder
+	clock     timeline.Clock
+	remaining remainingWork
+	path      *path
 }
 
-func (n *node) copyFrom(other *node) {
-	n.cursor.copyFrom(&other.cursor)
-	n.guards.copyFrom(&other.guards)
-	n.clock, n.progress, n.trail = other.clock, other.progress, other.trail
+// path is the choices that led to a node, as a list from the last to the first. Nodes share their common history.
+type path struct {
+	choice   int
+	previous *path
 }
 
-func (n *node) extend(parent *node, stream int, o *outlook) error {
-	n.copyFrom(parent)
-	return n.turn(stream, func(e *entry) {
-		pad := n.paddingFor(n.Program, e)
-		n.pass(n.Program, e, pad)
-		step := e.stepAfter(pad.Final(), pad.waitLines, pad.nops)
-		timing := n.clock.Take(&n.Terms, &step, e.index)
-		o.account(n, e, timing.StartCycle)
-	})
-}
-
-// move is a turn that a node could take. Most are dropped, so they are scored on a scratch node and made again if kept.
+// move is a turn that a node could take. Most moves are dropped, so each
+// is scored on the scratch node, and made a second time only if it is kept.
 type move struct {
-	parent, stream int
+	parent, choice int
 	score          int
-	place          uint64 // a hash of the streams' positions
-	rank           int    // among the moves that reach that place
+	state          uint64 // a hash of which ops have been issued
+	rank           int    // how many better moves reach the same state
 }
 
-// runBeam returns finished schedules, the fastest first. All orders have the same number of turns.
-func (p *Program) runBeam(ctx context.Context, o *outlook) ([]*node, error) {
+// newBeam prepares a search. The sample, which may be nil, is any schedule of the problem.
+func newBeam(m *Machine, problem Problem, s size, sample *Schedule) *beam {
+	return &beam{
+		machine: m, problem: problem, width: s.beamWidth,
+		bound: newLowerBound(problem, m.MemoryLatency, sample), longTurns: newLongTurnBudget(s), ranks: map[uint64]int{},
+	}
+}
+
+// run returns the paths to complete schedules, the fastest first.
+func (b *beam) run(ctx context.Context) ([]*path, error) {
 	var (
-		beam    = []*node{{cursor: p.start(func(*entry) {}), progress: o.whole}}
-		spare   []*node
-		scratch node
-		moves   []move
-		ranks   = map[uint64]int{}
-		width   = p.beamWidth()
-		ration  = p.newRation()
+		nodes = []*node{b.root()}
+		spare []*node // the generation before, whose memory the next one takes
+		moves []move
+		meter = newTrialMeter(ctx)
 	)
 	for {
-		moves, ration.credit = moves[:0], ration.credit+width*p.branching()
-		for i, parent := range beam {
-			if i%256 == 0 && ctx.Err() != nil {
-				return nil, ctx.Err()
+		moves = moves[:0]
+		b.longTurns.refill()
+		for i, parent := range nodes {
+			before := len(moves)
+			moves = b.appendMoves(moves, parent, i)
+			if err := meter.Spend(len(moves) - before); err != nil {
+				return nil, err
 			}
-			moves = parent.appendMoves(moves, i, &scratch, o, ration)
 		}
 		if len(moves) == 0 {
-			break
+			return completePaths(nodes), nil
 		}
-		moves = keepBest(moves, width, ranks)
+		moves = b.keepBest(moves)
 		for len(spare) < len(moves) {
 			spare = append(spare, &node{})
 		}
 		for i, m := range moves {
-			_ = spare[i].extend(beam[m.parent], m.stream, o) // it has just been tried
-			spare[i].trail = &trail{m.stream, spare[i].trail}
+			parent, child := nodes[m.parent], spare[i]
+			_ = b.extend(child, parent, m.choice) // the same turn has just succeeded on the scratch node
+			child.path = &path{choice: m.choice, previous: parent.path}
 		}
-		beam, spare = spare[:len(moves)], beam
+		nodes, spare = spare[:len(moves)], nodes
 	}
-	beam = slices.DeleteFunc(beam, func(n *node) bool { return n.deadlock() != nil })
-	slices.SortStableFunc(beam, func(a, b *node) int { return a.clock.Now() - b.clock.Now() })
-	return beam, nil
 }
 
-// appendMoves tries the ready streams, starting from the one that had the last turn.
-func (n *node) appendMoves(moves []move, index int, scratch *node, o *outlook, ration *ration) []move {
-	from, tried := 0, 0
-	if n.trail != nil {
-		from = n.trail.stream
+func (b *beam) root() *node {
+	ready, opening := b.problem.Start()
+	root := &node{ready: ready, padder: b.machine.NewPadder(), remaining: b.bound.total}
+	b.issue(root, opening)
+	return root
+}
+
+// extend makes child the schedule that follows from a turn of parent's.
+func (b *beam) extend(child, parent *node, choice int) (err error) {
+	child.ready = parent.ready.CopyTo(child.ready)
+	if b.issued, err = child.ready.Take(choice, b.issued[:0]); err != nil {
+		return err
 	}
-	// A second round, which no ration limits, is for a node that has only long turns left.
-	for i := 0; i < len(n.streams) && tried < maxBranching || i < 2*len(n.streams) && tried == 0; i++ {
-		stream := (from + i) % len(n.streams)
-		// Any member of a sync would make the same turn.
-		if e := n.ready(stream); e == nil || e.stream != stream || i < len(n.streams) && !ration.affords(e) || scratch.extend(n, stream, o) != nil {
-			continue
+	child.padder.copyFrom(&parent.padder)
+	child.clock = parent.clock
+	child.remaining = parent.remaining
+	b.issue(child, b.issued)
+	return nil
+}
+
+// issue pads and times ops at the end of a node.
+func (b *beam) issue(n *node, ops []*Op) {
+	for _, op := range ops {
+		padding := n.padder.Before(op)
+		n.padder.Issue(op, padding)
+		step := op.paddedStep(padding.Wait.Final(), padding.WaitLines, padding.Nops)
+		timing := n.clock.Take(&b.machine.Terms, &step, op.ID)
+		b.bound.account(&n.remaining, &n.clock, op, timing.StartCycle)
+	}
+}
+
+// appendMoves tries a node's ready turns, starting from its last choice. Index is the node's place in the beam.
+func (b *beam) appendMoves(moves []move, parent *node, index int) []move {
+	from, first := 0, len(moves)
+	if parent.path != nil {
+		from = parent.path.choice
+	}
+	for turn := range readyTurns(parent.ready, from) {
+		if !turn.Duplicate && b.longTurns.pay(turn) {
+			moves = b.appendMove(moves, parent, index, turn.Choice)
 		}
-		place := uint64(0)
-		for _, position := range scratch.next {
-			place = (place + uint64(position) + 1) * 0x9e3779b97f4a7c15
+		if len(moves)-first == maxBranching {
+			break
 		}
-		moves = append(moves, move{parent: index, stream: stream, score: o.score(scratch), place: place})
-		tried++
+	}
+	if len(moves) > first {
+		return moves
+	}
+	// Only turns beyond the budget are left, if any. The node must still go on, so it takes the first that succeeds.
+	for turn := range readyTurns(parent.ready, from) {
+		if !turn.Duplicate {
+			moves = b.appendMove(moves, parent, index, turn.Choice)
+		}
+		if len(moves) > first {
+			break
+		}
 	}
 	return moves
 }
 
-// keepBest favours the best way to each place over further ways to one, since scores only estimate what is left.
-func keepBest(moves []move, width int, ranks map[uint64]int) []move {
-	if len(moves) <= width {
+// appendMove scores a turn, and appends it unless it cannot be completed.
+func (b *beam) appendMove(moves []move, parent *node, index, choice int) []move {
+	n := &b.scratch
+	if b.extend(n, parent, choice) != nil {
 		return moves
 	}
-	byScore := func(a, b move) int { return cmp.Or(a.score-b.score, a.parent-b.parent, a.stream-b.stream) }
-	slices.SortFunc(moves, byScore)
-	clear(ranks)
-	for i := range moves {
-		moves[i].rank = ranks[moves[i].place]
-		ranks[moves[i].place]++
+	b.frontier = n.ready.AppendFrontier(b.frontier[:0])
+	var state uint64
+	for _, id := range b.frontier {
+		state = (state + uint64(id) + 1) * 0x9e3779b97f4a7c15
 	}
-	slices.SortFunc(moves, func(a, b move) int { return cmp.Or(a.rank-b.rank, byScore(a, b)) })
-	return moves[:width]
+	return append(moves, move{parent: index, choice: choice, score: b.bound.score(&n.remaining, &n.clock, b.frontier), state: state})
+}
+
+// keepBest narrows the moves to the beam's width. Scores only estimate the time left, so it keeps
+// the beam varied: the best move to every state comes before the second best to any.
+func (b *beam) keepBest(moves []move) []move {
+	if len(moves) <= b.width {
+		return moves
+	}
+	byScore := func(x, y move) int { return cmp.Or(x.score-y.score, x.parent-y.parent, x.choice-y.choice) }
+	slices.SortFunc(moves, byScore)
+	clear(b.ranks)
+	for i := range moves {
+		moves[i].rank = b.ranks[moves[i].state]
+		b.ranks[moves[i].state]++
+	}
+	slices.SortFunc(moves, func(x, y move) int { return cmp.Or(x.rank-y.rank, byScore(x, y)) })
+	return moves[:b.width]
+}
+
+// completePaths takes nodes that have no ready turn, and returns the paths of those that issued every op, the fastest first.
+func completePaths(nodes []*node) []*path {
+	nodes = slices.DeleteFunc(nodes, func(n *node) bool { return n.ready.Deadlock() != nil })
+	slices.SortStableFunc(nodes, func(x, y *node) int { return x.clock.Now() - y.clock.Now() })
+	paths := make([]*path, len(nodes))
+	for i, n := range nodes {
+		paths[i] = n.path
+	}
+	return paths
+}
+
+// replay returns the order that the path's choices give.
+func (p *path) replay(problem Problem) []*Op {
+	var choices []int
+	for ; p != nil; p = p.previous {
+		choices = append(choices, p.choice)
+	}
+	ready, opening := problem.Start()
+	order := append(make([]*Op, 0, len(problem.Ops())), opening...)
+	for _, choice := range slices.Backward(choices) {
+		order, _ = ready.Take(choice, order) // the beam has made these same turns
+	}
+	return order
 }

@@ -8,147 +8,157 @@ import (
 	"ldsperf/internal/timeline"
 )
 
-// outlook estimates when a partial schedule will finish, from bounds that hold in any order: the
-// work left for the wave, the matrix unit and the LDS, and the longest chain of dependences.
-type outlook struct {
-	whole progress
-	tails [][]tail // by stream and index, with one more for the end
+// lowerBound estimates when a partial schedule will finish. It combines four bounds that hold in any order:
+// the critical path, and the work that is left for the wave to issue, for the matrix unit and for the LDS.
+type lowerBound struct {
+	total remainingWork  // before anything is issued
+	paths []criticalPath // by op ID
 }
 
-// tail is the least time to the end of the code.
-type tail struct {
+// criticalPath is the least number of cycles from an op to the end of the code.
+type criticalPath struct {
 	fromIssue int
-	fromBanks int // from when the LDS starts on it, or 0 if nothing waits for that
+	fromBanks int // counted from when the LDS starts on the op, or 0 if nothing waits for the LDS to finish it
 }
 
-// progress is a partial schedule's part of the outlook.
-type progress struct {
-	issueLeft, matrixLeft, ldsLeft int
-	horizon                        int // the earliest end that what has been issued allows
+// remainingWork is what the bound needs to know of a partial schedule.
+type remainingWork struct {
+	issueCycles, matrixCycles, ldsCycles int // of the ops that are not yet issued
+	earliestEnd                          int // that the critical paths of the issued ops allow
 }
 
-// newOutlook may learn from a finished schedule what its barriers and explicit waits wait for.
-func (p *Program) newOutlook(sample *finished) *outlook {
-	o := &outlook{tails: make([][]tail, len(p.streams))}
-	for stream, entries := range p.streams {
-		o.tails[stream] = make([]tail, len(entries)+1)
+// newLowerBound finds the critical paths. The sample, which may be nil, is any schedule of the problem.
+func newLowerBound(problem Problem, memoryLatency int, sample *Schedule) *lowerBound {
+	ops, chains := problem.Ops(), 0
+	for _, op := range ops {
+		chains = max(chains, op.Chain+1)
 	}
-	users := p.usersOfResults(sample)
-	nextMatrix, nextLDS := make([]tail, len(p.streams)), make([]tail, len(p.streams))
-	for _, e := range slices.Backward(p.reference) {
-		issue, t := issueCycles(e), tail{}
-		o.whole.add(e, 1)
-		for _, follower := range followers(e) {
-			t.fromIssue = max(t.fromIssue, issue+o.tails[follower.stream][follower.index].fromIssue)
-		}
-		afterData := -1
-		for _, user := range users[e] {
-			afterData = max(afterData, o.tails[user.stream][user.index].fromIssue)
-		}
-		if busy := e.step.LDS.BusyCycles; busy > 0 {
-			if afterData >= 0 {
-				t.fromBanks = busy + ldsmodel.RoundTripCycles + afterData
-			}
-			if next := nextLDS[e.stream].fromBanks; next > 0 {
-				t.fromBanks = max(t.fromBanks, busy+next)
-			}
-			t.fromIssue, nextLDS[e.stream] = max(t.fromIssue, issue+t.fromBanks), t
-		} else if afterData >= 0 {
-			t.fromIssue = max(t.fromIssue, issue+p.MemoryLatency+afterData)
-		}
-		if e.step.MatrixCycles > 0 {
-			if next := nextMatrix[e.stream].fromIssue; next > 0 {
-				t.fromIssue = max(t.fromIssue, e.step.MatrixCycles+next)
-			}
-			nextMatrix[e.stream] = t
-		}
-		o.tails[e.stream][e.index] = t
-	}
-	return o
-}
-
-type position struct{ stream, index int }
-
-// followers are the entries that cannot come before one, and need nothing else between.
-func followers(e *entry) []position {
-	if e.meeting == nil {
-		return []position{{e.stream, e.index + 1}}
-	}
-	if lead := e.meeting.lead(); e != lead {
-		return []position{{lead.stream, lead.index}}
-	}
-	next := make([]position, len(e.meeting.members))
-	for i, member := range e.meeting.members {
-		next[i] = position{member.stream, member.index + 1}
-	}
-	return next
-}
-
-// usersOfResults maps memory operations to entries that must wait for them.
-func (p *Program) usersOfResults(sample *finished) map[*entry][]*entry {
 	var (
-		users   = map[*entry][]*entry{}
-		loaders [asm.RegisterCount]*entry
-		lastLDS = make([]*entry, len(p.streams))
+		b          = &lowerBound{paths: make([]criticalPath, len(ops))}
+		consumers  = findConsumers(problem, chains, sample)
+		successors []int
+		// The paths from each chain's next matrix op and next LDS op, which must wait for the same unit.
+		nextMatrix, nextLDS = make([]criticalPath, chains), make([]criticalPath, chains)
 	)
-	use := func(producer, user *entry) {
-		if known := users[producer]; producer != nil && producer.precedes(user) && (known == nil || known[len(known)-1].stream != user.stream) {
-			users[producer] = append(known, user)
+	for _, op := range slices.Backward(ops) {
+		b.total.add(op, 1)
+		issue := issueCycles(op)
+
+		var path criticalPath
+		successors = problem.AppendSuccessors(successors[:0], op)
+		path.fromIssue = issue
+		for _, id := range successors {
+			path.fromIssue = max(path.fromIssue, issue+b.paths[id].fromIssue)
+		}
+
+		consumed, afterData := len(consumers[op.ID]) > 0, 0
+		for _, consumer := range consumers[op.ID] {
+			afterData = max(afterData, b.paths[consumer.ID].fromIssue)
+		}
+		if busy := op.Step.LDS.BusyCycles; busy > 0 {
+			if consumed {
+				path.fromBanks = busy + ldsmodel.RoundTripCycles + afterData
+			}
+			if next := nextLDS[op.Chain].fromBanks; next > 0 {
+				path.fromBanks = max(path.fromBanks, busy+next)
+			}
+			path.fromIssue = max(path.fromIssue, issue+path.fromBanks)
+			nextLDS[op.Chain] = path
+		} else if consumed {
+			path.fromIssue = max(path.fromIssue, issue+memoryLatency+afterData)
+		}
+
+		if op.Step.MatrixCycles > 0 {
+			if next := nextMatrix[op.Chain].fromIssue; next > 0 {
+				path.fromIssue = max(path.fromIssue, op.Step.MatrixCycles+next)
+			}
+			nextMatrix[op.Chain] = path
+		}
+		b.paths[op.ID] = path
+	}
+	return b
+}
+
+// findConsumers maps the ID of each memory operation to ops that must wait for it to finish in any order.
+// Registers and barriers show most of them. The sample adds what tagged barriers and explicit waits turned out to wait for.
+func findConsumers(problem Problem, chains int, sample *Schedule) map[int][]*Op {
+	var (
+		consumers = map[int][]*Op{}
+		loadedBy  [asm.RegisterCount]*Op
+		lastLDS   = make([]*Op, chains)
+	)
+	add := func(producer, consumer *Op) {
+		if producer == nil || !problem.Precedes(producer, consumer) {
+			return
+		}
+		// Of the consumers in one chain, the first has the longest path, so it stands for those after it.
+		if known := consumers[producer.ID]; known == nil || known[len(known)-1].Chain != consumer.Chain {
+			consumers[producer.ID] = append(known, consumer)
 		}
 	}
-	for _, e := range p.reference {
-		for _, r := range slices.Concat(e.Reads, e.Writes) {
-			for _, loader := range loaders[r.First:r.End()] {
-				use(loader, e)
+	for _, op := range problem.Ops() {
+		for _, r := range slices.Concat(op.Reads, op.Writes) {
+			for _, load := range loadedBy[r.First:r.End()] {
+				add(load, op)
 			}
 		}
-		for _, r := range e.Writes {
+		var load *Op
+		if op.Step.Raises != 0 {
+			load = op
+		}
+		for _, r := range op.Writes {
 			for register := r.First; register < r.End(); register++ {
-				if loaders[register] = nil; e.step.Raises != 0 {
-					loaders[register] = e
-				}
+				loadedBy[register] = load
 			}
 		}
-		if e.Has(asm.LDS) {
-			lastLDS[e.stream] = e
-		} else if e.Has(asm.Barrier) && len(e.Buffers) == 0 {
+		if op.Has(asm.LDS) {
+			lastLDS[op.Chain] = op
+		} else if op.Has(asm.Barrier) && len(op.Buffers) == 0 {
 			for _, access := range lastLDS {
-				use(access, e)
+				add(access, op)
 			}
 		}
 	}
-	for i := 0; sample != nil && i < len(sample.order); i++ {
-		if producer := sample.Timings[i].WaitsFor; producer >= 0 && !sample.waits[i].Final().Empty() {
-			use(sample.order[producer], sample.order[i])
+	if sample != nil {
+		for i, op := range sample.Order {
+			if producer := sample.Timings[i].WaitsFor; producer >= 0 && !sample.Waits[i].Final().Empty() {
+				add(sample.Order[producer], op)
+			}
 		}
 	}
-	return users
+	return consumers
 }
 
-func issueCycles(e *entry) int { return e.step.IssueCycles + timeline.SlotCycles*e.Nops }
+func issueCycles(op *Op) int { return op.Step.IssueCycles + timeline.SlotCycles*op.Nops }
 
-func (g *progress) add(e *entry, times int) {
-	g.issueLeft += times * issueCycles(e)
-	g.matrixLeft += times * e.step.MatrixCycles
-	g.ldsLeft += times * e.step.LDS.BusyCycles
+// add counts an op's work in, or with a sign of -1 counts it out.
+func (w *remainingWork) add(op *Op, sign int) {
+	w.issueCycles += sign * issueCycles(op)
+	w.matrixCycles += sign * op.Step.MatrixCycles
+	w.ldsCycles += sign * op.Step.LDS.BusyCycles
 }
 
-// account records that a node has issued an entry.
-func (o *outlook) account(n *node, e *entry, start int) {
-	t := o.tails[e.stream][e.index]
-	n.add(e, -1)
-	n.horizon = max(n.horizon, start+t.fromIssue)
-	if t.fromBanks > 0 {
-		n.horizon = max(n.horizon, n.clock.LDSFreeAt()-e.step.LDS.BusyCycles+t.fromBanks)
+// account records that the clock has just issued an op, at the given cycle.
+func (b *lowerBound) account(w *remainingWork, clock *timeline.Clock, op *Op, start int) {
+	path := b.paths[op.ID]
+	w.add(op, -1)
+	w.earliestEnd = max(w.earliestEnd, start+path.fromIssue)
+	if path.fromBanks > 0 {
+		banksStart := clock.LDSFreeAt() - op.Step.LDS.BusyCycles
+		w.earliestEnd = max(w.earliestEnd, banksStart+path.fromBanks)
 	}
 }
 
-// score is lower for a better node. The tightest bound matters most, and the others part the many that it ties.
-func (o *outlook) score(n *node) int {
-	now, chain := n.clock.Now(), n.horizon
-	for stream, index := range n.next {
-		chain = max(chain, now+o.tails[stream][index].fromIssue)
+// score is lower for a better partial schedule. The tightest of the four bounds weighs
+// most. Many schedules tie on that one, so the sum of all four tells them apart.
+func (b *lowerBound) score(w *remainingWork, clock *timeline.Clock, frontier []int) int {
+	now := clock.Now()
+	path := max(w.earliestEnd, now)
+	for _, id := range frontier {
+		path = max(path, now+b.paths[id].fromIssue)
 	}
-	issue, matrix, lds := now+n.issueLeft, n.clock.MatrixFreeAt()+n.matrixLeft, n.clock.LDSFreeAt()+n.ldsLeft
-	return 4*max(chain, issue, matrix, lds) + chain + issue + matrix + lds
+	issue := now + w.issueCycles
+	matrix := clock.MatrixFreeAt() + w.matrixCycles
+	lds := clock.LDSFreeAt() + w.ldsCycles
+	return 4*max(path, issue, matrix, lds) + path + issue + matrix + lds
 }

@@ -1,36 +1,48 @@
 package scheduler
 
 import (
+	"ldsperf/internal/asm"
 	"ldsperf/internal/hazard"
 	"ldsperf/internal/waitcount"
 )
 
-// guards follows waits and nops along the code as it is issued, to inform the choice of what comes next.
-// It cannot see back edges, so what is printed is worked out afresh once the order is known.
-type guards struct {
+// Padder follows the ops as they are issued, and says what wait and nops a candidate would need next.
+// It only informs the choice of an order. It cannot see back edges, so Finish works the padding out afresh.
+type Padder struct {
+	machine *Machine
 	pending waitcount.Pending
 	window  hazard.Window
 }
 
-// padding is what would be printed before an entry.
-type padding struct {
-	waitcount.Placed
-	waitLines, nops int
+// Padding is what would be printed before an op.
+type Padding struct {
+	Wait      waitcount.Placed
+	WaitLines int // how many instructions spell the wait
+	Nops      int
 }
 
-func (g *guards) copyFrom(other *guards) {
-	g.pending.CopyFrom(&other.pending)
-	g.window = other.window
+// NewPadder returns a padder that has seen no code.
+func (m *Machine) NewPadder() Padder { return Padder{machine: m} }
+
+// Before returns the padding that an op would need if it were issued now.
+func (p *Padder) Before(op *Op) Padding {
+	padding := Padding{Wait: p.machine.waits.Before(&p.pending, &op.Op)}
+	padding.WaitLines = padding.Wait.Final().LineCount(p.machine.GPU.ID)
+	padding.Nops = p.window.Need(op.hazard, padding.WaitLines)
+	return padding
 }
 
-func (g *guards) paddingFor(p *Program, e *entry) padding {
-	pad := padding{Placed: p.waits.Before(&g.pending, &e.Op)}
-	pad.waitLines = pad.Final().LineCount(p.GPU.ID)
-	pad.nops = g.window.Need(e.hazard, pad.waitLines)
-	return pad
+// Issue moves past an op and its padding.
+func (p *Padder) Issue(op *Op, padding Padding) {
+	p.machine.waits.Pass(&p.pending, &op.Op, padding.Wait)
+	p.window.Issue(op.hazard, padding.WaitLines, padding.Nops)
 }
 
-func (g *guards) pass(p *Program, e *entry, pad padding) {
-	p.waits.Pass(&g.pending, &e.Op, pad.Placed)
-	g.window.Issue(e.hazard, pad.waitLines, pad.nops)
+// Pending is how many operations may be unfinished on a counter.
+func (p *Padder) Pending(counter asm.Counter) int { return p.machine.waits.Length(&p.pending, counter) }
+
+func (p *Padder) copyFrom(other *Padder) {
+	p.machine = other.machine
+	p.pending.CopyFrom(&other.pending)
+	p.window = other.window
 }

@@ -1,4 +1,10 @@
-package scheduler
+// Package rocroller prices ops as rocRoller's scheduler does.
+//
+// rocRoller has an observer for each unit of the GPU. It watches the instructions go by,
+// keeps a rough clock of its own in issue slots, and estimates how long a candidate would stall.
+// A cost function weighs that estimate with the waits and nops that the candidate needs.
+// The observers steer the choice of an order; they have no say in the timeline, which judges it.
+package rocroller
 
 import (
 	"cmp"
@@ -6,146 +12,146 @@ import (
 
 	"ldsperf/internal/asm"
 	"ldsperf/internal/ldsmodel"
-	"ldsperf/internal/target"
+	"ldsperf/internal/scheduler"
 	"ldsperf/internal/timeline"
-	"ldsperf/internal/waitcount"
 )
 
-// observers are rocRoller's estimate of stalls, in issue slots. Each has a clock of its own.
-// They steer the choice of an order, and have no say in the timeline.
-type observers struct {
-	*Program
-	guards
+// DSObserver is how LDS stalls are estimated.
+type DSObserver uint8
+
+// The observers of the LDS. The zero value is none, so that a caller can tell that none was chosen.
+const (
+	Queue    DSObserver = iota + 1 // a queue with a fixed latency
+	LDSModel                       // the LDS's own queues, with bank conflicts
+)
+
+// Profile is what the observers need to know of an op, beyond what the scheduler does.
+type Profile struct {
+	LDS    ldsmodel.Request // what it asks of the LDSModel observer, or zero if that ignores it
+	Passes int32            // for how many slots it keeps the matrix unit busy
+	Class  Class
+}
+
+// Config says how to observe and price the ops of one problem.
+type Config struct {
+	Cost       Cost
+	DSObserver DSObserver
+	ProfileOf  func(*scheduler.Op) *Profile
+}
+
+// Observers follow one schedule from its start. They are a scheduler.CostModel.
+type Observers struct {
+	machine *scheduler.Machine
+	config  Config
+	weights *weights
+
+	padder             scheduler.Padder
 	vmem, ds           queueObserver
 	lds                ldsmodel.Queues
-	mfmaBusy, wmmaBusy int
+	mfmaBusy, wmmaBusy int // slots until the matrix unit is free
 }
 
-// queueShapes are the latency and depth of the vector memory queue, and of the LDS queue.
-type queueShapes struct{ vmem, ds queueShape }
-
-type queueShape struct{ latency, depth int }
-
-var (
-	usualQueues = queueShapes{queueShape{75, 4}, queueShape{20, 4}}
-	tunedQueues = [target.Families]queueShapes{target.CDNA4: {queueShape{480, 3}, queueShape{95, 3}}}
-)
-
-func (p *Program) newObservers() *observers {
-	shapes := cmp.Or(tunedQueues[p.GPU.Family()], usualQueues)
-	return &observers{
-		Program: p,
-		vmem:    queueObserver{queueShape: shapes.vmem, name: "VMEM", own: vmem, counters: [2]asm.Counter{asm.LoadCounter, asm.StoreCounter}},
-		ds:      queueObserver{queueShape: shapes.ds, name: "DS", own: lds, counters: [2]asm.Counter{asm.DSCounter, asm.DSCounter}},
+// NewObservers returns observers that have seen no code.
+func NewObservers(machine *scheduler.Machine, config Config) *Observers {
+	family := machine.GPU.Family()
+	shapes := cmp.Or(tunedQueues[family], usualQueues)
+	return &Observers{
+		machine: machine,
+		config:  config,
+		weights: cmp.Or(tunedWeights[family], &gfx90aWeights),
+		padder:  machine.NewPadder(),
+		vmem:    queueObserver{queueShape: shapes.vmem, name: "VMEM", class: vmem, counters: [2]asm.Counter{asm.LoadCounter, asm.StoreCounter}},
+		ds:      queueObserver{queueShape: shapes.ds, name: "DS", class: lds, counters: [2]asm.Counter{asm.DSCounter, asm.DSCounter}},
 	}
 }
 
-// status is what the observers expect of an entry, were it issued now.
-type status struct {
-	padding
-	stall, additional int
+// Issue records that an op has been issued.
+func (o *Observers) Issue(op *scheduler.Op) { o.Observe(op) }
+
+// Observe issues an op, and returns for how many slots the observers expected it to stall.
+func (o *Observers) Observe(op *scheduler.Op) (stallSlots int) {
+	profile := o.config.ProfileOf(op)
+	s := o.peek(op, profile)
+	o.advance(op, profile, s)
+	return s.stall
 }
 
-func (o *observers) peek(e *entry) status {
-	s := status{padding: o.paddingFor(o.Program, e), stall: o.vmem.stall(e)}
-	if e.Has(asm.MFMA) {
+// Explain is Observe, and also gives the observers' reasons as comments for the code.
+func (o *Observers) Explain(op *scheduler.Op) (stallSlots int, notes []string) {
+	profile := o.config.ProfileOf(op)
+	s := o.peek(op, profile)
+	var queue *queueObserver
+	if profile.Class&vmem != 0 {
+		queue = &o.vmem
+	} else if profile.Class&lds != 0 && o.config.DSObserver == Queue {
+		queue = &o.ds
+	}
+
+	if queue != nil && queue.stall(profile.Class) > 0 {
+		notes = append(notes, queue.describeStall())
+	} else if s.stall > 0 {
+		notes = append(notes, fmt.Sprintf("stall %d", s.stall))
+	}
+	o.advance(op, profile, s)
+	if queue != nil {
+		notes = append(notes, queue.describeNewest())
+	}
+	return s.stall, notes
+}
+
+// status is what the observers expect of an op, were it issued now.
+type status struct {
+	scheduler.Padding
+	stall      int // slots before it can issue
+	extraSlots int // that it takes to issue, beyond the first
+}
+
+func (o *Observers) peek(op *scheduler.Op, profile *Profile) status {
+	s := status{Padding: o.padder.Before(op), stall: o.vmem.stall(profile.Class)}
+	if op.Has(asm.MFMA) {
 		s.stall = o.mfmaBusy
-	} else if e.Has(asm.WMMA) {
+	} else if op.Has(asm.WMMA) {
 		s.stall = o.wmmaBusy
 	}
-	if o.DSObserver == Queue {
-		s.stall = max(s.stall, o.ds.stall(e))
+	if o.config.DSObserver == Queue {
+		s.stall = max(s.stall, o.ds.stall(profile.Class))
 		return s
 	}
-	if e.estimate != (ldsmodel.Request{}) {
-		command, data := o.lds.Stalls(e.estimate)
-		s.stall, s.additional = max(command, data)/timeline.SlotCycles, e.estimate.IssueCycles/timeline.SlotCycles-1
+	if profile.LDS != (ldsmodel.Request{}) {
+		command, data := o.lds.Stalls(profile.LDS)
+		s.stall = max(command, data) / timeline.SlotCycles
+		s.extraSlots = profile.LDS.IssueCycles/timeline.SlotCycles - 1
 	}
-	if outstanding, waits := s.Asked.Get(asm.DSCounter); waits {
+	if outstanding, waits := s.Wait.Asked.Get(asm.DSCounter); waits {
 		s.stall = max(s.stall, o.lds.WaitStall(outstanding)/timeline.SlotCycles)
 	}
 	return s
 }
 
-func (o *observers) observe(e *entry, s status) {
-	count := e.Nops + s.nops + min(s.waitLines, 1)
-	if e.hasOpcode() {
-		count++
+// advance moves every observer's clock past an op. As in rocRoller, they do not agree on which slots count.
+func (o *Observers) advance(op *scheduler.Op, profile *Profile, s status) {
+	instructions := op.Nops + s.Nops + min(s.WaitLines, 1)
+	if op.HasOpcode() {
+		instructions++
 	}
-	total := count + s.stall + s.additional
+	slots := instructions + s.stall + s.extraSlots
 
-	o.vmem.observe(e, s.Final(), count, s.stall)
-	if o.DSObserver == Queue {
-		o.ds.observe(e, s.Final(), count, s.stall)
-	} else if o.lds.Advance(timeline.SlotCycles * total); e.estimate != (ldsmodel.Request{}) {
-		o.lds.Push(e.estimate)
-	}
-	o.mfmaBusy, o.wmmaBusy = max(o.mfmaBusy-total, 0), max(o.wmmaBusy-count, 0)
-	if e.Has(asm.MFMA) {
-		o.mfmaBusy = e.passes
-	} else if e.Has(asm.WMMA) {
-		o.wmmaBusy = e.passes
-	}
-	o.pass(o.Program, e, s.padding)
-}
-
-// explain observes an entry, and says what the observers made of it.
-func (o *observers) explain(e *entry, s status) (notes []string) {
-	var own *queueObserver
-	if e.class&vmem != 0 {
-		own = &o.vmem
-	} else if e.class&lds != 0 && o.DSObserver == Queue {
-		own = &o.ds
-	}
-	if own != nil && own.stall(e) > 0 {
-		notes = append(notes, fmt.Sprintf("%s queue full, stall %d, CBNW: %d, Inc: %d", own.name, own.stall(e), own.complete, len(own.ends)-own.complete))
-	} else if s.stall > 0 {
-		notes = append(notes, fmt.Sprintf("stall %d", s.stall))
-	}
-	o.observe(e, s)
-	if own != nil {
-		notes = append(notes, fmt.Sprintf("%s completes at %d, current %d", own.name, own.ends[len(own.ends)-1], own.clock))
-	}
-	return notes
-}
-
-// queueObserver takes one class of memory instruction to have a fixed latency, and room for so many in flight.
-type queueObserver struct {
-	queueShape
-	name     string
-	own      class
-	counters [2]asm.Counter // that it watches
-
-	clock    int
-	ends     []int // of those not yet waited for, oldest first
-	complete int   // how many of them have left the queue
-}
-
-func (q *queueObserver) full() bool { return len(q.ends)-q.complete >= q.depth }
-
-func (q *queueObserver) stall(e *entry) int {
-	if e.class&q.own == 0 || !q.full() {
-		return 0
-	}
-	return max(q.ends[q.complete]-q.clock, 0)
-}
-
-func (q *queueObserver) observe(e *entry, wait waitcount.Counts, count, stall int) {
-	if outstanding, waits := wait.Least(q.counters[0], q.counters[1]); waits && len(q.ends) > outstanding {
-		retired := len(q.ends) - outstanding
-		q.clock = max(q.clock, q.ends[retired-1])
-		q.ends, q.complete = q.ends[retired:], max(q.complete-retired, 0)
-	}
-	if e.class&q.own != 0 {
-		for ; q.full(); q.complete++ {
-			q.clock = max(q.clock, q.ends[q.complete])
+	o.vmem.advance(profile.Class, s.Wait.Final(), instructions, s.stall)
+	if o.config.DSObserver == Queue {
+		o.ds.advance(profile.Class, s.Wait.Final(), instructions, s.stall)
+	} else {
+		o.lds.Advance(timeline.SlotCycles * slots)
+		if profile.LDS != (ldsmodel.Request{}) {
+			o.lds.Push(profile.LDS)
 		}
-		q.clock += count
-		q.ends = append(q.ends, q.clock+q.latency)
-		return
 	}
-	q.clock += count + stall
-	for q.complete < len(q.ends) && q.ends[q.complete] <= q.clock {
-		q.complete++
+
+	o.mfmaBusy = max(o.mfmaBusy-slots, 0)
+	o.wmmaBusy = max(o.wmmaBusy-instructions, 0)
+	if op.Has(asm.MFMA) {
+		o.mfmaBusy = int(profile.Passes)
+	} else if op.Has(asm.WMMA) {
+		o.wmmaBusy = int(profile.Passes)
 	}
+	o.padder.Issue(op, s.Padding)
 }

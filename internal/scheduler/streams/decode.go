@@ -1,4 +1,4 @@
-package scheduler
+package streams
 
 import (
 	"regexp"
@@ -7,38 +7,40 @@ import (
 
 	"ldsperf/internal/asm"
 	"ldsperf/internal/diag"
-	"ldsperf/internal/hazard"
+	"ldsperf/internal/scheduler"
+	"ldsperf/internal/scheduler/rocroller"
 	"ldsperf/internal/waitcount"
 )
 
 // classified is what follows from an entry's text alone.
 type classified struct {
-	op     waitcount.Op
-	hazard *hazard.Op
-	class  class
+	op    scheduler.Op
+	class rocroller.Class
 }
 
-func (p *Program) classify(e *entry) error {
+// classify gives an entry its op and its class.
+func (r *Reader) classify(e *entry) error {
 	const mostRecent = 2048
-	line, seen := p.recent[e.text]
+	line, seen := r.recent[e.text]
 	if !seen {
-		in, err := p.decode(e)
+		in, err := r.decode(e)
 		if err != nil {
 			return err
 		}
-		line = classified{p.waits.Prepare(in), new(p.hazards.Prepare(in)), classOf(in, p.GPU.ID)}
-		if in.Kind == asm.Directive || len(p.recent) == mostRecent { // a directive may have set a symbol
-			p.recent = map[string]classified{}
+		line = classified{op: r.machine.Prepare(in), class: rocroller.ClassOf(in, r.options.GPU.ID)}
+		if in.Kind == asm.Directive || len(r.recent) == mostRecent { // a directive may set a symbol, and so change what a line means
+			r.recent = map[string]classified{}
 		} else if in.Kind != asm.Label {
-			p.recent[e.text] = line
+			r.recent[e.text] = line
 		}
 	}
-	e.Op, e.hazard, e.class = line.op, line.hazard, line.class
+	line.op.ID, line.op.Chain = e.ID, e.Chain
+	e.Op, e.profile.Class = line.op, line.class
 	return nil
 }
 
 // decode reads an entry's text, and refuses what could not be moved among other streams' lines.
-func (p *Program) decode(e *entry) (*asm.Instruction, error) {
+func (r *Reader) decode(e *entry) (*asm.Instruction, error) {
 	if strings.ContainsFunc(e.text, waitcount.EndsLine) {
 		return nil, diag.Invalidf("bad_syntax", `%s has a line break or another control character; give each line an entry, or the stream as "assembly"`, diag.Quote(e.text))
 	}
@@ -46,21 +48,21 @@ func (p *Program) decode(e *entry) (*asm.Instruction, error) {
 	if open {
 		return nil, diag.Invalidf("bad_syntax", "a /* comment is not closed in %s", diag.Quote(e.text))
 	}
-	in, err := p.decoder.Decode(code)
+	in, err := r.decoder.Decode(code)
 	if err != nil {
 		return nil, err
 	}
 	switch in.Kind {
 	case asm.Directive:
-		return in, p.takeDirective(code)
+		return in, r.takeDirective(code)
 	case asm.Label:
 		// A label that is a number may be defined again and again.
-		if first := p.labels[in.Label]; first != nil && strings.Trim(in.Label, "0123456789") != "" {
-			return nil, diag.Invalidf("duplicate_label", "the label %s is also at stream %d, index %d", diag.Quote(in.Label), first.stream, first.index)
+		if first := r.labels[in.Label]; first != nil && strings.Trim(in.Label, "0123456789") != "" {
+			return nil, diag.Invalidf("duplicate_label", "the label %s is also at stream %d, index %d", diag.Quote(in.Label), first.stream(), first.index)
 		}
-		p.labels[in.Label] = e
+		r.labels[in.Label] = e
 	case asm.Operation:
-		if err := in.Check(p.GPU.ID); err != nil {
+		if err := in.Check(r.options.GPU.ID); err != nil {
 			return nil, err
 		}
 		if in.Second != nil && (!isDual(in) || !isDual(in.Second)) || in.Second == nil && isDual(in) {
@@ -69,7 +71,7 @@ func (p *Program) decode(e *entry) (*asm.Instruction, error) {
 		if in.Has(asm.Nop) {
 			return in, takeNops(in)
 		}
-		if spelled := p.respell(in); spelled != code {
+		if spelled := r.respell(in); spelled != code {
 			_, comment, _ := strings.Cut(e.text, code)
 			e.text = spelled + comment
 		}
@@ -83,7 +85,8 @@ func isDual(in *asm.Instruction) bool { return strings.HasPrefix(in.Name, "v_dua
 // takeNops grants an s_nop all the wait states that it names. Nops are printed from their count, in pieces that fit the field.
 func takeNops(in *asm.Instruction) error {
 	const longest = 200
-	if in.Nops = int(in.Operands[0].Value) + 1; in.Nops > longest+1 {
+	in.Nops = int(in.Operands[0].Value) + 1
+	if in.Nops > longest+1 {
 		return diag.Invalidf("out_of_range", "s_nop takes at most %d here; split it", longest)
 	}
 	return nil
@@ -95,14 +98,14 @@ var (
 )
 
 // respell puts registers and modifiers in lower case. The decoder reads any case, but the assembler would take V0 for a symbol.
-func (p *Program) respell(in *asm.Instruction) string {
+func (r *Reader) respell(in *asm.Instruction) string {
 	if strings.ToLower(in.Text) == in.Text {
 		return in.Text
 	}
 	return word.ReplaceAllStringFunc(in.Text, func(written string) string {
 		lower := strings.ToLower(written)
 		_, isModifier := in.Modifier(lower)
-		if _, isSymbol := p.valueOf(written); lower != written && !isSymbol && written != in.Label && (isModifier || keyword.MatchString(lower)) {
+		if _, isSymbol := r.valueOf(written); lower != written && !isSymbol && written != in.Label && (isModifier || keyword.MatchString(lower)) {
 			return lower
 		}
 		return written
@@ -129,44 +132,5 @@ func checkTrackable(in *asm.Instruction) error {
 			return diag.Invalidf("not_modelled", "%s needs a register bank to be selected, which cannot be scheduled; start at v255 or below", r)
 		}
 	}
-	return nil
-}
-
-// Directives that emit no instruction but padding, and mean the same wherever they stand.
-var harmlessDirective = regexp.MustCompile(`(?i)^\.(p2align|balign|align|loc|file|text|globl|global|protected|hidden|weak|type|size|amdgcn_target|amdhsa_code_object_version|cfi_\w+)(\s|$)`)
-
-var assignment = regexp.MustCompile(`(?i)^\.(?:set|equ)\s+([\w.$]+)\s*,(.*)$`)
-
-// symbol is a name that one stream has set. No other can rely on it, since either may come first.
-type symbol struct {
-	stream int
-	value  int64
-}
-
-func (p *Program) valueOf(name string) (int64, bool) {
-	s, found := p.symbols[name]
-	return s.value, found && s.stream == len(p.streams)-1
-}
-
-func (p *Program) takeDirective(code string) error {
-	if harmlessDirective.MatchString(code) {
-		return nil
-	}
-	parts := assignment.FindStringSubmatch(code)
-	if parts == nil {
-		return diag.Invalidf("unsupported_directive", "%s cannot be scheduled: expand macros and conditionals first, and keep data and sections out of the streams", diag.Quote(code))
-	}
-	name, stream := parts[1], len(p.streams)-1
-	value, unresolved, err := asm.Evaluate(parts[2], p.valueOf)
-	if err != nil {
-		return err
-	}
-	if unresolved != "" {
-		return diag.Invalidf("bad_syntax", "%s has no value in this stream", diag.Quote(unresolved))
-	}
-	if other, found := p.symbols[name]; found && other.stream != stream {
-		return diag.Invalidf("shared_symbol", "stream %d sets %s too; give each stream its own names", other.stream, diag.Quote(name))
-	}
-	p.symbols[name] = symbol{stream, value}
 	return nil
 }

@@ -1,13 +1,11 @@
-package scheduler
+package streams
 
 import (
 	"fmt"
 
-	"ldsperf/internal/asm"
 	"ldsperf/internal/diag"
-	"ldsperf/internal/hazard"
-	"ldsperf/internal/ldsmodel"
-	"ldsperf/internal/timeline"
+	"ldsperf/internal/scheduler"
+	"ldsperf/internal/scheduler/rocroller"
 	"ldsperf/internal/waitcount"
 )
 
@@ -22,61 +20,50 @@ type Entry struct {
 	Buffers   []int // tags of the LDS buffers that it touches or orders
 }
 
-// entry is an Entry decoded, with all that the passes need of it.
+// entry is a decoded Entry. Its op's chain is its stream, and its ID is its index in Program.entries.
 type entry struct {
-	waitcount.Op
-	stream, index int
-	line          int // in the stream's text, if it came as one
-	text          string
-	comment       bool // it has nothing else, and takes no turn
-	unlisted      bool // it has no row, being part of the entry before
-
-	lock, unlock  Lock
-	before, after lockSet // that its stream holds
-	meeting       *meeting
-	known         []int32 // how many entries of each other stream must come before it
-
-	hazard   *hazard.Op
-	step     timeline.Step
-	class    class
-	passes   int              // by the model's table
-	estimate ldsmodel.Request // for the LDS observer, if it is modelled
+	scheduler.Op
+	profile  rocroller.Profile
+	index    int // in its stream
+	text     string
 	warnings []diag.Warning
+
+	sync *syncPoint
+	// vectorClock says, for each other stream, how many of its entries must come before this one.
+	vectorClock []int32
+	// turnLength is about how many entries are issued by the turn that this one opens.
+	turnLength int32
+	// line is the entry's place in the stream's text, or 0 if the stream came as a list.
+	line int32
+
+	lock, unlock          Lock
+	heldBefore, heldAfter lockSet // by its own stream
+	onlyComment           bool    // so it takes no turn, and goes out with the entry before it
 }
 
+func (e *entry) stream() int { return e.Chain }
+
 func (e *entry) String() string {
-	where := fmt.Sprintf("stream %d, index %d", e.stream, e.index)
+	where := fmt.Sprintf("stream %d, index %d", e.stream(), e.index)
 	if e.Text == "" {
 		return where
 	}
 	return where + ", " + diag.Quote(e.Text)
 }
 
-// hasOpcode is false of waits and nops too, which are printed from their counts.
-func (e *entry) hasOpcode() bool { return e.Kind == asm.Operation && !e.Has(asm.Wait|asm.Nop) }
-
-// precedes reports whether no allowed order has e after the other.
+// precedes reports whether e comes no later than the other in every legal order.
 func (e *entry) precedes(other *entry) bool {
-	if e.stream == other.stream {
+	if e.stream() == other.stream() {
 		return e.index <= other.index
 	}
-	return e.index < int(other.known[e.stream])
+	return e.index < int(other.vectorClock[e.stream()])
 }
 
-func (e *entry) stepAfter(wait waitcount.Counts, waitLines, nops int) timeline.Step {
-	step := e.step
-	step.Wait, step.WaitLines, step.Nops = wait, waitLines, e.Nops+nops
-	return step
-}
-
-// fault refuses the request because of this entry.
-func (e *entry) fault(code, format string, args ...any) error {
-	return e.place(diag.Invalidf(code, "%s: %s", e, fmt.Sprintf(format, args...)))
-}
-
-func (e *entry) place(err error) error {
+// errorf refuses the request because of this entry, and points to where the caller gave it.
+func (e *entry) errorf(code, format string, args ...any) error {
+	err := diag.Invalidf(code, "%s: %s", e, fmt.Sprintf(format, args...))
 	if e.line > 0 {
-		return diag.At(diag.OnLine(err, e.line), "streams", e.stream, "assembly")
+		return diag.At(diag.OnLine(err, int(e.line)), "streams", e.stream(), "assembly")
 	}
-	return diag.At(err, "streams", e.stream, "instructions", e.index)
+	return diag.At(err, "streams", e.stream(), "instructions", e.index)
 }

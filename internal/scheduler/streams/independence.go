@@ -1,4 +1,4 @@
-package scheduler
+package streams
 
 import (
 	"context"
@@ -6,46 +6,48 @@ import (
 
 	"ldsperf/internal/asm"
 	"ldsperf/internal/diag"
+	"ldsperf/internal/scheduler"
+	"ldsperf/internal/work"
 )
 
-// Streams are independent when no allowed order changes a value that an instruction reads,
-// or that is left in an ordinary register. Syncs order entries, and vector clocks say which.
-// Locks order nothing, but keep writes from coming between a read and the write that it is for.
-// So this is a race detector, run once along any order that the syncs allow.
+// Streams are independent when no legal order changes a value that an instruction reads, or one that
+// is left in an ordinary register. That is the absence of data races, so the check is a race detector.
+// Syncs order entries, and vector clocks say which. Locks order nothing, but they can keep another
+// stream's write from coming between a write and a read of its value. One run of the detector,
+// along any order that respects the syncs, covers all the legal orders.
 
 // use is a stream's latest read or write of a register under some locks.
 type use struct {
 	*entry
-	// For a write, the locks that are held. For a read, those held ever since its stream wrote the value.
+	// locks are those held at a write. For a read, they are those held ever since its own stream wrote the value.
 	locks lockSet
 }
 
-// shields reports whether locks keep a write out of the stretch before a read. No
-// stream can take the branch lock, which is the lowest, while another holds any.
-func shields(read, write use) bool {
+// lockedOut reports whether locks keep a write from coming between a read and the write that feeds it. Either
+// both hold the same lock, or the write holds the branch lock, which cannot be taken while another stream holds any.
+func lockedOut(read, write use) bool {
 	return read.locks&write.locks != 0 || read.locks != 0 && write.locks.has(BranchLock)
 }
 
 // history is what has been done to one register.
 type history struct {
 	reads, writes []use
-	rivals        []use // the writes that no other is sure to follow
+	lastWrites    []use // the writes that may be the last so far, because no other is sure to follow them
 }
 
 type raceDetector struct {
-	*Program
 	shared    asm.RegisterSet // written by one stream and used by another
 	histories [asm.RegisterCount]history
-	// For each stream, the index at which it took each lock that it holds, and at which it last wrote each shared register.
-	lockedAt  [][TopLock]int
-	writtenAt []map[uint16]int
+	lockedAt  [][TopLock]int   // for each stream, the index at which it took each lock that it holds
+	writtenAt []map[uint16]int // for each stream, the index at which it last wrote each shared register
 }
 
+// checkIndependence refuses streams whose results would depend on the order.
 func (p *Program) checkIndependence(ctx context.Context) error {
-	if len(p.streams) < 2 || p.AllowSharedRegisters {
+	if len(p.streams) < 2 || p.options.AllowSharedRegisters {
 		return nil
 	}
-	flow, err := flowOf(p.reference)
+	flow, err := scheduler.FlowOf(p.syncOrder)
 	if err != nil {
 		return err
 	}
@@ -56,19 +58,27 @@ func (p *Program) checkIndependence(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	d := &raceDetector{Program: p, shared: p.sharedRegisters(), lockedAt: make([][TopLock]int, len(p.streams)), writtenAt: make([]map[uint16]int, len(p.streams))}
-	unseen := p.restoredRegisters()
-	for i, e := range p.reference {
-		if i%256 == 0 && ctx.Err() != nil {
-			return ctx.Err()
+	d := &raceDetector{
+		shared:    p.sharedRegisters(),
+		lockedAt:  make([][TopLock]int, len(p.streams)),
+		writtenAt: make([]map[uint16]int, len(p.streams)),
+	}
+	restored := p.restoredRegisters()
+	const unitsPerEntry = 16
+	meter := work.NewBudget(ctx, work.Limit{Steps: len(p.entries), UnitsPerStep: unitsPerEntry})
+	for i, op := range p.syncOrder {
+		if err := meter.Spend(1); err != nil {
+			return err
 		}
-		if err := d.visit(e, live[i], unseen[e]); err != nil {
+		e := p.entryOf(op)
+		if err := d.visit(e, live[i], restored[e]); err != nil {
 			return err
 		}
 	}
+	// The value that the streams leave in an ordinary register must not depend on the order either.
 	for register := range uint16(asm.RegisterCount) {
-		if r, rivals := one(register), d.histories[register].rivals; len(rivals) > 1 && !r.IsSpecial() {
-			return sharing(rivals[1].entry, "writes", r, rivals[0].entry)
+		if r, lastWrites := one(register), d.histories[register].lastWrites; len(lastWrites) > 1 && !r.IsSpecial() {
+			return raceError(lastWrites[1].entry, "writes", r, lastWrites[0].entry)
 		}
 	}
 	return nil
@@ -76,6 +86,7 @@ func (p *Program) checkIndependence(ctx context.Context) error {
 
 func one(register uint16) asm.Registers { return asm.Registers{First: register, Count: 1} }
 
+// sharedRegisters finds those that one stream writes and another uses. Only they can race.
 func (p *Program) sharedRegisters() (shared asm.RegisterSet) {
 	var usedEarlier, writtenEarlier asm.RegisterSet
 	for _, stream := range p.streams {
@@ -95,10 +106,10 @@ func (p *Program) sharedRegisters() (shared asm.RegisterSet) {
 }
 
 // visit checks an entry. A branch also reads what is live at its label. Writes to
-// unseen registers are undone before any other stream runs.
-func (d *raceDetector) visit(e *entry, live, unseen *asm.RegisterSet) error {
-	if e.lock != NoLock && !e.before.has(e.lock) {
-		d.lockedAt[e.stream][e.lock] = e.index
+// restored registers are undone before any other stream runs, so they race with nothing.
+func (d *raceDetector) visit(e *entry, live, restored *asm.RegisterSet) error {
+	if e.lock != NoLock && !e.heldBefore.has(e.lock) {
+		d.lockedAt[e.stream()][e.lock] = e.index
 	}
 	reads := slices.Clip(e.Reads)
 	if e.Has(asm.Merges) {
@@ -120,7 +131,7 @@ func (d *raceDetector) visit(e *entry, live, unseen *asm.RegisterSet) error {
 	}
 	for _, r := range e.Writes {
 		for register := r.First; register < r.End(); register++ {
-			if d.shared.HasAny(one(register)) && (unseen == nil || !unseen.HasAny(one(register))) {
+			if d.shared.HasAny(one(register)) && (restored == nil || !restored.HasAny(one(register))) {
 				if err := d.write(e, register); err != nil {
 					return err
 				}
@@ -132,50 +143,51 @@ func (d *raceDetector) visit(e *entry, live, unseen *asm.RegisterSet) error {
 
 func (d *raceDetector) read(e *entry, register uint16) error {
 	read, h := use{entry: e}, &d.histories[register]
-	if index, written := d.writtenAt[e.stream][register]; written {
+	if index, written := d.writtenAt[e.stream()][register]; written {
 		for lock := BranchLock; lock < TopLock; lock++ {
-			if e.before.has(lock) && d.lockedAt[e.stream][lock] <= index {
+			if e.heldBefore.has(lock) && d.lockedAt[e.stream()][lock] <= index {
 				read.locks |= 1 << lock
 			}
 		}
 	}
-	if read.locks&exclusive != 0 {
+	if read.locks.isExclusive() {
 		return nil
 	}
 	for _, write := range h.writes {
-		if !write.precedes(e) && !shields(read, write) {
-			return sharing(e, "reads", one(register), write.entry)
+		if !write.precedes(e) && !lockedOut(read, write) {
+			return raceError(e, "reads", one(register), write.entry)
 		}
 	}
-	for i, write := range h.rivals {
-		if len(h.rivals) > 1 && write.stream != e.stream && !shields(read, write) {
-			return sharing(h.rivals[(i+1)%len(h.rivals)].entry, "writes", one(register), write.entry)
+	// Even writes that all precede the read race with each other, if any of them may be the last.
+	for i, write := range h.lastWrites {
+		if len(h.lastWrites) > 1 && write.stream() != e.stream() && !lockedOut(read, write) {
+			return raceError(h.lastWrites[(i+1)%len(h.lastWrites)].entry, "writes", one(register), write.entry)
 		}
 	}
-	h.reads = renew(h.reads, read)
+	h.reads = record(h.reads, read)
 	return nil
 }
 
 func (d *raceDetector) write(e *entry, register uint16) error {
-	write, h := use{e, e.before | e.after}, &d.histories[register]
+	write, h := use{entry: e, locks: e.heldBefore | e.heldAfter}, &d.histories[register]
 	for _, read := range h.reads {
-		if !read.precedes(e) && !shields(read, write) {
-			return sharing(read.entry, "reads", one(register), e)
+		if !read.precedes(e) && !lockedOut(read, write) {
+			return raceError(read.entry, "reads", one(register), e)
 		}
 	}
-	h.writes = renew(h.writes, write)
-	h.rivals = append(slices.DeleteFunc(h.rivals, func(rival use) bool { return rival.precedes(e) }), write)
-	if d.writtenAt[e.stream] == nil {
-		d.writtenAt[e.stream] = map[uint16]int{}
+	h.writes = record(h.writes, write)
+	h.lastWrites = append(slices.DeleteFunc(h.lastWrites, func(earlier use) bool { return earlier.precedes(e) }), write)
+	if d.writtenAt[e.stream()] == nil {
+		d.writtenAt[e.stream()] = map[uint16]int{}
 	}
-	d.writtenAt[e.stream][register] = e.index
+	d.writtenAt[e.stream()][register] = e.index
 	return nil
 }
 
-// renew replaces the stream's earlier use under the same locks: whatever races with that also races with this.
-func renew(uses []use, latest use) []use {
+// record adds a use. It replaces the stream's earlier use under the same locks, because whatever races with that one races with this one too.
+func record(uses []use, latest use) []use {
 	for i := len(uses) - 1; i >= 0; i-- {
-		if uses[i].stream == latest.stream && uses[i].locks == latest.locks {
+		if uses[i].stream() == latest.stream() && uses[i].locks == latest.locks {
 			uses[i] = latest
 			return uses
 		}
@@ -183,10 +195,10 @@ func renew(uses []use, latest use) []use {
 	return append(uses, latest)
 }
 
-func sharing(e *entry, verb string, r asm.Registers, writer *entry) error {
+func raceError(e *entry, verb string, r asm.Registers, writer *entry) error {
 	if verb == "reads" && e.Has(asm.Branch) && !r.OverlapsAny(e.Reads) {
 		verb = "goes to code that reads"
 	}
-	return e.fault("shared_register", `it %s %s, which %s writes, and the result depends on their order; `+
+	return e.errorf("shared_register", `it %s %s, which %s writes, and the result depends on their order; `+
 		`separate them with a sync or a lock, or set %s`, verb, r, writer, diag.AllowSharedRegisters)
 }

@@ -1,4 +1,4 @@
-package scheduler
+package streams
 
 import (
 	"math/bits"
@@ -28,41 +28,21 @@ func (l Lock) String() string { return lockNames[l-1] }
 // lockSet has a bit for each lock.
 type lockSet uint8
 
-// exclusive locks shut all other streams out. The rest only hold back their requests for locks.
-const exclusive lockSet = 1<<BranchLock | 1<<SCCLock
+// exclusiveLocks shut all other streams out. The other locks only keep those streams from taking locks.
+const exclusiveLocks lockSet = 1<<BranchLock | 1<<SCCLock
 
 func (s lockSet) has(lock Lock) bool { return s&(1<<lock) != 0 }
 
+func (s lockSet) isExclusive() bool { return s&exclusiveLocks != 0 }
+
+// top is the highest lock in the set, or NoLock.
 func (s lockSet) top() Lock { return Lock(max(bits.Len8(uint8(s))-1, 0)) }
 
-// checkLocks follows each stream's stack of locks, which does not depend on the order, and records it on the entries.
+// checkLocks records which locks each entry holds and where each stream ends, and checks that no entry lacks a lock.
 func (p *Program) checkLocks() error {
 	for _, stream := range p.streams {
-		var (
-			stack []*entry // that took each lock
-			held  lockSet
-		)
-		for _, e := range stream {
-			e.before = held
-			switch top := held.top(); {
-			case e.lock != NoLock && e.lock < top:
-				return e.fault("lock_order", "%s is taken while %s is held; take locks in the order branch, m0, vcc, scc", e.lock, top)
-			case e.lock != NoLock:
-				stack, held = append(stack, e), held|1<<e.lock
-			case e.unlock != NoLock && top == NoLock:
-				return e.fault("not_locked", "no lock is held here")
-			case e.unlock != NoLock && e.unlock != TopLock && e.unlock != top:
-				return e.fault("lock_order", "%s is released, but the top lock is %s", e.unlock, top)
-			case e.unlock != NoLock:
-				if stack = stack[:len(stack)-1]; len(stack) == 0 || stack[len(stack)-1].lock != top {
-					held &^= 1 << top
-				}
-			}
-			e.after = held
-		}
-		if len(stack) > 0 {
-			e := stack[len(stack)-1]
-			return e.fault("unreleased_lock", "the stream ends without releasing this %s lock", e.lock)
+		if err := trackLocks(stream); err != nil {
+			return err
 		}
 		p.endings = append(p.endings, endingOf(stream))
 		for _, e := range stream {
@@ -74,40 +54,59 @@ func (p *Program) checkLocks() error {
 	return nil
 }
 
-// endingOf finds the turn with a stream's closing s_endpgm, which must not come before another stream's code.
-func endingOf(stream []*entry) int {
-	last := len(stream) - 1
-	for last >= 0 && stream[last].Kind != asm.Operation && stream[last].Kind != asm.Label {
-		last--
-	}
-	if last < 0 || !stream[last].Has(asm.EndProgram) {
-		return len(stream)
-	}
-	for ; stream[last].before&exclusive != 0; last-- {
-		if stream[last].meeting != nil { // which orders it already
-			return len(stream)
+// trackLocks follows a stream's stack of locks, which is the same in every order, and records it on the entries.
+func trackLocks(stream []*entry) error {
+	var (
+		stack []*entry // the entries that took the locks that are held
+		held  lockSet
+	)
+	for _, e := range stream {
+		e.heldBefore = held
+		switch top := held.top(); {
+		case e.lock != NoLock && e.lock < top:
+			return e.errorf("lock_order", "%s is taken while %s is held; take locks in the order branch, m0, vcc, scc", e.lock, top)
+		case e.lock != NoLock:
+			stack = append(stack, e)
+			held |= 1 << e.lock
+		case e.unlock != NoLock && top == NoLock:
+			return e.errorf("not_locked", "no lock is held here")
+		case e.unlock != NoLock && e.unlock != TopLock && e.unlock != top:
+			return e.errorf("lock_order", "%s is released, but the top lock is %s", e.unlock, top)
+		case e.unlock != NoLock:
+			// A lock may be taken again while it is held, and then only the last unlock releases it.
+			stack = stack[:len(stack)-1]
+			if len(stack) == 0 || stack[len(stack)-1].lock != top {
+				held &^= 1 << top
+			}
 		}
+		e.heldAfter = held
 	}
-	return last
+	if len(stack) > 0 {
+		e := stack[len(stack)-1]
+		return e.errorf("unreleased_lock", "the stream ends without releasing this %s lock", e.lock)
+	}
+	return nil
 }
 
 // checkGuarded refuses an entry that lacks a lock or a sync that it needs.
 func (p *Program) checkGuarded(e *entry) error {
-	shared := e.Kind == asm.Label || e.Has(asm.Control|asm.Barrier) && (!e.Has(asm.EndProgram) || e.index < p.endings[e.stream] && e.before&exclusive == 0)
-	if shared && len(p.streams) > 1 && e.meeting == nil && !(e.before | e.after).has(BranchLock) {
-		return e.fault("unguarded_control", "with several streams, a label, branch or barrier must be on a %s entry or under the branch lock", diag.SyncEntry)
+	// A stream's closing s_endpgm needs no guard, because the cursor holds it back until the other streams finish.
+	safeEnding := e.Has(asm.EndProgram) && (e.index >= p.endings[e.stream()] || e.heldBefore.isExclusive())
+	affectsAllStreams := e.Kind == asm.Label || e.Has(asm.Control|asm.Barrier) && !safeEnding
+	if affectsAllStreams && len(p.streams) > 1 && e.sync == nil && !(e.heldBefore | e.heldAfter).has(BranchLock) {
+		return e.errorf("unguarded_control", "with several streams, a label, branch or barrier must be on a %s entry or under the branch lock", diag.SyncEntry)
 	}
-	if len(p.streams) > 1 && e.Has(asm.GetPC) && e.after&exclusive == 0 {
-		return e.fault("needs_lock", "the offsets that follow this count from it; keep other streams out of them with the scc lock")
+	if len(p.streams) > 1 && e.Has(asm.GetPC) && !e.heldAfter.isExclusive() {
+		return e.errorf("needs_lock", "the offsets that follow this count from it; keep other streams out of them with the scc lock")
 	}
-	if !p.StrictLocks {
+	if !p.options.StrictLocks {
 		return nil
 	}
-	if e.Has(asm.Branch) && !e.before.has(BranchLock) {
-		return e.fault("needs_lock", "with %s, a branch needs the branch lock", diag.StrictLocks)
+	if e.Has(asm.Branch) && !e.heldBefore.has(BranchLock) {
+		return e.errorf("needs_lock", "with %s, a branch needs the branch lock", diag.StrictLocks)
 	}
-	if special, found := specialRead(e.Instruction); found && e.before&^(1<<BranchLock) == 0 {
-		return e.fault("needs_lock", "with %s, an instruction that reads %s needs the m0, vcc or scc lock", diag.StrictLocks, special)
+	if special, found := specialRead(e.Instruction); found && e.heldBefore&^(1<<BranchLock) == 0 {
+		return e.errorf("needs_lock", "with %s, an instruction that reads %s needs the m0, vcc or scc lock", diag.StrictLocks, special)
 	}
 	return nil
 }

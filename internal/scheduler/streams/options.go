@@ -1,6 +1,7 @@
-package scheduler
+package streams
 
 import (
+	"ldsperf/internal/scheduler/rocroller"
 	"ldsperf/internal/target"
 	"ldsperf/internal/timeline"
 )
@@ -10,15 +11,15 @@ type Options struct {
 	timeline.Terms
 	Model      target.Model
 	Procedure  Procedure
-	Cost       Cost
-	DSObserver DSObserver
-	Seed       uint64 // of Random
-	Effort     int    // of Search, from 1 to MaxEffort
+	Cost       rocroller.Cost
+	DSObserver rocroller.DSObserver // the default is LDSModel if any entry has addresses, and otherwise Queue
+	Seed       uint64               // of Random
+	Effort     int                  // of Search, from 1 to scheduler.MaxEffort
 
 	ExplicitWaits        ExplicitWaits
-	StrictLocks          bool
-	AllowSharedRegisters bool
-	Annotate             bool
+	StrictLocks          bool // branches and reads of special registers must hold a lock
+	AllowSharedRegisters bool // skips the independence check
+	Annotate             bool // prints the waits' comments and the observers' notes
 }
 
 // Procedure is how the next stream is chosen.
@@ -35,27 +36,6 @@ const (
 )
 
 var procedureNames = []string{"priority", "sequential", "round_robin", "random", "cooperative", "search"}
-
-// Cost is what Priority and Cooperative minimise.
-type Cost uint8
-
-// The costs.
-const (
-	LinearWeighted Cost = iota
-	Uniform
-	MinNops
-	WaitcntNop
-	NoCost
-)
-
-// DSObserver is how LDS stalls are estimated.
-type DSObserver uint8
-
-// The observers. The zero value is LDSModel if any entry has addresses, and otherwise Queue.
-const (
-	Queue DSObserver = iota + 1
-	LDSModel
-)
 
 // ExplicitWaits is what becomes of the caller's waits.
 type ExplicitWaits uint8

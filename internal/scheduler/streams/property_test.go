@@ -1,4 +1,4 @@
-package scheduler
+package streams
 
 import (
 	"fmt"
@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"ldsperf/internal/scheduler"
+	"ldsperf/internal/scheduler/rocroller"
 	"ldsperf/internal/target"
 	"ldsperf/internal/testenv"
 	"ldsperf/internal/testenv/replay"
@@ -101,24 +103,25 @@ func randomStreams(random *rand.Rand, gpu target.ID, count, length int, loop boo
 
 func build(t *testing.T, options Options, streams [][]Entry) *Program {
 	t.Helper()
-	p, err := NewProgram(options)
-	if err != nil {
-		t.Fatal(err)
-	}
+	reader := NewReader(options)
 	for _, entries := range streams {
-		p.NewStream()
+		reader.NewStream()
 		for _, e := range entries {
-			if err := p.Add(e); err != nil {
+			if err := reader.Add(e); err != nil {
 				t.Fatal(err)
 			}
 		}
+	}
+	p, err := reader.Program(t.Context())
+	if err != nil {
+		t.Fatal(err)
 	}
 	return p
 }
 
 func run(t *testing.T, options Options, streams [][]Entry) *Result {
 	t.Helper()
-	result, err := build(t, options, streams).Schedule(t.Context())
+	result, err := Schedule(t.Context(), build(t, options, streams))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -171,7 +174,7 @@ func TestEveryProcedureOnRandomStreams(t *testing.T) {
 				cycles := map[Procedure]int{}
 				for procedure := range Search + 1 {
 					options := optionsFor(gpu, model, procedure)
-					options.Cost, options.Seed, options.Annotate = Cost(round/2%4), uint64(round), round%3 == 0
+					options.Cost, options.Seed, options.Annotate = rocroller.Cost(round/2%4), uint64(round), round%3 == 0
 					result := run(t, options, streams)
 					if err := checkOrder(streams, result); err != nil {
 						t.Fatalf("%s: %v\n%s", procedureNames[procedure], err, result.Assembly)
@@ -210,26 +213,22 @@ func TestSeedsDifferAndCommentsDrawNothing(t *testing.T) {
 }
 
 // fastest finishes every order that the cursor allows.
-func fastest(t *testing.T, c cursor, order []*entry) int {
+func fastest(t *testing.T, m *scheduler.Machine, ready scheduler.ReadySet, order []*scheduler.Op) int {
 	best := -1
-	for stream := range c.streams {
-		if c.ready(stream) == nil {
-			continue
-		}
-		var next cursor
-		next.copyFrom(&c)
-		longer := slices.Clip(order)
-		if err := next.turn(stream, func(e *entry) { longer = append(longer, e) }); err != nil {
+	for turn, found := ready.Next(0); found; turn, found = ready.Next(turn.Choice + 1) {
+		next := ready.CopyTo(nil)
+		longer, err := next.Take(turn.Choice, slices.Clip(order))
+		if err != nil {
 			t.Fatal(err)
 		}
-		if cycles := fastest(t, next, longer); best < 0 || cycles < best {
+		if cycles := fastest(t, m, next, longer); best < 0 || cycles < best {
 			best = cycles
 		}
 	}
 	if best >= 0 {
 		return best
 	}
-	code, err := c.finish(t.Context(), order)
+	code, err := m.Finish(t.Context(), order)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -253,15 +252,14 @@ func TestSearchAtTopEffortIsExhaustive(t *testing.T) {
 			streams = randomStreams(random, gpu, 3, 2, true)
 		}
 		options := optionsFor(gpu, model, Search)
-		options.Effort = MaxEffort
+		options.Effort = scheduler.MaxEffort
 		p := build(t, options, streams)
-		result, err := p.Schedule(t.Context())
+		result, err := Schedule(t.Context(), p)
 		if err != nil {
 			t.Fatal(err)
 		}
-		var order []*entry
-		start := p.start(func(e *entry) { order = append(order, e) })
-		if want := fastest(t, start, order); result.TotalCycles != want {
+		start, order := p.Start()
+		if want := fastest(t, p.machine, start, order); result.TotalCycles != want {
 			t.Errorf("round %d: search finds %d cycles, and exhaustive search %d", round, result.TotalCycles, want)
 		}
 		if options.Procedure = Priority; run(t, options, streams).TotalCycles > result.TotalCycles {

@@ -1,14 +1,14 @@
-package scheduler
+package streams
 
 import (
+	"context"
 	"strings"
 
 	"ldsperf/internal/asm"
 	"ldsperf/internal/diag"
-	"ldsperf/internal/hazard"
 	"ldsperf/internal/ir"
-	"ldsperf/internal/ldsmodel"
-	"ldsperf/internal/target"
+	"ldsperf/internal/scheduler"
+	"ldsperf/internal/scheduler/rocroller"
 	"ldsperf/internal/waitcount"
 )
 
@@ -16,126 +16,143 @@ import (
 const (
 	MaxStreams = 256
 	MaxNops    = 16 * ir.MaxInstructions // wait states of the caller's own
+	// MaxSearchSize bounds entries times streams, since two of the search's baselines price every stream at every turn.
+	MaxSearchSize = 64 * ir.MaxInstructions
 )
 
-// Program is the streams of one request.
-type Program struct {
-	Options
-	waits   *waitcount.Rules
-	hazards *hazard.Rules
+// Reader builds a Program, one stream after another.
+type Reader struct {
+	options Options
+	machine *scheduler.Machine
 	decoder *asm.Decoder
 
-	streams   [][]*entry
-	count     int      // of entries
-	spare     []entry  // from which they are cut
-	nops      int      // that they spell out
-	reference []*entry // some order that the syncs allow
-	// endings has, for each stream, the index of the turn that ends the program, or else its length.
-	endings []int
+	entries []*entry
+	starts  []int   // the index in entries at which each stream begins
+	spare   []entry // entries are allocated in batches, and these are not yet used
+	nops    int     // the wait states that the entries' s_nop lines add up to
 
 	recent       map[string]classified // by text, since unrolled code repeats its lines
 	labels       map[string]*entry
 	symbols      map[string]symbol
-	syncs        map[string]*syncName
-	syncOrder    []*syncName
-	buffers      map[int]int32
+	syncs        syncTable
+	buffers      map[int]int32 // numbers the caller's LDS tags from 0
 	hasAddresses bool
 }
 
-// NewProgram returns a program with no streams.
-func NewProgram(options Options) (*Program, error) {
-	p := &Program{
-		Options: options, waits: waitcount.For(options.GPU.ID, options.Model), hazards: hazard.For(options.GPU, options.Model),
-		recent: map[string]classified{}, labels: map[string]*entry{}, symbols: map[string]symbol{}, syncs: map[string]*syncName{}, buffers: map[int]int32{},
+// NewReader returns a reader with no streams.
+func NewReader(options Options) *Reader {
+	r := &Reader{
+		options: options,
+		machine: scheduler.NewMachine(options.Terms, options.Model),
+		recent:  map[string]classified{},
+		labels:  map[string]*entry{},
+		symbols: map[string]symbol{},
+		syncs:   syncTable{byName: map[string]*syncName{}},
+		buffers: map[int]int32{},
 	}
-	p.decoder = asm.NewDecoder(options.GPU, p.valueOf)
-	return p, nil
+	r.decoder = asm.NewDecoder(options.GPU, r.valueOf)
+	return r
 }
-
-// Len is the number of entries.
-func (p *Program) Len() int { return p.count }
 
 // NewStream begins a stream, to which entries are then added.
-func (p *Program) NewStream() {
-	p.streams = append(p.streams, nil)
-	clear(p.recent) // symbols are a stream's own
+func (r *Reader) NewStream() {
+	r.starts = append(r.starts, len(r.entries))
+	clear(r.recent) // a line may mean something else here, because each stream has its own symbols
 }
 
+// stream is the number of the stream that is being read.
+func (r *Reader) stream() int { return len(r.starts) - 1 }
+
 // Add appends an entry to the newest stream. An error's pointer is relative to the entry.
-func (p *Program) Add(given Entry) error { return p.add(given, 0) }
+func (r *Reader) Add(given Entry) error { return r.add(given, 0) }
 
 // AddAssembly appends an entry for each line that is not blank. An error has its line.
-func (p *Program) AddAssembly(text string) error {
-	number, open := 0, false
+func (r *Reader) AddAssembly(text string) error {
+	number, inComment := 0, false
 	for line := range strings.Lines(strings.TrimPrefix(text, "\ufeff")) {
 		number++
-		if line = strings.TrimSpace(line); line == "" {
+		line = strings.TrimSpace(line)
+		if line == "" {
 			continue
 		}
 		// Other streams' code may come between the lines of a block comment, so each must stand alone.
-		code, stillOpen := asm.StripComments(line, open)
-		if (open || stillOpen) && code == "" {
+		code, stillInComment := asm.StripComments(line, inComment)
+		if (inComment || stillInComment) && code == "" {
 			line = "// " + line
-		} else if open || stillOpen {
+		} else if inComment || stillInComment {
 			line = code
 		}
-		open = stillOpen
-		if err := p.add(Entry{Text: line}, number); err != nil {
+		inComment = stillInComment
+		if err := r.add(Entry{Text: line}, number); err != nil {
 			return diag.OnLine(err, number)
 		}
 	}
-	if open {
+	if inComment {
 		return diag.OnLine(diag.Invalidf("bad_syntax", "a /* comment is not closed"), number)
 	}
 	return nil
 }
 
-func (p *Program) add(given Entry, line int) error {
-	if p.count++; p.count > ir.MaxInstructions {
+func (r *Reader) add(given Entry, line int) error {
+	if len(r.entries) == ir.MaxInstructions {
 		return diag.TooLargef("a request may have %d instructions; split it", ir.MaxInstructions)
 	}
-	if len(p.spare) == 0 {
-		p.spare = make([]entry, min(p.count+3, 512))
-	}
-	e, stream := &p.spare[0], &p.streams[len(p.streams)-1]
-	*e = entry{stream: len(p.streams) - 1, index: len(*stream), line: line, text: strings.TrimSpace(strings.TrimPrefix(given.Text, "\ufeff")), lock: given.Lock, unlock: given.Unlock}
-	p.spare, *stream = p.spare[1:], append(*stream, e)
+	e := r.newEntry()
+	e.line = int32(line)
+	e.text = strings.TrimSpace(strings.TrimPrefix(given.Text, "\ufeff"))
+	e.lock, e.unlock = given.Lock, given.Unlock
 
-	if err := p.classify(e); err != nil {
+	if err := r.classify(e); err != nil {
 		return err
 	}
-	if p.nops += e.Nops; p.nops > MaxNops {
+	r.nops += e.Nops
+	if r.nops > MaxNops {
 		return diag.TooLargef("a request's s_nop lines may add up to %d wait states; split it", MaxNops)
 	}
-	e.comment = e.Kind == asm.Comment && given.Wait == nil && given.Lock == NoLock && given.Unlock == NoLock && given.Sync == ""
-	p.takeWait(e, given.Wait)
+	e.onlyComment = e.Kind == asm.Comment && given.Wait == nil && given.Lock == NoLock && given.Unlock == NoLock && given.Sync == ""
+	r.takeWait(e, given.Wait)
 	if given.Sync != "" {
-		p.arrive(e, given.Sync)
+		r.syncs.add(e, given.Sync)
 	}
-	if err := p.takeBuffers(e, given.Buffers); err != nil {
+	if err := r.takeBuffers(e, given.Buffers); err != nil {
 		return diag.At(err, "lds")
 	}
-	return p.price(e, given.Addresses)
+	return r.price(e, given.Addresses)
 }
 
-func (p *Program) takeWait(e *entry, given *waitcount.Wait) {
+// newEntry appends an empty entry to the newest stream.
+func (r *Reader) newEntry() *entry {
+	if len(r.spare) == 0 {
+		r.spare = make([]entry, min(len(r.entries)+4, 512))
+	}
+	e := &r.spare[0]
+	r.spare = r.spare[1:]
+	e.ID, e.Chain = len(r.entries), r.stream()
+	e.index = e.ID - r.starts[r.stream()]
+	r.entries = append(r.entries, e)
+	return e
+}
+
+// takeWait combines the wait that came with an entry and the one that its text spells.
+func (r *Reader) takeWait(e *entry, given *waitcount.Wait) {
 	if given != nil {
 		e.Explicit = *given
 	}
 	if e.Has(asm.Wait) {
 		counts := waitcount.Counts(e.Wait)
-		if counts.Empty() { // it waits for nothing, and is still not to be lost
-			counts = waitcount.Max(p.GPU.ID, p.Model)
+		if counts.Empty() { // the line waits for nothing, but must still be printed
+			counts = waitcount.Max(r.options.GPU.ID, r.options.Model)
 		}
 		e.Explicit.Counts = e.Explicit.Counts.Combine(counts)
 	}
-	e.Explicit.Counts = e.Explicit.Counts.Saturate(p.GPU.ID, p.Model)
-	if p.ExplicitWaits == RecomputeWaits { // all but xcnt, which nothing would put back
+	e.Explicit.Counts = e.Explicit.Counts.Saturate(r.options.GPU.ID, r.options.Model)
+	if r.options.ExplicitWaits == RecomputeWaits { // only a wait on xcnt is kept, because nothing would put it back
 		e.Explicit = waitcount.Wait{Counts: waitcount.Counts{asm.XCounter: e.Explicit.Counts[asm.XCounter]}}
 	}
 }
 
-func (p *Program) takeBuffers(e *entry, tags []int) error {
+// takeBuffers records which LDS buffers an entry touches or orders.
+func (r *Reader) takeBuffers(e *entry, tags []int) error {
 	switch {
 	case len(tags) == 0:
 	case !e.Has(asm.LDS | asm.IntoLDS | asm.Tensor | asm.Async | asm.Flat | asm.Barrier):
@@ -144,55 +161,44 @@ func (p *Program) takeBuffers(e *entry, tags []int) error {
 		return diag.Invalidf("wrong_type", "only a barrier takes a list of tags; give %s one", e.Name)
 	}
 	for _, tag := range tags {
-		if _, seen := p.buffers[tag]; !seen {
-			p.buffers[tag] = int32(len(p.buffers))
+		if _, seen := r.buffers[tag]; !seen {
+			r.buffers[tag] = int32(len(r.buffers))
 		}
-		e.Buffers = append(e.Buffers, p.buffers[tag])
+		e.Buffers = append(e.Buffers, r.buffers[tag])
 	}
 	return nil
 }
 
-// price works out what an entry costs the timeline and the observers, so that its addresses need not be kept.
-func (p *Program) price(e *entry, addresses []int64) error {
-	if e.passes = e.Passes(p.GPU.ID, p.Model); e.passes == 0 && e.Has(asm.MFMA|asm.WMMA) && p.Model == target.RocRoller {
-		return diag.Invalidf("not_modelled", "rocRoller has no latency for %s on %s; use %s", e.Name, p.GPU, diag.HardwareModel)
+// Program makes the checks that need all the streams, and returns them ready to schedule. The reader must not be used again.
+func (r *Reader) Program(ctx context.Context) (*Program, error) {
+	p := &Program{options: r.options, machine: r.machine, entries: r.entries}
+	bounds := append(r.starts, len(r.entries))
+	for stream := range r.starts {
+		p.streams = append(p.streams, r.entries[bounds[stream]:bounds[stream+1]])
 	}
-	if addresses == nil {
-		if e.step = p.StepOf(e.Instruction, nil); p.Model == target.Hardware {
-			e.estimate = e.step.LDS
-		}
-		return nil
-	}
-	op, found := ldsmodel.FindOpcode(p.GPU.ID, e.Name)
-	if !found {
-		return diag.At(diag.Invalidf("unexpected_field", "only an LDS instruction that forms addresses takes them, and %s is none", diag.Quote(e.Text)), "addresses")
-	}
-	a := ldsmodel.Access{Opcode: op, Addresses: addresses}
-	if op.Addresses() == 2 {
-		for i, name := range []string{"offset0", "offset1"} {
-			offset, _ := e.Modifier(name)
-			a.Offsets[i] = offset.Value & 0xff * int64(op.OffsetUnit)
+	if p.options.DSObserver == 0 {
+		p.options.DSObserver = rocroller.Queue
+		if r.hasAddresses {
+			p.options.DSObserver = rocroller.LDSModel
 		}
 	}
-	p.hasAddresses = true
-	analysis, err := ldsmodel.Analyze(p.GPU, target.Hardware, a, false)
-	e.step, e.warnings = p.StepOf(e.Instruction, &analysis.Cost), analysis.Warnings
-	switch {
-	case p.Model == target.Hardware:
-		e.estimate = e.step.LDS
-	case p.DSObserver == Queue:
-	case op.InRocRoller():
-		e.estimate, err = ldsmodel.RocRollerRequest(p.GPU.ID, a)
-	default:
-		e.warnings = append(e.warnings, diag.Warningf("not_modelled", "rocRoller's LDS observer ignores %s; %s does not", e.Name, diag.HardwareModel))
-	}
-	return err
-}
 
-func (p *Program) chooseObserver() {
-	if p.DSObserver == 0 {
-		if p.DSObserver = Queue; p.hasAddresses {
-			p.DSObserver = LDSModel
-		}
+	if err := p.checkProcedure(); err != nil {
+		return nil, err
 	}
+	if err := p.checkLocks(); err != nil {
+		return nil, err
+	}
+	syncs, err := r.syncs.match()
+	if err != nil {
+		return nil, err
+	}
+	if err := p.orderBySyncs(); err != nil {
+		return nil, err
+	}
+	if err := p.checkIndependence(ctx); err != nil {
+		return nil, err
+	}
+	p.measureTurns(syncs)
+	return p, nil
 }

@@ -1,4 +1,4 @@
-package scheduler
+package streams
 
 import (
 	"strings"
@@ -13,10 +13,10 @@ func (p *Program) restoredRegisters() map[*entry]*asm.RegisterSet {
 	for _, stream := range p.streams {
 		first := 0
 		for i, e := range stream {
-			if e.before&exclusive == 0 {
+			if !e.heldBefore.isExclusive() {
 				first = i
 			}
-			if e.before&exclusive == 0 || e.after&exclusive != 0 {
+			if !e.heldBefore.isExclusive() || e.heldAfter.isExclusive() {
 				continue
 			}
 			if set := restoredBy(stream[first : i+1]); set != nil {
@@ -32,11 +32,11 @@ func (p *Program) restoredRegisters() map[*entry]*asm.RegisterSet {
 // origin is what a register holds, in terms of the values at the start of a region.
 type origin struct {
 	register uint16
-	known    bool
+	known    bool // false if the value is not a copy of any register
 	narrowed bool // some of its bits may have been cleared
 }
 
-// origins has the registers that a region has written.
+// origins has the origin of each register that a region has written so far.
 type origins map[uint16]origin
 
 func (o origins) of(register uint16) origin {
@@ -46,10 +46,12 @@ func (o origins) of(register uint16) origin {
 	return origin{register: register, known: true}
 }
 
+// restoredBy returns the registers that a region writes and yet leaves as it found them, or nil if there are none.
 func restoredBy(region []*entry) *asm.RegisterSet {
-	values, skipping := origins{}, map[string]bool{}
+	values := origins{}
+	skipping := map[string]bool{} // the labels of branches that may be skipping the current entry
 	for _, e := range region {
-		if e.meets() {
+		if e.joinsStreams() { // other streams run here, and would see the changed values
 			return nil
 		}
 		if e.Has(asm.Branch) {
@@ -111,7 +113,7 @@ func (o origins) result(in *asm.Instruction, written asm.Registers, offset uint1
 		return exec
 	case isResult && strings.HasPrefix(in.Name, "s_or_b"):
 		if a, b := source(1), source(2); a.known && b.known && a.register == b.register {
-			return origin{a.register, true, a.narrowed && b.narrowed}
+			return origin{register: a.register, known: true, narrowed: a.narrowed && b.narrowed}
 		}
 	}
 	return origin{}

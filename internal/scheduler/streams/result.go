@@ -1,4 +1,4 @@
-package scheduler
+package streams
 
 import (
 	"slices"
@@ -7,6 +7,7 @@ import (
 	"ldsperf/internal/asm"
 	"ldsperf/internal/diag"
 	"ldsperf/internal/hazard"
+	"ldsperf/internal/scheduler"
 	"ldsperf/internal/target"
 	"ldsperf/internal/timeline"
 	"ldsperf/internal/waitcount"
@@ -38,86 +39,106 @@ type Row struct {
 	Warnings    []diag.Warning
 }
 
-func (p *Program) print(code *finished) *Result {
+// newResult prints a schedule, and gives each entry its row.
+func newResult(p *Program, schedule *scheduler.Schedule) *Result {
 	var (
-		rows      = make([]Row, len(code.order))
-		lastLines = make([]int, len(code.order))
-		watch     = p.newObservers()
+		rows      = make([]Row, len(schedule.Order))
+		lastLines = make([]int, len(schedule.Order)) // the line on which each op's text ends
+		observers = newObservers(p)
 		text      strings.Builder
 		lines     int
 	)
-	for i, e := range code.order {
-		var notes []string
-		s, timing := watch.peek(e), &code.Timings[i]
-		if p.Annotate {
-			notes = watch.explain(e, s)
-		} else {
-			watch.observe(e, s)
+	for i, op := range schedule.Order {
+		e, timing, row := p.entryOf(op), &schedule.Timings[i], &rows[i]
+		*row = Row{
+			Stream: e.stream(), Index: e.index, Text: e.text, Warnings: e.warnings,
+			Nops: op.Nops + schedule.Nops[i], Wait: schedule.Waits[i].Final(),
+			StartCycle: timing.StartCycle, StallCycles: timing.StallCycles(), Cause: timing.Cause(),
 		}
-		rows[i] = Row{e.stream, e.index, e.text, s.stall, e.Nops + code.nops[i], code.waits[i].Final(), timing.StartCycle, timing.StallCycles(), timing.Cause(), e.warnings}
+		if continuesEntry(schedule, i) {
+			row.Text = ""
+		}
+		var notes []string
+		if p.options.Annotate {
+			row.StallSlots, notes = observers.Explain(op)
+		} else {
+			row.StallSlots = observers.Observe(op)
+		}
 		start := text.Len()
-		p.spell(&text, e, &rows[i], notes)
+		printOp(&text, &p.options, op, row, notes)
 		lines += strings.Count(text.String()[start:], "\n")
 		lastLines[i] = lines
 	}
-	for i := range code.Loops {
-		loop := &code.Loops[i]
+	for i := range schedule.Loops {
+		loop := &schedule.Loops[i]
 		loop.FirstLine, loop.LastLine = lastLines[loop.First], lastLines[loop.Last]
 	}
-	p.warnOfTightenedWaits(code, rows)
+	warnOfTightenedWaits(p, schedule, rows)
+
 	listed := rows[:0]
-	for i, e := range code.order {
-		if !e.unlisted {
+	for i := range rows {
+		if !continuesEntry(schedule, i) {
 			listed = append(listed, rows[i])
 		}
 	}
-	return &Result{p.GPU.String(), p.Model, p.Procedure, code.TotalCycles, code.Loops, p.Assumptions(), text.String(), listed}
+	return &Result{
+		Arch: p.options.GPU.String(), Model: p.options.Model, Procedure: p.options.Procedure,
+		TotalCycles: schedule.TotalCycles, Loops: schedule.Loops, Assumptions: p.machine.Assumptions(),
+		Assembly: text.String(), Rows: listed,
+	}
 }
 
-// spell writes an entry's wait, its nops, any notes, and last its text.
-func (p *Program) spell(text *strings.Builder, e *entry, row *Row, notes []string) {
+// continuesEntry reports whether an op is a label that was split from its wait. The entry's text and row go with the wait.
+func continuesEntry(schedule *scheduler.Schedule, i int) bool {
+	return i > 0 && schedule.Order[i].ID == schedule.Order[i-1].ID
+}
+
+// printOp writes an op's wait, its nops, any notes, and last its text.
+func printOp(text *strings.Builder, options *Options, op *scheduler.Op, row *Row, notes []string) {
 	var comments []string
-	if p.Annotate {
-		comments = e.Explicit.Comments
+	if options.Annotate {
+		comments = op.Explicit.Comments
 	}
-	text.WriteString(waitcount.Annotate(row.Wait.Lines(p.GPU.ID), comments))
+	text.WriteString(waitcount.Annotate(row.Wait.Lines(options.GPU.ID), comments))
 	if row.Nops > 0 {
-		text.WriteString(strings.Join(hazard.Spell(p.GPU.ID, row.Nops), "\n") + "\n")
+		text.WriteString(strings.Join(hazard.Spell(options.GPU.ID, row.Nops), "\n") + "\n")
 	}
 	text.WriteString(waitcount.Annotate(nil, notes))
-	if e.text != "" && !e.Has(asm.Wait|asm.Nop) {
-		text.WriteString(e.text)
+	if row.Text != "" && !op.Has(asm.Wait|asm.Nop) {
+		text.WriteString(row.Text)
 		text.WriteByte('\n')
 	}
 }
 
 // warnOfTightenedWaits marks each wait of the caller's that was not enough for the instruction that it stands before.
-func (p *Program) warnOfTightenedWaits(code *finished, rows []Row) {
+func warnOfTightenedWaits(p *Program, schedule *scheduler.Schedule, rows []Row) {
+	gpu := p.options.GPU.ID
 	asking := make([][]int, len(p.streams)) // each stream's rows that have asked for a wait since its last instruction
-	for i, e := range code.order {
-		if !code.waits[i].Asked.Empty() {
-			asking[e.stream] = append(asking[e.stream], i)
+	for i, op := range schedule.Order {
+		e := p.entryOf(op)
+		if !schedule.Waits[i].Asked.Empty() {
+			asking[e.stream()] = append(asking[e.stream()], i)
 		}
-		if !e.hasOpcode() {
+		if !e.HasOpcode() {
 			continue
 		}
-		for _, row := range asking[e.stream] {
-			if need := code.waits[i].Need; p.fallsShort(code.waits[row].Asked, need) {
-				warning := diag.Warningf("wait_tightened", "%s needs %s", e, strings.Join(need.Lines(p.GPU.ID), " and "))
+		for _, row := range asking[e.stream()] {
+			if need := schedule.Waits[i].Need; fallsShort(gpu, schedule.Waits[row].Asked, need) {
+				warning := diag.Warningf("wait_tightened", "%s needs %s", e, strings.Join(need.Lines(gpu), " and "))
 				rows[row].Warnings = append(slices.Clip(rows[row].Warnings), warning)
 			}
 		}
-		asking[e.stream] = asking[e.stream][:0]
+		asking[e.stream()] = asking[e.stream()][:0]
 	}
 }
 
-// fallsShort reports whether a wait falls short of a need, on a register that it names.
-func (p *Program) fallsShort(asked, need waitcount.Counts) bool {
+// fallsShort reports whether a wait is looser than is needed, on a counter's register that it names.
+func fallsShort(gpu target.ID, asked, need waitcount.Counts) bool {
 	const none = 1 << 8
 	least := func(wait waitcount.Counts, register asm.Counter) int {
 		least := none
 		for counter := range asm.Counters {
-			if count, set := wait.Get(counter); set && waitcount.Shared(p.GPU.ID, counter) == register {
+			if count, set := wait.Get(counter); set && waitcount.Shared(gpu, counter) == register {
 				least = min(least, count)
 			}
 		}

@@ -1,137 +1,162 @@
-package scheduler
+package streams
 
 import (
 	"slices"
 
 	"ldsperf/internal/asm"
 	"ldsperf/internal/diag"
+	"ldsperf/internal/scheduler"
 )
 
-// meeting is the entries of one sync, one from each stream that names it. They are issued together.
-type meeting struct {
+// syncPoint is one use of a sync's name: an entry from each stream that names it. They are issued together.
+type syncPoint struct {
 	name    string
-	members []*entry // the one that has text or takes a lock, if any, comes last
+	members []*entry // the lead comes last
 }
 
-func (m *meeting) lead() *entry { return m.members[len(m.members)-1] }
+// lead is the member that has text or takes a lock, if any does. It stands for the whole sync.
+func (s *syncPoint) lead() *entry { return s.members[len(s.members)-1] }
 
-// meets reports whether an entry is on a sync that another stream names too.
-func (e *entry) meets() bool { return e.meeting != nil && len(e.meeting.members) > 1 }
+// joinsStreams reports whether an entry is on a sync that another stream names too.
+func (e *entry) joinsStreams() bool { return e.sync != nil && len(e.sync.members) > 1 }
 
-// syncName has a meeting for each time that the streams name it.
+// syncTable pairs up syncs as the streams are read: each stream's nth use of a name joins that name's nth point.
+type syncTable struct {
+	byName map[string]*syncName
+	names  []*syncName // in order of first use, so that errors are repeatable
+}
+
 type syncName struct {
-	meetings     []*meeting
-	stream, uses int // the newest stream that named it, and how often
+	points []*syncPoint
+	stream int // the newest stream that has used the name
+	uses   int // how often that stream has
 }
 
-func (p *Program) arrive(e *entry, name string) {
-	s := p.syncs[name]
+func (t *syncTable) add(e *entry, name string) {
+	s := t.byName[name]
 	if s == nil {
 		s = &syncName{}
-		p.syncs[name], p.syncOrder = s, append(p.syncOrder, s)
+		t.byName[name] = s
+		t.names = append(t.names, s)
 	}
-	if s.stream != e.stream {
-		s.stream, s.uses = e.stream, 0
+	if s.stream != e.stream() {
+		s.stream, s.uses = e.stream(), 0
 	}
-	if s.uses == len(s.meetings) {
-		s.meetings = append(s.meetings, &meeting{name: name})
+	if s.uses == len(s.points) {
+		s.points = append(s.points, &syncPoint{name: name})
 	}
-	e.meeting = s.meetings[s.uses]
-	e.meeting.members = append(e.meeting.members, e)
+	e.sync = s.points[s.uses]
+	e.sync.members = append(e.sync.members, e)
 	s.uses++
 }
 
-// matchSyncs checks that every sync can be met, and works out what they order.
-func (p *Program) matchSyncs() error {
-	for _, s := range p.syncOrder {
-		for _, m := range s.meetings {
-			if len(m.members) < len(s.meetings[0].members) {
-				return m.members[0].fault("deadlock", "another stream names the sync %s fewer times, and would never arrive here", diag.Quote(m.name))
+// match checks that the streams that use a name all use it equally often, and returns every point with its lead chosen.
+func (t *syncTable) match() (points []*syncPoint, err error) {
+	for _, s := range t.names {
+		for _, point := range s.points {
+			if len(point.members) < len(s.points[0].members) {
+				return nil, point.members[0].errorf("deadlock", "another stream names the sync %s fewer times, and would never arrive here", diag.Quote(point.name))
 			}
-			if err := m.chooseLead(); err != nil {
-				return err
+			if err := point.chooseLead(); err != nil {
+				return nil, err
 			}
 		}
+		points = append(points, s.points...)
 	}
-	return p.orderBySyncs()
+	return points, nil
 }
 
-func (m *meeting) chooseLead() error {
-	leads := func(e *entry) bool { return e.Kind != asm.Comment && !e.Has(asm.Wait) || e.lock != NoLock }
-	first := slices.IndexFunc(m.members, leads)
+func (s *syncPoint) chooseLead() error {
+	mustLead := func(e *entry) bool { return e.Kind != asm.Comment && !e.Has(asm.Wait) || e.lock != NoLock }
+	first := slices.IndexFunc(s.members, mustLead)
 	if first < 0 {
 		return nil
 	}
-	lead := m.members[first]
-	m.members = slices.Delete(m.members, first, first+1)
-	if second := slices.IndexFunc(m.members, leads); second >= 0 {
-		return m.members[second].fault("sync_conflict", "only one entry of the sync %s may have text or take a lock, and so does %s", diag.Quote(m.name), lead)
+	lead := s.members[first]
+	s.members = slices.Delete(s.members, first, first+1)
+	if second := slices.IndexFunc(s.members, mustLead); second >= 0 {
+		return s.members[second].errorf("sync_conflict", "only one entry of the sync %s may have text or take a lock, and so does %s", diag.Quote(s.name), lead)
 	}
-	m.members = append(m.members, lead)
+	s.members = append(s.members, lead)
 	return nil
 }
 
-// orderBySyncs finds one order that the syncs allow, and gives each entry a vector clock.
+// orderBySyncs finds one order that respects the syncs, and gives each entry its vector clock.
+// It runs each stream until it reaches a sync; the last stream to arrive there wakes the others.
 func (p *Program) orderBySyncs() error {
 	var (
 		next     = make([]int, len(p.streams))
-		known    = slices.Repeat([][]int32{make([]int32, len(p.streams))}, len(p.streams))
-		arrivals = map[*meeting]int{}
-		runnable []int
+		clocks   = slices.Repeat([][]int32{make([]int32, len(p.streams))}, len(p.streams)) // entries share one until the next sync
+		arrivals = map[*syncPoint]int{}
+		runnable []int // a stack of streams
 	)
 	for stream := range slices.Backward(p.streams) {
 		runnable = append(runnable, stream)
 	}
-	p.reference = make([]*entry, 0, p.count)
-	pass := func(e *entry) {
-		e.known, p.reference = known[e.stream], append(p.reference, e)
-		next[e.stream]++
+	p.syncOrder = make([]*scheduler.Op, 0, len(p.entries))
+	emit := func(e *entry) {
+		e.vectorClock = clocks[e.stream()]
+		p.syncOrder = append(p.syncOrder, &e.Op)
+		next[e.stream()]++
 	}
 	for len(runnable) > 0 {
 		stream := runnable[len(runnable)-1]
 		runnable = runnable[:len(runnable)-1]
 		for next[stream] < len(p.streams[stream]) {
 			e := p.streams[stream][next[stream]]
-			if !e.meets() {
-				pass(e)
+			if !e.joinsStreams() {
+				emit(e)
 				continue
 			}
-			if arrivals[e.meeting]++; arrivals[e.meeting] < len(e.meeting.members) {
+			arrivals[e.sync]++
+			if arrivals[e.sync] < len(e.sync.members) {
 				break
 			}
-			merged := mergeClocks(e.meeting, known)
-			for _, member := range e.meeting.members {
-				known[member.stream] = merged
-				if pass(member); member != e {
-					runnable = append(runnable, member.stream)
+			merged := mergeClocks(e.sync, clocks)
+			for _, member := range e.sync.members {
+				clocks[member.stream()] = merged
+				emit(member)
+				if member != e {
+					runnable = append(runnable, member.stream())
 				}
 			}
-			// A member that shuts the others out goes on before any of them.
-			for _, member := range e.meeting.members {
-				for last := member; last.after&exclusive != 0; merged[member.stream]++ {
-					if last = p.streams[member.stream][last.index+1]; last.meets() {
-						break
-					}
-					pass(last)
+			// A member that holds an exclusive lock runs on before the others can, so they come after all that it does under the lock.
+			for _, member := range e.sync.members {
+				for _, locked := range p.exclusiveRunAfter(member) {
+					emit(locked)
+					merged[member.stream()]++
 				}
 			}
 		}
 	}
-	if len(p.reference) < p.count {
-		return (&cursor{Program: p, next: next}).deadlock()
+	if len(p.syncOrder) < len(p.entries) {
+		stuck := cursor{program: p, next: next}
+		return stuck.Deadlock()
 	}
 	return nil
 }
 
-func mergeClocks(m *meeting, known [][]int32) []int32 {
-	merged := make([]int32, len(known))
-	for _, member := range m.members {
-		for stream, count := range known[member.stream] {
+// exclusiveRunAfter returns the entries that follow e under an exclusive lock, up to the next sync with another stream.
+func (p *Program) exclusiveRunAfter(e *entry) []*entry {
+	rest := p.streams[e.stream()][e.index+1:]
+	for i, next := range rest {
+		if !next.heldBefore.isExclusive() || next.joinsStreams() {
+			return rest[:i]
+		}
+	}
+	return rest
+}
+
+// mergeClocks returns the vector clock that the members of a sync have once they pass it.
+func mergeClocks(sync *syncPoint, clocks [][]int32) []int32 {
+	merged := make([]int32, len(clocks))
+	for _, member := range sync.members {
+		for stream, count := range clocks[member.stream()] {
 			merged[stream] = max(merged[stream], count)
 		}
 	}
-	for _, member := range m.members {
-		merged[member.stream] = int32(member.index + 1)
+	for _, member := range sync.members {
+		merged[member.stream()] = int32(member.index + 1)
 	}
 	return merged
 }
