@@ -2,7 +2,7 @@ FROM --platform=$BUILDPLATFORM golang:1.26 AS build
 WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download
-COPY ldsperf.go openapi.yaml ./
+COPY *.go openapi.yaml ./
 COPY cmd cmd
 COPY internal internal
 ARG TARGETOS TARGETARCH

@@ -8,6 +8,7 @@ info:
 
     - Fields named `*_cycles` are hardware cycles, `*_slots` are rocRoller's issue slots of 4 cycles, and addresses are bytes.
     - Enumerated names and opcodes ignore case, `_` and `-`. `ds_load_*` and `ds_store_*` are spellings of `ds_read_*` and `ds_write_*`.
+    - A whole number may be written with a fraction or an exponent, as `64.0` or `1e2`.
     - A body is read whatever its `Content-Type`, with or without a byte-order mark, and may have `Content-Encoding: gzip`.
     - `Accept: text/plain` gives a report for people.
     - Every reply has the headers `Ldsperf-Version` and `X-Request-Id`. Within a version, the same request gives the same bytes.

@@ -25,6 +25,8 @@ type Wait struct {
 	Tensor  *int      `json:"tensor,omitzero"`
 	Drain   []Counter `json:"drain,omitzero"` // counters to wait to zero on, if anything is pending
 	Comment string    `json:"comment,omitzero"`
+
+	emptyText bool // its JSON was "", which is refused, and not {}, which waits for nothing
 }
 
 // waitObject is a Wait without its JSON methods.
@@ -52,7 +54,7 @@ func (w Wait) MarshalJSON() ([]byte, error) {
 	switch {
 	case w.isMixed():
 		return nil, errMixedWait
-	case w.Text != "":
+	case w.Text != "" || w.emptyText:
 		return json.Marshal(w.Text)
 	}
 	return json.Marshal(waitObject(w))
@@ -67,9 +69,7 @@ func (w *Wait) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 	switch dec.PeekKind() {
 	case '"':
 		err := json.UnmarshalDecode(dec, &w.Text)
-		if w.Text == "" {
-			w.Text = " " // An empty text is still a text, and is judged as any blank one is.
-		}
+		w.emptyText = w.Text == ""
 		return err
 	case '{':
 		return json.UnmarshalDecode(dec, (*waitObject)(w))
@@ -81,7 +81,7 @@ func (w *Wait) parse(gpu target.Target, model target.Model) (waitcount.Wait, err
 	switch {
 	case w.isMixed():
 		return waitcount.Wait{}, errMixedWait
-	case w.Text == "":
+	case w.Text == "" && !w.emptyText:
 		return w.parseCounts(gpu.ID)
 	case enum.Same(w.Text, "zero"):
 		return waitcount.Wait{Counts: waitcount.Zero(gpu.ID)}, nil

@@ -14,9 +14,9 @@ const mebibyte = 1 << 20
 
 // cost is a route's bound on the memory of one request.
 type cost struct {
-	fixed   int64 // what even a short body can need
-	perByte int64 // of the unpacked body
-	most    int64 // where the limits on counts stop the growth
+	fixed   int64 // bytes that even a short body can need
+	perByte int64 // more bytes for each byte of the unpacked body
+	most    int64 // the cap, which holds because the library limits how many items a request has
 }
 
 func (c cost) weight(bodyBytes int) int64 { return min(c.fixed+c.perByte*int64(bodyBytes), c.most) }
@@ -35,8 +35,8 @@ func newAdmission(config Config, m *metrics) *admission {
 	newPool := func(name string, size int64, places int) *pool {
 		m.poolSize.WithLabelValues(name).Set(float64(size))
 		return &pool{
-			free: semaphore.NewWeighted(size), size: size, least: size / int64(places),
-			patience: config.QueueTimeout, used: m.poolUsed.WithLabelValues(name),
+			free: semaphore.NewWeighted(size), size: size, minWeight: size / int64(places),
+			queueTimeout: config.QueueTimeout, used: m.poolUsed.WithLabelValues(name),
 		}
 	}
 	// What the three leave over is the garbage collector's room to work in.
@@ -44,7 +44,7 @@ func newAdmission(config Config, m *metrics) *admission {
 	return &admission{
 		transfers: newPool("transfers", total/6, 4096),
 		small:     newPool("small", total/16, 8*cores),
-		// More at once would only make each slower, and the longest miss their deadline.
+		// More heavy requests than cores would each run slower, and the longest would miss their deadline.
 		heavy: newPool("heavy", total/2, max(cores, 2)),
 	}
 }
@@ -57,11 +57,11 @@ func (a *admission) admit(ctx context.Context, weight int64) (claim, error) {
 }
 
 type pool struct {
-	free     *semaphore.Weighted
-	size     int64
-	least    int64 // that any claim weighs, which bounds how many share the processors
-	patience time.Duration
-	used     prometheus.Gauge
+	free         *semaphore.Weighted
+	size         int64
+	minWeight    int64 // Every claim weighs at least this, which bounds how many requests share the processors.
+	queueTimeout time.Duration
+	used         prometheus.Gauge
 }
 
 // claim is a share of a pool. The zero value holds nothing.
@@ -70,24 +70,26 @@ type claim struct {
 	weight int64
 }
 
-// fit lets a request that outweighs the pool run, alone.
-func (p *pool) fit(weight int64) int64 { return min(max(weight, p.least), p.size) }
+// fit brings a weight within what the pool can grant, so a request that outweighs the pool runs alone.
+func (p *pool) fit(weight int64) int64 { return min(max(weight, p.minWeight), p.size) }
 
 func (p *pool) try(weight int64) (claim, error) {
-	if weight = p.fit(weight); !p.free.TryAcquire(weight) {
+	weight = p.fit(weight)
+	if !p.free.TryAcquire(weight) {
 		return claim{}, errOverloaded
 	}
 	return p.grant(weight), nil
 }
 
-// wait queues for a share, first come first served, and gives up after the pool's patience.
+// wait queues for a share, first come first served, and gives up after the queue timeout.
 func (p *pool) wait(ctx context.Context, weight int64) (claim, error) {
 	if granted, err := p.try(weight); err == nil {
 		return granted, nil
 	}
-	queued, cancel := context.WithTimeout(ctx, p.patience)
+	queued, cancel := context.WithTimeout(ctx, p.queueTimeout)
 	defer cancel()
-	if weight = p.fit(weight); p.free.Acquire(queued, weight) != nil {
+	weight = p.fit(weight)
+	if p.free.Acquire(queued, weight) != nil {
 		return claim{}, cmp.Or(ctx.Err(), error(errOverloaded))
 	}
 	return p.grant(weight), nil

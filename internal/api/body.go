@@ -12,9 +12,9 @@ import (
 
 const (
 	maxBodyBytes = 32 * mebibyte
-	// freeBytes of a body or reply need no admission: a connection's own buffers are of that order.
+	// A body or reply of up to freeBytes needs no admission, since a connection's own buffers are about as large.
 	freeBytes = 64 << 10
-	// paceBytes must be sent or taken within each stall timeout.
+	// A client must send or take paceBytes within each stall timeout.
 	paceBytes = 256 << 10
 )
 
@@ -24,7 +24,7 @@ var (
 	errEncoding     = refusal{http.StatusUnsupportedMediaType, "unknown_encoding", "Content-Encoding may be gzip, or absent"}
 )
 
-// receive reads the body, paying for its memory as it arrives.
+// receive reads the body, and claims its memory from the transfers' pool as it arrives.
 func (c *call) receive(w http.ResponseWriter) error {
 	wire := &pacedReader{call: c, control: http.NewResponseController(w)}
 	err := c.unpack(wire)
@@ -39,7 +39,8 @@ func (c *call) receive(w http.ResponseWriter) error {
 		return errStalled
 	}
 	// Many clients send everything before they read, and would see a reset in place of the refusal.
-	if waitsForConsent := wire.total == 0 && c.request.Header.Get("Expect") != ""; !waitsForConsent {
+	awaitsContinue := wire.total == 0 && c.request.Header.Get("Expect") != ""
+	if !awaitsContinue {
 		_, _ = io.CopyN(io.Discard, wire, 4*maxBodyBytes)
 	}
 	if status, _ := classify(err); status == http.StatusInternalServerError {
@@ -105,9 +106,10 @@ func (c *call) holdForTransfer(bytes int) (err error) {
 
 // pacedReader times out a client that does not keep sending.
 type pacedReader struct {
-	call       *call
-	control    *http.ResponseController
-	total, due int
+	call    *call
+	control *http.ResponseController
+	total   int // bytes read so far
+	due     int // the total at which the deadline is next renewed
 }
 
 func (p *pacedReader) Read(buffer []byte) (int, error) {

@@ -114,9 +114,12 @@ func TestHeaders(t *testing.T) {
 func TestUnroutedRequests(t *testing.T) {
 	get(t, "/nowhere").refuses(http.StatusNotFound, "", "/docs")
 	get(t, "/static/").refuses(http.StatusNotFound, "", "no such file")
-	r := get(t, "/lds/analyze")
-	if r.refuses(http.StatusMethodNotAllowed, "", "POST"); r.Header().Get("Allow") != "POST" {
-		t.Errorf("got %v", r.Header())
+	post(t, "/lds%2Fanalyze", gemmRead).refuses(http.StatusNotFound, "", "/docs")
+	for allowed, r := range map[string]reply{"POST": get(t, "/lds/analyze"), "GET, HEAD": post(t, "/targets", "")} {
+		r.refuses(http.StatusMethodNotAllowed, "", strings.TrimSuffix(allowed, ", HEAD"))
+		if r.Header().Get("Allow") != allowed {
+			t.Errorf("got %v", r.Header())
+		}
 	}
 	exchange(t, shared(), newRequest(http.MethodHead, "/healthz", "")).is(http.StatusOK)
 }

@@ -72,7 +72,8 @@ func sendTwice(t *testing.T, path string, asText bool, body []byte) *httptest.Re
 	var replies [2]*httptest.ResponseRecorder
 	for i := range replies {
 		request := httptest.NewRequestWithContext(ctx, http.MethodPost, path, bytes.NewReader(body))
-		if replies[i] = httptest.NewRecorder(); asText {
+		replies[i] = httptest.NewRecorder()
+		if asText {
 			request.Header.Set("Accept", "text/plain, text/vnd.graphviz")
 		}
 		if shared().ServeHTTP(replies[i], request); replies[i].Code == http.StatusInternalServerError {

@@ -42,7 +42,8 @@ func (r reply) schedule() (s scheduled) {
 // code is the assembly without comments and blank lines.
 func (s scheduled) code() (lines []string) {
 	for line := range strings.Lines(s.Assembly) {
-		if line, _, _ = strings.Cut(line, "//"); strings.TrimSpace(line) != "" {
+		line, _, _ = strings.Cut(line, "//")
+		if strings.TrimSpace(line) != "" {
 			lines = append(lines, strings.TrimSpace(line))
 		}
 	}

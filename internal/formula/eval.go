@@ -54,15 +54,18 @@ func combine(op syntax.Token, xs, ys []int64) (item int, reason string) {
 		x := xs[i]
 		switch op {
 		case syntax.PLUS:
-			if xs[i] = x + y; (xs[i] > x) != (y > 0) {
+			xs[i] = x + y
+			if (xs[i] > x) != (y > 0) {
 				return i, overflow
 			}
 		case syntax.MINUS:
-			if xs[i] = x - y; (xs[i] < x) != (y > 0) {
+			xs[i] = x - y
+			if (xs[i] < x) != (y > 0) {
 				return i, overflow
 			}
 		case syntax.STAR:
-			if xs[i] = x * y; productOverflows(x, y) {
+			xs[i] = x * y
+			if productOverflows(x, y) {
 				return i, overflow
 			}
 		case syntax.SLASH, syntax.SLASHSLASH, syntax.PERCENT:
@@ -82,7 +85,10 @@ func combine(op syntax.Token, xs, ys []int64) (item int, reason string) {
 			}
 			if op == syntax.GTGT {
 				xs[i] = x >> y
-			} else if xs[i] = x << y; xs[i]>>y != x {
+				continue
+			}
+			xs[i] = x << y
+			if xs[i]>>y != x {
 				return i, overflow
 			}
 		case syntax.AMP:

@@ -47,7 +47,7 @@ func Parse(text string, variables ...string) (*Formula, error) {
 	line := strings.TrimLeft(lineBreaks.Replace(text), " ")
 	c.indent = int32(len(text) - len(line))
 	// Starlark has comments and strings, which must not hide part of a formula.
-	if i := strings.IndexFunc(line, foreign); i >= 0 {
+	if i := strings.IndexFunc(line, isDisallowed); i >= 0 {
 		return nil, c.refuse(int32(i+1), "unexpected "+diag.Quote(string([]rune(line[i:])[0])))
 	}
 	tree, err := (&syntax.FileOptions{}).ParseExpr("", line, 0)
@@ -66,7 +66,7 @@ func Parse(text string, variables ...string) (*Formula, error) {
 // Operations is the work of one evaluation.
 func (f *Formula) Operations() int { return len(f.steps) }
 
-const octal = "octal is not accepted; write the number in decimal"
+const octalRefusal = "octal is not accepted; write the number in decimal"
 
 var (
 	plainWords = strings.NewReplacer("end of file", "the end of the formula", "primary expression", "a number, a name or (")
@@ -79,7 +79,7 @@ func explainSyntax(line string, fault syntax.Error) (column int32, reason string
 	start := fault.Pos.Col - int32(len(token))
 	switch {
 	case strings.Contains(fault.Msg, "octal"):
-		return start, octal
+		return start, octalRefusal
 	case strings.HasSuffix(fault.Msg, "want EOF"), strings.HasSuffix(fault.Msg, "want ')'") && !strings.Contains(fault.Msg, "end of file"):
 		return start, "got " + diag.Quote(token) + ", want an operator"
 	}
@@ -92,7 +92,7 @@ func inWord(r rune) bool {
 	return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '_'
 }
 
-func foreign(r rune) bool { return !inWord(r) && !strings.ContainsRune(" ()~*/%+-<>&^|", r) }
+func isDisallowed(r rune) bool { return !inWord(r) && !strings.ContainsRune(" ()~*/%+-<>&^|", r) }
 
 type compiler struct {
 	Formula
@@ -114,7 +114,7 @@ func (c *compiler) compile(node syntax.Expr, nesting int) error {
 			return c.refuse(node.TokenPos.Col, diag.Quote(node.Raw)+" is not a 64-bit integer")
 		}
 		if strings.ContainsAny(node.Raw, "oO") {
-			return c.refuse(node.TokenPos.Col, octal)
+			return c.refuse(node.TokenPos.Col, octalRefusal)
 		}
 		c.push(syntax.INT, value)
 		return nil

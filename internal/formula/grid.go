@@ -18,7 +18,7 @@ type Grid struct {
 	Rows, Cols int
 
 	stack []operand
-	spare []int64
+	spare []int64 // a buffer that widen swaps with its operand's
 }
 
 // A grid is evaluated in patches, which bounds the memory of a deep formula.
@@ -115,10 +115,10 @@ func (g *Grid) evalPatch(f *Formula, p patch) error {
 		switch s.op {
 		case syntax.INT:
 			top++
-			g.stack[top].count(0, s.value, 1)
+			g.stack[top].setSequence(0, s.value, 1)
 		case syntax.IDENT:
 			top++
-			g.stack[top].count(1<<s.value, int64([]int{p.firstRow, p.firstCol}[s.value]), []int{p.rows, p.cols}[s.value])
+			g.stack[top].setSequence(1<<s.value, int64([]int{p.firstRow, p.firstCol}[s.value]), []int{p.rows, p.cols}[s.value])
 		default:
 			top--
 			x, y := &g.stack[top], &g.stack[top+1]
@@ -133,8 +133,8 @@ func (g *Grid) evalPatch(f *Formula, p patch) error {
 	return nil
 }
 
-// count makes the operand n consecutive integers.
-func (o *operand) count(a axes, first int64, n int) {
+// setSequence makes the operand n consecutive integers.
+func (o *operand) setSequence(a axes, first int64, n int) {
 	o.axes, o.values = a, slices.Grow(o.values[:0], n)[:n]
 	for i := range o.values {
 		o.values[i] = first + int64(i)

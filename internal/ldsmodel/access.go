@@ -22,13 +22,13 @@ type Access struct {
 
 // Cost is the price of an access, in hardware cycles, over all its addresses.
 type Cost struct {
-	Cycles           int // each time, when the access is repeated
-	IssueCycles      int // for a wave to hand it over
-	DataCycles       int // in the banks
+	Cycles           int // what each repetition takes when the access is issued back to back
+	IssueCycles      int // what a wave takes to hand the access to the LDS
+	DataCycles       int // what the banks take to serve it
 	ConflictCycles   int
 	Ways             int      // cycles of the worst group
-	MisalignedCycles int      // on the slow path, beyond DataCycles
-	Evidence         Evidence // for the hardware model's phases
+	MisalignedCycles int      // what the slow path for misaligned addresses adds to DataCycles
+	Evidence         Evidence // how well the hardware model's phases are known
 }
 
 // CostOf prices an access under either model. An error's pointer is relative to the access.

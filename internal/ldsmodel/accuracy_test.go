@@ -29,7 +29,8 @@ func (p published) analyze(model target.Model, waves int) (ldsmodel.Analysis, er
 	gpu := must(target.Parse(p.Arch))
 	a := accessOf(gpu, p.Opcode, "0", len(p.Addresses))
 	for i, address := range p.Addresses {
-		if a.Addresses[i] = ldsmodel.Inactive; address != nil {
+		a.Addresses[i] = ldsmodel.Inactive
+		if address != nil {
 			a.Addresses[i] = *address
 		}
 	}

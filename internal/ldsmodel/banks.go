@@ -46,21 +46,22 @@ func busiest(requests []bankSet) (ways int, banks bankSet) {
 	}
 	banks = ^bankSet(0)
 	if eights|sixteens|thirtyTwos != 0 {
-		ways, banks = narrow(ways, banks, thirtyTwos)
-		ways, banks = narrow(ways, banks, sixteens)
-		ways, banks = narrow(ways, banks, eights)
+		ways, banks = keepLeaders(ways, banks, thirtyTwos)
+		ways, banks = keepLeaders(ways, banks, sixteens)
+		ways, banks = keepLeaders(ways, banks, eights)
 	}
-	ways, banks = narrow(ways, banks, fours)
-	ways, banks = narrow(ways, banks, twos)
-	return narrow(ways, banks, ones)
+	ways, banks = keepLeaders(ways, banks, fours)
+	ways, banks = keepLeaders(ways, banks, twos)
+	return keepLeaders(ways, banks, ones)
 }
 
+// addThree is a full adder, for all the banks at once.
 func addThree(a, b, c bankSet) (sum, carry bankSet) {
 	return a ^ b ^ c, a&b | (a^b)&c
 }
 
-// narrow takes the next lower digit of the counts, and keeps the banks that still lead.
-func narrow(ways int, leaders, digit bankSet) (int, bankSet) {
+// keepLeaders takes the next lower digit of the counts, and keeps the banks that still lead.
+func keepLeaders(ways int, leaders, digit bankSet) (int, bankSet) {
 	ways *= 2
 	if ahead := leaders & digit; ahead != 0 {
 		ways, leaders = ways+1, ahead
@@ -79,5 +80,5 @@ type group struct {
 
 // newGroup copies the requests, so that the models' buffers can stay on the stack.
 func newGroup(firstWorkItem, pass int, lanes []uint8, requests []bankSet, ways int) group {
-	return group{firstWorkItem, pass, lanes, slices.Clone(requests), ways}
+	return group{firstWorkItem: firstWorkItem, pass: pass, lanes: lanes, requests: slices.Clone(requests), ways: ways}
 }

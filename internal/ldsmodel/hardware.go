@@ -39,7 +39,7 @@ type wave struct {
 	firstWorkItem, pass int
 	phases              Phases
 	misaligned          bool
-	// By position in phases.Order:
+	// The next two are indexed by a lane's position in phases.Order.
 	dwords   [maxLanes]uint32
 	requests [maxLanes]bankSet
 }
@@ -115,7 +115,7 @@ func (w *wave) slowPathCycles() int {
 
 // mergeEqual clears each request for a dword that an earlier one asks for, and reports whether there was any.
 func mergeEqual(requests []bankSet, dwords []uint32) (merged bool) {
-	var seen [256]uint8 // a hash table of positions, plus one
+	var seen [256]uint8 // An open-addressed hash table. It holds a position plus one, so that 0 is an empty slot.
 	for i, dword := range dwords {
 		if requests[i] == 0 {
 			continue
@@ -142,7 +142,8 @@ func HardwareRequest(op *Opcode, cost Cost, waves int) Request {
 // LeastCost is HardwareCost for a workgroup whose addresses have no conflict:
 // the cost to assume when they are not known.
 func LeastCost(gpu target.Target, op *Opcode, workItems int) Cost {
-	return HardwareCost(gpu, Access{Opcode: op, Addresses: nobody[:workItems]})
+	return HardwareCost(gpu, Access{Opcode: op, Addresses: noActiveLanes[:workItems]})
 }
 
-var nobody = slices.Repeat([]int64{Inactive}, target.MaxWorkgroupSize)
+// noActiveLanes is the addresses of a workgroup in which every lane is inactive.
+var noActiveLanes = slices.Repeat([]int64{Inactive}, target.MaxWorkgroupSize)

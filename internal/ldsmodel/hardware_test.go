@@ -126,7 +126,8 @@ func TestEveryOpcodeOnEveryTargetCountsAsDefined(t *testing.T) {
 			a := accessOf(gpu, name, "0", 1+random.IntN(200))
 			stride, spread := a.Opcode.Alignment()<<random.IntN(8), 1<<random.IntN(9)
 			for i := range a.Addresses {
-				if a.Addresses[i] = int64(stride * random.IntN(spread)); random.IntN(9) == 0 {
+				a.Addresses[i] = int64(stride * random.IntN(spread))
+				if random.IntN(9) == 0 {
 					a.Addresses[i] = ldsmodel.Inactive
 				}
 			}

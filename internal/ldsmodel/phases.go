@@ -10,7 +10,7 @@ import (
 // Evidence grades what is known of an opcode's phases on a GPU. Stronger grades compare greater.
 type Evidence uint8
 
-// The grades. The zero value is none: rocRoller's model makes no such claim.
+// The grades. The zero value is no grade: rocRoller's model makes no such claim.
 const (
 	Assumed    Evidence = iota + 1 // by analogy with another opcode or GPU
 	Documented                     // stated by AMD, in a manual or in compiler code

@@ -32,11 +32,11 @@ func queueSharers(waves int) int {
 // The zero value is empty at cycle 0, and a copy is independent.
 type Queues struct {
 	now int
-	// When the banks finish each command. Finished ones stay, since a wait
-	// still sees them for RoundTripCycles; no more than 21 can matter at once.
+	// commands has the cycle at which the banks finish each command. Finished ones stay, because
+	// a wait still sees them for RoundTripCycles. No more than 21 can matter at once.
 	commands ring
-	data     ring // when each slot is freed
-	dataHead int  // slots dropped so far
+	data     ring // the cycle at which each data slot is freed
+	dataHead int  // how many data slots have been freed and dropped
 }
 
 // ring keeps the last values of a list that never decreases.
@@ -50,7 +50,8 @@ func (r *ring) push(value int) {
 	r.count++
 }
 
-// back returns the value that has so many after it, or never if it is gone.
+// back returns the value that was pushed before the given number of younger ones.
+// If that is no longer kept, it returns a cycle in the distant past.
 func (r *ring) back(younger int) int {
 	const never = -1 << 30
 	if younger >= min(r.count, len(r.values)) {
