@@ -5,8 +5,9 @@ import (
 	"errors"
 	"strings"
 
+	"ldsperf/internal/asmfile"
+	"ldsperf/internal/check"
 	"ldsperf/internal/diag"
-	"ldsperf/internal/inspect"
 	"ldsperf/internal/target"
 	"ldsperf/internal/timeline"
 	"ldsperf/internal/work"
@@ -22,7 +23,7 @@ func audit(ctx context.Context, r *AuditRequest) (reply AuditReply, err error) {
 	if err != nil {
 		return reply, err
 	}
-	report, err := inspect.File(ctx, strings.TrimPrefix(r.Assembly, "\ufeff"), options)
+	report, err := check.File(ctx, strings.TrimPrefix(r.Assembly, "\ufeff"), options)
 	if fault, ok := errors.AsType[*diag.Error](err); ok && fault.Pointer == "" {
 		return reply, diag.At(err, "assembly")
 	}
@@ -32,21 +33,21 @@ func audit(ctx context.Context, r *AuditRequest) (reply AuditReply, err error) {
 	if r.Detail {
 		const workPerDetailedAddress = 10
 		for _, k := range report.Kernels {
-			if err := work.Spend(ctx, workPerDetailedAddress*len(k.LDS)*k.Workgroup[0]*k.Workgroup[1]*k.Workgroup[2]); err != nil {
+			if err := work.Spend(ctx, workPerDetailedAddress*len(k.Accesses)*k.Launch.WorkItems()); err != nil {
 				return reply, err
 			}
 		}
 	}
-	return newAuditReply(ctx, report), nil
+	return newAuditReply(ctx, report, r.Detail), nil
 }
 
-func (r *AuditRequest) options(ctx context.Context) (inspect.Options, error) {
-	options := inspect.Options{
-		WaveSize: r.WaveSize, Workgroup: r.Workgroup.filled(), Kernel: r.Kernel, Arguments: r.Kernargs,
-		MemoryLatency: valueOr(r.MemoryLatencyCycles, timeline.DefaultMemoryLatency), Detail: r.Detail,
-		Exert: func(units int) error { return work.Spend(ctx, units) },
+func (r *AuditRequest) options(ctx context.Context) (check.Options, error) {
+	options := check.Options{
+		Options:   asmfile.Options{WaveSize: r.WaveSize, Kernel: r.Kernel},
+		Workgroup: r.Workgroup.filled(), Arguments: r.Kernargs,
+		MemoryLatency: valueOr(r.MemoryLatencyCycles, timeline.DefaultMemoryLatency),
 	}
-	if r.Workgroup != (Shape{}) && !inspect.IsWorkgroup(options.Workgroup) {
+	if r.Workgroup != (Shape{}) && !check.IsWorkgroup(options.Workgroup) {
 		return options, diag.At(errBadShape, "workgroup")
 	}
 	if err := r.Kernargs.check(); err != nil {

@@ -10,8 +10,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"ldsperf/internal/check"
 	"ldsperf/internal/diag"
-	"ldsperf/internal/inspect"
 	"ldsperf/internal/number"
 	"ldsperf/internal/target"
 )
@@ -37,7 +37,7 @@ func (s *Shape) set(sizes []string) error {
 	for i, size := range sizes {
 		s[i], _ = strconv.Atoi(number.Plain(strings.TrimSpace(size))) // A failure gives a size that is refused below.
 	}
-	if !inspect.IsWorkgroup(*s) {
+	if !check.IsWorkgroup(*s) {
 		return errBadShape
 	}
 	return nil

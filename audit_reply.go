@@ -1,12 +1,5 @@
 package ldsperf
 
-import (
-	"context"
-
-	"ldsperf/internal/asmfile"
-	"ldsperf/internal/inspect"
-)
-
 // AuditReply is what was found in a file.
 type AuditReply struct {
 	Arch              string    `json:"arch"`
@@ -20,9 +13,11 @@ type AuditReply struct {
 type Kernel struct {
 	Name        string      `json:"name"` // empty for a fragment
 	Function    bool        `json:"function,omitzero"`
+	Arch        string      `json:"arch"`
 	Workgroup   [3]int      `json:"workgroup"`
 	WaveSize    int         `json:"wave_size"`
 	Summary     Summary     `json:"summary"`
+	Findings    []Finding   `json:"findings"` // worst first
 	Warnings    []Warning   `json:"warnings,omitempty"`
 	LDS         []LDSAccess `json:"lds"`
 	Waits       []WaitFault `json:"waits"`
@@ -41,6 +36,7 @@ type Summary struct {
 	UnknownLDS          int  `json:"unknown_lds"`
 	UnknownInstructions int  `json:"unknown_instructions"`
 	Complete            bool `json:"complete"` // false if something was not understood
+	Errors              int  `json:"errors"`   // findings of SeverityError
 }
 
 // Place is the instruction that an item is about.
@@ -121,55 +117,4 @@ type KernelRow struct {
 	StallCycles  int    `json:"stall_cycles"`
 	Cause        Cause  `json:"cause,omitzero"`
 	WaitsForLine int    `json:"waits_for_line,omitzero"`
-}
-
-func newAuditReply(ctx context.Context, report *inspect.Report) AuditReply {
-	return AuditReply{
-		Arch: report.Arch, Model: ModelHardware, UncalledFunctions: report.Uncalled, Warnings: newLineWarnings(ctx, report.Warnings),
-		Kernels: convertAll(report.Kernels, func(k *inspect.Kernel) Kernel { return newKernel(ctx, k) }),
-	}
-}
-
-func newKernel(ctx context.Context, k *inspect.Kernel) Kernel {
-	return Kernel{
-		Name: k.Name, Function: k.Function, Workgroup: k.Workgroup, WaveSize: k.WaveSize,
-		Summary: Summary(k.Summary), Warnings: newLineWarnings(ctx, k.Warnings),
-		LDS: convertAll(k.LDS, func(a inspect.Access) LDSAccess { return newLDSAccess(ctx, a) }),
-		Waits: convertAll(k.Waits, func(w inspect.Wait) WaitFault {
-			return WaitFault{Place: newPlace(w.Place), Kind: WaitKind(w.Kind), Message: word(ctx, w.Message), Fix: w.Fix}
-		}),
-		Hazards: convertAll(k.Hazards, func(h inspect.Hazard) Hazard {
-			return Hazard{Place: newPlace(h.Place), ProducerLine: h.ProducerLine, Nops: h.Nops, Fix: h.Fix}
-		}),
-		TotalCycles: k.TotalCycles, Loops: convertAll(k.Loops, newLoop), Assumptions: Assumptions(k.Assumptions),
-		Rows: convertAll(k.Rows, func(r inspect.Row) KernelRow {
-			return KernelRow{
-				Place: newPlace(r.Place), Text: r.Text, StartCycle: r.StartCycle, StallCycles: r.StallCycles,
-				Cause: Cause(r.Cause.String()), WaitsForLine: r.WaitsForLine,
-			}
-		}),
-	}
-}
-
-func newLDSAccess(ctx context.Context, a inspect.Access) LDSAccess {
-	access := LDSAccess{
-		Place: newPlace(a.Place), Text: a.Text, Status: AddressStatus(a.Status), Reason: word(ctx, a.Reason),
-		AccessCost: (*AccessCost)(a.Cost), Warnings: newWarnings(ctx, a.Warnings), Opcode: a.Opcode,
-	}
-	if a.Addresses != nil {
-		access.Addresses = &AddressLists{site: a.Addresses}
-	}
-	return access
-}
-
-func newPlace(p inspect.Place) Place {
-	return Place{Line: p.Line, Source: (*Source)(p.Source), Index: p.Index}
-}
-
-func newLineWarnings(ctx context.Context, warnings []asmfile.Warning) []Warning {
-	var converted []Warning
-	for _, warning := range warnings {
-		converted = append(converted, Warning{Code: warning.Code, Message: word(ctx, warning.Message), Line: warning.Line})
-	}
-	return converted
 }

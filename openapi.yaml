@@ -993,15 +993,16 @@ components:
         warnings: {$ref: "#/components/schemas/LineWarnings"}
     Kernel:
       type: object
-      required: [name, workgroup, wave_size, summary, lds, waits, hazards, total_cycles, loops, assumptions, rows]
+      required: [name, arch, workgroup, wave_size, summary, findings, lds, waits, hazards, total_cycles, loops, assumptions, rows]
       properties:
         name: {type: string, description: Empty for a fragment.}
         function: {type: boolean, description: "It is no kernel, but is called by one."}
+        arch: {$ref: "#/components/schemas/Arch"}
         workgroup: {type: array, minItems: 3, maxItems: 3, items: {type: integer}}
         wave_size: {$ref: "#/components/schemas/WaveSize"}
         summary:
           type: object
-          required: [conflict_cycles, missing_waits, hazards, unknown_lds, unknown_instructions, complete]
+          required: [conflict_cycles, missing_waits, hazards, unknown_lds, unknown_instructions, complete, errors]
           properties:
             conflict_cycles: {type: integer, description: "Of `known` and `assumed` accesses, each counted once."}
             missing_waits: {type: integer}
@@ -1009,6 +1010,11 @@ components:
             unknown_lds: {type: integer}
             unknown_instructions: {type: integer}
             complete: {type: boolean, description: "False if an LDS address, an instruction, a call or a branch's target was not understood."}
+            errors: {type: integer, description: Findings whose severity is `error`.}
+        findings:
+          type: array
+          description: All that the audit has to say, by severity and then by cost. `warnings`, `lds`, `waits` and `hazards` are views of them.
+          items: {$ref: "#/components/schemas/Finding"}
         warnings: {$ref: "#/components/schemas/LineWarnings"}
         lds: {type: array, items: {$ref: "#/components/schemas/LDSInstruction"}}
         waits:
@@ -1049,6 +1055,40 @@ components:
               stall_cycles: {type: integer}
               cause: {$ref: "#/components/schemas/Cause"}
               waits_for_line: {$ref: "#/components/schemas/Line"}
+    Finding:
+      type: object
+      required: [rule, severity, message, fingerprint]
+      properties:
+        rule: {type: string, enum: [missing_wait, hazard, bank_conflict, stall, too_strict_wait, redundant_wait, incomplete]}
+        severity:
+          type: string
+          enum: [error, warning, note]
+          description: An `error` gives wrong results by the documented rules. A `warning` may be wrong, or costs time. A `note` is advice.
+        line: {$ref: "#/components/schemas/Line"}
+        message: {type: string}
+        source: {$ref: "#/components/schemas/Source"}
+        code: {type: string, description: "The case of an `incomplete` finding, such as `bad_operands` or `unknown_address`; or `misaligned`."}
+        cost_cycles: {type: integer, description: "Of a `bank_conflict` or a `stall`, for one execution."}
+        related:
+          type: array
+          items:
+            type: object
+            required: [line, message]
+            properties:
+              line: {$ref: "#/components/schemas/Line"}
+              source: {$ref: "#/components/schemas/Source"}
+              message: {type: string}
+        fingerprint: {type: string, description: "Survives moved lines, new comments and renumbered registers. It is distinct within a kernel."}
+        edits:
+          type: array
+          description: They cure the finding. All those of a reply are safe together, and so is any choice of whole findings. Make an edit that two findings share once.
+          items:
+            type: object
+            required: [line, action]
+            properties:
+              line: {$ref: "#/components/schemas/Line"}
+              action: {type: string, enum: [insert_before, replace, delete]}
+              text: {type: string, description: One or more whole lines. Absent for `delete`.}
     LDSInstruction:
       type: object
       description: Its first execution by each wave of the workgroup. Only `known` and `assumed` ones have figures.

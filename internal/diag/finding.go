@@ -47,6 +47,7 @@ type Finding struct {
 	Message    string
 	Related    []Related
 	CostCycles int // that the fault wastes, where the rule measures that
+	WaitStates int // that a hazard lacks, once those before it are fixed
 
 	// Fix is the cure in terms of instructions, or nil if there is none.
 	Fix *Fix
@@ -69,6 +70,8 @@ type Related struct {
 type Fix struct {
 	Replaces bool     // the lines take the instruction's place; otherwise they go before it
 	Lines    []string // none, to delete the instruction
+	// InTurn is for a hazard: the lines that are enough if every hazard before it is fixed too. Lines work without that.
+	InTurn []string
 }
 
 // Action is what an edit does to its line.

@@ -19,7 +19,7 @@ type Finding struct {
 // Line i is printed as waitLines[i] wait instructions, its nops, and then, unless it is a wait, itself.
 func (r *Rules) Pad(ctx context.Context, flow *ir.Flow, ops []*Op, waitLines []int) ([]int, error) {
 	nops := make([]int, len(flow.Code))
-	if err := r.sweep(ctx, flow, ops, waitLines, func(f Finding) { nops[f.Consumer] = f.Nops }); err != nil {
+	if err := r.sweep(ctx, flow, ops, waitLines, true, func(f Finding) { nops[f.Consumer] = f.Nops }); err != nil {
 		return nil, err
 	}
 	return nops, nil
@@ -27,6 +27,15 @@ func (r *Rules) Pad(ctx context.Context, flow *ir.Flow, ops []*Op, waitLines []i
 
 // Audit lists the hazards of finished code in order, each as if those before it were fixed.
 func (r *Rules) Audit(ctx context.Context, flow *ir.Flow) ([]Finding, error) {
+	return r.audit(ctx, flow, true)
+}
+
+// AuditUnfixed lists every instruction that lacks wait states in the code as it stands, with none of the others fixed.
+func (r *Rules) AuditUnfixed(ctx context.Context, flow *ir.Flow) ([]Finding, error) {
+	return r.audit(ctx, flow, false)
+}
+
+func (r *Rules) audit(ctx context.Context, flow *ir.Flow, fixes bool) ([]Finding, error) {
 	waitLines := make([]int, len(flow.Code))
 	for i, in := range flow.Code {
 		if in.Has(asm.Wait) {
@@ -34,7 +43,7 @@ func (r *Rules) Audit(ctx context.Context, flow *ir.Flow) ([]Finding, error) {
 		}
 	}
 	var findings []Finding
-	if err := r.sweep(ctx, flow, r.PrepareAll(flow.Code), waitLines, func(f Finding) { findings = append(findings, f) }); err != nil {
+	if err := r.sweep(ctx, flow, r.PrepareAll(flow.Code), waitLines, fixes, func(f Finding) { findings = append(findings, f) }); err != nil {
 		return nil, err
 	}
 	return findings, nil
@@ -43,8 +52,8 @@ func (r *Rules) Audit(ctx context.Context, flow *ir.Flow) ([]Finding, error) {
 // maxSteps bounds the lines and edges that one sweep looks back over. The longest straight code takes a tenth.
 const maxSteps = 10 * mostStates * ir.MaxInstructions
 
-// sweep fixes the lines in printed order. Nops only lengthen paths, so a later fix never undoes an earlier one.
-func (r *Rules) sweep(ctx context.Context, flow *ir.Flow, ops []*Op, waitLines []int, report func(Finding)) error {
+// sweep checks the lines in printed order and, if told to, fixes them. Nops only lengthen paths, so a later fix never undoes an earlier one.
+func (r *Rules) sweep(ctx context.Context, flow *ir.Flow, ops []*Op, waitLines []int, fixes bool, report func(Finding)) error {
 	if len(r.list) == 0 {
 		return nil
 	}
@@ -66,9 +75,12 @@ func (r *Rules) sweep(ctx context.Context, flow *ir.Flow, ops []*Op, waitLines [
 				s.lookBack(block, i, s.gaps[i], trail{})
 			}
 			if s.worst.Nops > 0 {
-				s.gaps[i] += s.worst.Nops
 				report(s.worst)
 			}
+			if !fixes {
+				s.worst.Nops = 0
+			}
+			s.gaps[i] += s.worst.Nops
 			if open = open.then(op, waitLines[i]+s.worst.Nops); op.states > 0 {
 				previous = i
 			}

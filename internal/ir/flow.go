@@ -107,7 +107,8 @@ func branchTargets(code []*asm.Instruction) (map[int]int, error) {
 		places, which := labels[in.Label], 0
 		if asm.IsLocalReference(in.Label) {
 			places = labels[in.Label[:len(in.Label)-1]]
-			if which, _ = slices.BinarySearch(places, i); strings.HasSuffix(in.Label, "b") {
+			which, _ = slices.BinarySearch(places, i)
+			if strings.HasSuffix(in.Label, "b") {
 				which--
 			}
 		}
@@ -133,8 +134,28 @@ func (f *Flow) sortBlocks() {
 	for block := range f.Blocks {
 		done := len(f.Order)
 		visit(block)
-		if slices.Reverse(f.Order[done:]); block == 0 {
+		slices.Reverse(f.Order[done:])
+		if block == 0 {
 			f.Reachable, f.reached = len(f.Order), slices.Clone(seen)
 		}
 	}
+}
+
+// WithCode returns the same graph over other instructions, which must branch as the graph's own do.
+func (f *Flow) WithCode(code []*asm.Instruction) *Flow {
+	other := *f
+	other.Code = code
+	return &other
+}
+
+// Before lists the indexes of the instructions that can run just before the one at an index.
+func (f *Flow) Before(index int) (indexes []int) {
+	block, startsBlock := slices.BinarySearchFunc(f.Blocks, index, func(b Block, index int) int { return b.First - index })
+	if !startsBlock {
+		return []int{index - 1}
+	}
+	for _, predecessor := range f.Blocks[block].Predecessors {
+		indexes = append(indexes, f.Blocks[predecessor].End-1)
+	}
+	return indexes
 }

@@ -31,7 +31,7 @@ func (f *Flow) Loops() (loops []Loop) {
 	for head, b := range f.Blocks {
 		for _, latch := range slices.Backward(b.Predecessors) {
 			if latch >= head && cycle[head] != Nowhere && cycle[latch] == cycle[head] {
-				loops = append(loops, Loop{b.First, f.Blocks[latch].End - 1})
+				loops = append(loops, Loop{First: b.First, Last: f.Blocks[latch].End - 1})
 				break
 			}
 		}

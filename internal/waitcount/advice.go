@@ -21,12 +21,12 @@ func (a *auditPass) advise(ctx context.Context, faults []Finding) ([]Finding, er
 		usage := a.usage[index]
 		looser, isLooser := a.loosest(index)
 		switch {
-		case !usage.effective && usage.required.Empty():
+		case usage.isUseless():
 			loosened[index] = Counts{}
 		case isLooser:
 			loosened[index] = looser
 		}
-		if !usage.effective && !usage.required.Empty() {
+		if !usage.effective && !usage.isUseless() {
 			standIns = append(standIns, index)
 		}
 	}
@@ -44,7 +44,7 @@ func (a *auditPass) advise(ctx context.Context, faults []Finding) ([]Finding, er
 		looser, isLooser := loosened[index]
 		f := Finding{Index: int(index), Kind: TooStrict, Fix: looser}
 		switch {
-		case !usage.effective && (usage.required.Empty() || !afterAdvice.usage[index].effective):
+		case usage.isUseless() || !usage.effective && !afterAdvice.usage[index].effective:
 			f.Kind, f.Fix, f.Message = Redundant, Counts{}, "nothing that this waits for can be pending here; delete it"
 		case !isLooser:
 			continue

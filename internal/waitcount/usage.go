@@ -26,7 +26,12 @@ type waitUsage struct {
 	required  Counts // by queue: the loosest counts that the later uses allow
 	// takenOver has the queues in which a later wait covers one of this one's results before that is used.
 	takenOver CounterSet
+	// takesOver says that this wait covers a result that an earlier one completed.
+	takesOver bool
 }
+
+// isUseless reports whether a wait does nothing, whichever other waits are loosened.
+func (u *waitUsage) isUseless() bool { return !u.effective && !u.takesOver && u.required.Empty() }
 
 func (a *auditPass) usageOf(wait int32) *waitUsage {
 	if a.usage[wait] == nil {
@@ -92,6 +97,7 @@ func (a *auditPass) takeOver(s *auditState, index int32, limits Counts) {
 		covered = append(covered, c.operation)
 		if a.recording && c.wait != index && c.holds == result {
 			a.usageOf(c.wait).takenOver |= 1 << a.queueOf(c.counter)
+			a.usageOf(index).takesOver = true
 		}
 		return true
 	})

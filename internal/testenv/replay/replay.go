@@ -5,6 +5,7 @@ package replay
 import (
 	"fmt"
 	"maps"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -33,6 +34,12 @@ type machine struct {
 
 // EarlyUses returns the lines, counted from 1, that on some path touch a register while a load to it may be pending.
 func EarlyUses(arch, assembly string) []int {
+	lines, _ := EarlyUsesWithin(arch, assembly, math.MaxInt)
+	return lines
+}
+
+// EarlyUsesWithin follows at most so many paths, since a loop that seldom waits has a vast number. It reports whether those were all.
+func EarlyUsesWithin(arch, assembly string, mostPaths int) (lines []int, complete bool) {
 	m := machine{cdna: strings.HasPrefix(arch, "gfx9"), split: strings.HasPrefix(arch, "gfx12")}
 	labels := map[string]int{}
 	for text := range strings.Lines(assembly) {
@@ -48,7 +55,7 @@ func EarlyUses(arch, assembly string) []int {
 		state
 	}
 	early, seen, paths := map[int]bool{}, map[string]bool{}, []path{{0, state{}}}
-	for len(paths) > 0 {
+	for len(paths) > 0 && len(seen) < mostPaths {
 		p := paths[len(paths)-1]
 		paths = paths[:len(paths)-1]
 		for ; p.at < len(m.lines) && m.lines[p.at].opcode != "s_endpgm"; p.at++ {
@@ -66,7 +73,7 @@ func EarlyUses(arch, assembly string) []int {
 			}
 		}
 	}
-	return slices.Sorted(maps.Keys(early))
+	return slices.Sorted(maps.Keys(early)), len(paths) == 0
 }
 
 func (m *machine) parse(text string) (l line) {

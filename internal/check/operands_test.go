@@ -1,4 +1,4 @@
-package inspect
+package check
 
 import (
 	"errors"
@@ -21,7 +21,7 @@ func TestEveryOpcodeWithOddOperands(t *testing.T) {
 	modifiers := []string{"", "", "", "offset:8", "offset:name", "lds", "op_sel:[1,0,1]", "dst_sel:BYTE_1", "src0_sel:7", "glc"}
 	random := rand.New(rand.NewPCG(3, 4))
 	for _, id := range []target.ID{target.GFX90A, target.GFX950, target.GFX1250} {
-		options := Options{GPU: new(target.Of(id)), Exert: func(int) error { return nil }}
+		options := optionsFor(t, id.String())
 		analysed := 0
 		for row := range strings.Lines(string(table)) {
 			name, _, _ := strings.Cut(row, " ")

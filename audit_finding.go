@@ -1,0 +1,95 @@
+package ldsperf
+
+import (
+	"context"
+
+	"ldsperf/internal/diag"
+	"ldsperf/internal/ir"
+)
+
+// Finding is one thing that the audit has to say about a kernel.
+type Finding struct {
+	Rule     Rule     `json:"rule"`
+	Severity Severity `json:"severity"`
+	Line     int      `json:"line,omitzero"` // 0 if it is about the kernel as a whole
+	Message  string   `json:"message"`
+	Source   *Source  `json:"source,omitzero"`
+	// Code tells apart the cases of RuleIncomplete, and marks a bank conflict that comes from misalignment.
+	Code       string    `json:"code,omitempty"`
+	CostCycles int       `json:"cost_cycles,omitzero"`
+	Related    []Related `json:"related,omitempty"`
+	// Fingerprint survives moved lines, new comments and renumbered registers. No two of a kernel's findings share one.
+	Fingerprint string `json:"fingerprint"`
+	// Edits cure the finding. All those of a reply are safe together, and so is any choice of whole findings.
+	Edits []Edit `json:"edits,omitempty"`
+}
+
+// Rule is the kind of fault that a finding reports.
+type Rule string
+
+// The rules.
+const (
+	RuleMissingWait   Rule = "missing_wait"
+	RuleHazard        Rule = "hazard"
+	RuleBankConflict  Rule = "bank_conflict"
+	RuleStall         Rule = "stall"
+	RuleTooStrictWait Rule = "too_strict_wait"
+	RuleRedundantWait Rule = "redundant_wait"
+	RuleIncomplete    Rule = "incomplete" // something was not understood, or had to be guessed
+)
+
+// Severity is how much a finding matters.
+type Severity string
+
+// The severities.
+const (
+	SeverityError   Severity = "error"   // the code gives wrong results by the documented rules
+	SeverityWarning Severity = "warning" // the code may be wrong, or loses time
+	SeverityNote    Severity = "note"    // advice
+)
+
+// Related is another instruction that takes part in a finding.
+type Related struct {
+	Place
+	Message string `json:"message"`
+}
+
+// Edit is a change to one whole line of the file, numbered as it was sent.
+type Edit struct {
+	Line   int        `json:"line"`
+	Action EditAction `json:"action"`
+	Text   string     `json:"text,omitempty"` // one or more lines, with "\n" between them
+}
+
+// EditAction is what an edit does to its line.
+type EditAction string
+
+// The actions.
+const (
+	EditInsertBefore EditAction = "insert_before"
+	EditReplace      EditAction = "replace"
+	EditDelete       EditAction = "delete"
+)
+
+func newFinding(ctx context.Context, k *ir.Kernel, f *diag.Finding) Finding {
+	finding := Finding{
+		Rule: Rule(f.Rule), Severity: Severity(f.Severity.String()), Line: f.Line, Message: word(ctx, f.Message),
+		CostCycles: f.CostCycles, Fingerprint: f.Fingerprint,
+	}
+	if f.Line > 0 {
+		finding.Source = newPlace(k, f.Index).Source
+	}
+	if f.Rule == diag.Incomplete || f.Rule == diag.BankConflict {
+		finding.Code = f.Kind
+	}
+	if f.NoEdits != "" {
+		finding.Message += "; there is no edit, since " + f.NoEdits
+	}
+	for _, related := range f.Related {
+		finding.Related = append(finding.Related, Related{Place: newPlace(k, related.Index), Message: related.Message})
+	}
+	for _, edit := range f.Edits {
+		finding.Edits = append(finding.Edits, Edit{Line: edit.Line, Action: EditAction(edit.Action), Text: edit.Text})
+	}
+	return finding
+}

@@ -1,0 +1,107 @@
+package ldsperf
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"ldsperf/internal/asm"
+	"ldsperf/internal/check"
+	"ldsperf/internal/diag"
+	"ldsperf/internal/ir"
+)
+
+// This file builds the audit's reply. Its lists of warnings, waits and hazards are views of the findings, in the code's order.
+
+func newAuditReply(ctx context.Context, report *check.Report, detail bool) AuditReply {
+	reply := AuditReply{
+		Arch: report.GPU.String(), Model: ModelHardware, UncalledFunctions: report.Uncalled,
+		Kernels: convertAll(report.Kernels, func(r *check.Result) Kernel { return newKernel(ctx, r, detail) }),
+	}
+	for _, warning := range report.Warnings {
+		reply.Warnings = append(reply.Warnings, Warning{Code: warning.Code, Message: word(ctx, warning.Message), Line: warning.Line})
+	}
+	return reply
+}
+
+func newKernel(ctx context.Context, r *check.Result, detail bool) Kernel {
+	k := r.Kernel
+	return Kernel{
+		Name: k.Name, Function: k.Function, Arch: k.GPU.ID.String(), Workgroup: r.Launch.Workgroup, WaveSize: k.GPU.WaveSize,
+		Summary:     Summary(r.Summary()),
+		Findings:    convertAll(diag.WorstFirst(r.Findings), func(f *diag.Finding) Finding { return newFinding(ctx, k, f) }),
+		Warnings:    warningsView(ctx, r),
+		LDS:         convertAll(r.Accesses, func(a check.Access) LDSAccess { return newLDSAccess(ctx, k, a, detail) }),
+		Waits:       waitsView(ctx, r),
+		Hazards:     hazardsView(r),
+		TotalCycles: r.Prediction.TotalCycles,
+		Loops:       convertAll(r.Prediction.Loops, newLoop),
+		Assumptions: Assumptions(r.Terms.Assumptions()),
+		Rows:        newKernelRows(r),
+	}
+}
+
+func newPlace(k *ir.Kernel, index int) Place {
+	return Place{Line: k.Code[index].Line, Source: (*Source)(k.Positions[index].Source), Index: index}
+}
+
+func warningsView(ctx context.Context, r *check.Result) (warnings []Warning) {
+	for _, f := range slices.Concat(r.FindingsOf(check.Launch), r.FindingsOf(check.Coverage)) {
+		warnings = append(warnings, Warning{Code: f.Kind, Message: word(ctx, f.Message), Line: f.Line})
+	}
+	return warnings
+}
+
+func waitsView(ctx context.Context, r *check.Result) []WaitFault {
+	waits := []WaitFault{}
+	for _, f := range r.FindingsOf(check.Waits) {
+		if f.Fix != nil { // an empty fix would read as advice to delete the line
+			place := newPlace(r.Kernel, f.Index)
+			waits = append(waits, WaitFault{Place: place, Kind: WaitKind(f.Kind), Message: word(ctx, f.Message), Fix: strings.Join(f.Fix.Lines, "\n")})
+		}
+	}
+	return waits
+}
+
+func hazardsView(r *check.Result) []Hazard {
+	return convertAll(r.FindingsOf(check.Hazards), func(f diag.Finding) Hazard {
+		return Hazard{Place: newPlace(r.Kernel, f.Index), ProducerLine: f.Related[0].Line, Nops: f.WaitStates, Fix: strings.Join(f.Fix.InTurn, "\n")}
+	})
+}
+
+func newLDSAccess(ctx context.Context, k *ir.Kernel, a check.Access, detail bool) LDSAccess {
+	access := LDSAccess{
+		Place: newPlace(k, a.Index), Text: k.Code[a.Index].Text, Status: AddressStatus(a.Status), Reason: word(ctx, a.Reason),
+		Warnings: newWarnings(ctx, a.Warnings),
+	}
+	if a.Cost != nil {
+		access.AccessCost = &AccessCost{Cycles: a.Cost.Cycles, ConflictCycles: a.Cost.ConflictCycles, Ways: a.Cost.Ways}
+	}
+	if detail && a.Site != nil {
+		access.Opcode = a.Site.Opcode.Name
+	}
+	if detail && a.Cost != nil {
+		access.Addresses = &AddressLists{site: a.Site}
+	}
+	return access
+}
+
+func newKernelRows(r *check.Result) []KernelRow {
+	code := r.Kernel.Code
+	rows := make([]KernelRow, 0, len(code))
+	for i, in := range code {
+		if in.Kind != asm.Operation {
+			continue
+		}
+		timing := &r.Prediction.Timings[i]
+		row := KernelRow{
+			Place: newPlace(r.Kernel, i), Text: in.Text,
+			StartCycle: timing.StartCycle, StallCycles: timing.StallCycles(), Cause: Cause(timing.Cause().String()),
+		}
+		if timing.WaitsFor >= 0 {
+			row.WaitsForLine = code[timing.WaitsFor].Line
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}

@@ -1,0 +1,124 @@
+// Package check audits an assembly file. The audit is a list of analyzers, each of
+// which reports findings about one kernel, and may leave results for those after it.
+//
+// An analyzer states a cure in terms of instructions. The driver turns that into
+// edits of the file's lines, where it safely can, and gives each finding its fingerprint.
+package check
+
+import (
+	"context"
+
+	"ldsperf/internal/asmfile"
+	"ldsperf/internal/diag"
+	"ldsperf/internal/ir"
+	"ldsperf/internal/lanes"
+	"ldsperf/internal/target"
+	"ldsperf/internal/timeline"
+)
+
+// Analyzer is one check of a kernel.
+type Analyzer struct {
+	Name string
+	Doc  string
+	// Requires are the analyzers whose results Run reads. The driver runs each of them first, once.
+	Requires []*Analyzer
+	Run      func(context.Context, *Pass) error
+}
+
+// Analyzers make up the audit. Findings of equal severity and cost are listed in this order.
+var Analyzers = []*Analyzer{Launch, Coverage, Addresses, Banks, Hazards, Waits, Stalls}
+
+// Options are what the caller says besides the file.
+type Options struct {
+	asmfile.Options
+	Workgroup     [3]int        // instead of the file's
+	Arguments     map[int]int64 // the kernel's, by offset
+	MemoryLatency int           // in cycles
+}
+
+// Report is what was found in a file.
+type Report struct {
+	GPU      target.ID
+	Kernels  []*Result
+	Uncalled []string          // the functions that no kernel names, which are not audited
+	Warnings []asmfile.Warning // about the file as a whole
+}
+
+// Result is what the analyzers found out about one kernel.
+type Result struct {
+	Kernel *ir.Kernel
+
+	Launch     lanes.Launch        // from Launch
+	Sites      []*lanes.Site       // from Addresses: by instruction, nil where it does not address the LDS
+	Accesses   []Access            // from Addresses; Banks adds their costs
+	Terms      timeline.Terms      // from Stalls
+	Prediction timeline.Prediction // from Stalls
+
+	// Findings are by analyzer, and then in the order of the code. diag.WorstFirst ranks them.
+	Findings []diag.Finding
+	spans    map[*Analyzer][2]int // of each analyzer's findings
+}
+
+// FindingsOf returns the findings of one analyzer.
+func (r *Result) FindingsOf(a *Analyzer) []diag.Finding {
+	return r.Findings[r.spans[a][0]:r.spans[a][1]]
+}
+
+// Pass is what an analyzer works on: a kernel, and the results so far.
+type Pass struct {
+	*Result
+	Options *Options
+	Flow    *ir.Flow
+
+	tracer     *lanes.Tracer // shared by the file's kernels, which have one limit between them
+	shortfalls shortfalls    // from Hazards
+}
+
+// Report adds a finding.
+func (p *Pass) Report(f diag.Finding) { p.Findings = append(p.Findings, f) }
+
+// File runs every analyzer on every kernel of a file.
+func File(ctx context.Context, text string, options Options) (*Report, error) {
+	return Run(ctx, text, options, Analyzers)
+}
+
+// Run runs some analyzers, and those that they require, on every kernel of a file.
+func Run(ctx context.Context, text string, options Options, analyzers []*Analyzer) (*Report, error) {
+	file, err := asmfile.Read(ctx, text, options.Options)
+	if err != nil {
+		return nil, err
+	}
+	report := &Report{GPU: file.GPU, Uncalled: file.Uncalled, Warnings: file.Warnings}
+	tracer := &lanes.Tracer{}
+	for _, k := range file.Kernels {
+		flow, err := ir.NewFlow(k.Code)
+		if err != nil {
+			return nil, err
+		}
+		p := &Pass{Result: &Result{Kernel: k, spans: map[*Analyzer][2]int{}}, Options: &options, Flow: flow, tracer: tracer}
+		if err := p.run(ctx, analyzers); err != nil {
+			return nil, err
+		}
+		p.addEdits()
+		p.addFingerprints()
+		report.Kernels = append(report.Kernels, p.Result)
+	}
+	return report, nil
+}
+
+func (p *Pass) run(ctx context.Context, analyzers []*Analyzer) error {
+	for _, a := range analyzers {
+		if _, done := p.spans[a]; done {
+			continue
+		}
+		if err := p.run(ctx, a.Requires); err != nil {
+			return err
+		}
+		first := len(p.Findings)
+		if err := a.Run(ctx, p); err != nil {
+			return err
+		}
+		p.spans[a] = [2]int{first, len(p.Findings)}
+	}
+	return nil
+}

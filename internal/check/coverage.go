@@ -1,0 +1,49 @@
+package check
+
+import (
+	"context"
+	"fmt"
+
+	"ldsperf/internal/asm"
+	"ldsperf/internal/asmfile"
+	"ldsperf/internal/diag"
+	"ldsperf/internal/ir"
+)
+
+// Coverage reports the code that the other analyzers cannot see through.
+var Coverage = &Analyzer{
+	Name: "coverage",
+	Doc:  "reports unknown instructions, bad operands, data words, calls and branches that cannot be followed",
+	Run:  checkCoverage,
+}
+
+func checkCoverage(_ context.Context, p *Pass) error {
+	for _, b := range p.Flow.Blocks {
+		for i := b.First; i < b.End; i++ {
+			if kind, message := obstacle(p.Kernel, &b, p.Kernel.Code[i]); kind != "" {
+				p.Report(diag.Finding{Rule: diag.Incomplete, Kind: kind, Severity: diag.SeverityWarning, Place: p.Kernel.Place(i), Message: message})
+			}
+		}
+	}
+	return nil
+}
+
+// obstacle says why an instruction of a block is not understood. Its kind is empty if the instruction is.
+func obstacle(k *ir.Kernel, b *ir.Block, in *asm.Instruction) (kind, message string) {
+	if in.Kind != asm.Operation {
+		return "", ""
+	}
+	switch err := in.Check(k.GPU.ID); {
+	case ir.IsWords(in):
+		return "raw_words", "data words among the code are not decoded, and every register is unknown after them; " + asmfile.Disassembling(k.GPU.ID)
+	case in.Has(asm.Unknown):
+		return "unknown_instruction", fmt.Sprintf("%v; what it writes is unknown", err)
+	case err != nil:
+		return "bad_operands", fmt.Sprintf("the assembler would refuse this line: %v", err)
+	case in.Has(asm.Call):
+		return "call", "calls are not followed, and every register is unknown after one"
+	case k.IsStrayJump(in), in.Has(asm.Branch) && b.Taken == ir.Nowhere:
+		return "unknown_target", "the target of this branch is not among the kernel's labels, so that path is not followed"
+	}
+	return "", ""
+}

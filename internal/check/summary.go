@@ -1,0 +1,46 @@
+package check
+
+import (
+	"ldsperf/internal/asm"
+	"ldsperf/internal/diag"
+)
+
+// Summary is what CI gates on.
+type Summary struct {
+	ConflictCycles      int
+	MissingWaits        int // those that are errors
+	Hazards             int
+	UnknownLDS          int
+	UnknownInstructions int
+	Complete            bool // everything was understood, though some of it may have been guessed
+	Errors              int
+}
+
+// Summary counts the findings.
+func (r *Result) Summary() Summary {
+	var s Summary
+	for i := range r.Findings {
+		f := &r.Findings[i]
+		if f.Severity == diag.SeverityError {
+			s.Errors++
+		}
+		switch {
+		case f.Rule == diag.BankConflict:
+			s.ConflictCycles += f.CostCycles
+		case f.Rule == diag.MissingWait && f.Severity == diag.SeverityError:
+			s.MissingWaits++
+		case f.Rule == diag.Hazard:
+			s.Hazards++
+		case f.Kind == unknownAddress:
+			s.UnknownLDS++
+		}
+	}
+	uncovered := r.FindingsOf(Coverage)
+	for _, f := range uncovered {
+		if r.Kernel.Code[f.Index].Has(asm.Unknown) {
+			s.UnknownInstructions++
+		}
+	}
+	s.Complete = len(uncovered) == 0 && s.UnknownLDS == 0
+	return s
+}
