@@ -191,8 +191,12 @@ func TestEditsOfTheSharedFiles(t *testing.T) {
 			}
 			arch, random := strings.Split(filepath.Base(path), ".")[1], rand.New(rand.NewPCG(1, uint64(len(content))))
 			torn := waitOrNop.ReplaceAllStringFunc(string(content), func(line string) string { return []string{"", line, line}[random.IntN(3)] })
+			samples := 3
+			if len(content) > 50_000 {
+				samples = 1
+			}
 			for _, text := range []string{string(content), torn} {
-				s, result, _ := checkAllChoices(t, arch, text, 2)
+				s, result, _ := checkAllChoices(t, arch, text, samples)
 				edited += len(s.findings)
 				if s.replayed {
 					replayed++

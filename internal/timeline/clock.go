@@ -160,6 +160,7 @@ func (c *Clock) stall(t *Timing, cause Cause, cycles int) {
 	}
 }
 
+// expect records when an operation finishes. Those of one list finish in order, so none comes before an earlier one.
 func (c *Clock) expect(list asm.Counter, next arrival) {
 	if latest := c.arrivals[list]; latest != nil && latest.cycle > c.Now() {
 		next.cycle, next.earlier = max(next.cycle, latest.cycle), latest

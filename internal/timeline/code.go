@@ -31,7 +31,7 @@ type Assumptions struct {
 
 // Assumptions says what the timeline takes for granted.
 func (t *Terms) Assumptions() Assumptions {
-	return Assumptions{t.MemoryLatency, t.GPU.Waves(t.WorkItems), []string{
+	return Assumptions{MemoryLatencyCycles: t.MemoryLatency, Waves: t.GPU.Waves(t.WorkItems), Notes: []string{
 		"The clock follows one wave, which issues an instruction every 4 cycles, in order.",
 		"The workgroup's other waves load the LDS in step with it, so a barrier does not stall it. No other workgroup runs.",
 		fmt.Sprintf("Every vector and scalar memory access takes %d cycles, and bandwidth is unlimited.", t.MemoryLatency),
@@ -97,7 +97,8 @@ func (t *Terms) Run(ctx context.Context, flow *ir.Flow, steps []Step) (Predictio
 
 	loops, length := flow.Loops(), 0
 	for _, loop := range loops {
-		if length += loop.Last - loop.First; length > maxLoopSteps {
+		length += loop.Last - loop.First
+		if length > maxLoopSteps {
 			return p, diag.TooLargef("the loops' lengths may add up to %d instructions, nested ones counted again; send less code at once", maxLoopSteps)
 		}
 	}

@@ -130,3 +130,39 @@ func TestLoopsReachASteadyState(t *testing.T) {
 		t.Errorf("got %d cycles and %+v", p.TotalCycles, loop)
 	}
 }
+
+func TestEachInstructionStartsAfterItsStall(t *testing.T) {
+	p := predict(t, target.GFX942, "global_load_dword v1, v0, s[0:1]|v_nop|s_waitcnt vmcnt(0)|s_nop 1|v_nop", nil)
+	var got []int
+	for _, timing := range p.Timings {
+		got = append(got, timing.StartCycle)
+	}
+	// The data arrives 300 cycles after the load has issued. The wait then takes its own slot, and each nop another.
+	if want := []int{0, 4, 308, 316, 316}; !slices.Equal(got, want) || p.TotalCycles != 320 {
+		t.Errorf("got %v and %d in all, want %v and 320", got, p.TotalCycles, want)
+	}
+}
+
+func TestAnInnerLoopCountsOnceInItsOuterLoop(t *testing.T) {
+	p := predict(t, target.GFX942, "outer:|v_nop|inner:|v_nop|s_cbranch_scc1 inner|s_cbranch_scc0 outer|s_endpgm", nil)
+	got := map[string]int{}
+	for _, loop := range p.Loops {
+		got[loop.Label] = loop.CyclesPerIteration
+	}
+	if want := map[string]int{"outer": 16, "inner": 8}; !maps.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestACopyOfAClockIsIndependent(t *testing.T) {
+	terms := &Terms{GPU: target.Of(target.GFX942), WorkItems: 64, MemoryLatency: 300}
+	load, drain := Step{IssueCycles: SlotCycles, Raises: 1 << asm.LoadCounter}, Step{WaitLines: 1}
+	drain.Wait.Tighten(asm.LoadCounter, 0)
+	var clock Clock
+	clock.Take(terms, &load, 0)
+	other := clock
+	other.Take(terms, &load, 1)
+	if ours, theirs := clock.Take(terms, &drain, 2), other.Take(terms, &drain, 2); ours.WaitsFor != 0 || theirs.WaitsFor != 1 {
+		t.Errorf("the clock waits for step %d, and its copy for step %d", ours.WaitsFor, theirs.WaitsFor)
+	}
+}

@@ -95,7 +95,7 @@ func (m *machine) parse(text string) (l line) {
 		first, _ := strconv.Atoi(r[2] + r[3])
 		last, _ := strconv.Atoi(r[2] + r[4])
 		for n := first; n <= last; n++ {
-			if i == 0 && loads && !slices.Contains(fields, "lds") {
+			if i == 0 && loads && !slices.Contains(fields, "lds") && !strings.Contains(l.opcode, "_lds_") {
 				l.dests = append(l.dests, fmt.Sprint(r[1], n))
 			} else {
 				l.others = append(l.others, fmt.Sprint(r[1], n))
