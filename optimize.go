@@ -14,10 +14,7 @@ import (
 	"ldsperf/internal/work"
 )
 
-const (
-	maxIDBytes = 2 << 10       // enough for a formula to be its own id
-	maxWeight  = 1_000_000_000 // keeps the weighted sums well inside 64 bits
-)
+const maxIDBytes = 2 << 10 // enough for a formula to be its own id
 
 // Optimize searches for the paddings and swizzles that give a tile the fewest bank conflicts, or scores the caller's own.
 func Optimize(ctx context.Context, request OptimizeRequest) (OptimizeReply, error) {
@@ -50,13 +47,12 @@ func optimize(ctx context.Context, r *OptimizeRequest) (reply OptimizeReply, err
 	}
 
 	var report *layout.Report
-	spend := func(units int) error { return work.Spend(ctx, units) }
 	if r.Candidates == nil {
-		report, err = layout.Optimize(tile, accesses, options, spend)
+		report, err = layout.Optimize(ctx, tile, accesses, options)
 	} else {
 		var candidates []layout.Candidate
 		if candidates, err = r.candidates(ctx, w); err == nil {
-			report, err = layout.Score(tile, accesses, candidates, r.Detail, spend)
+			report, err = layout.Score(ctx, tile, accesses, candidates, r.Detail)
 		}
 	}
 	if err != nil {
@@ -66,12 +62,6 @@ func optimize(ctx context.Context, r *OptimizeRequest) (reply OptimizeReply, err
 }
 
 func (r *OptimizeRequest) tile(w *workgroup) (*layout.Tile, error) {
-	if !slices.Contains([]int{1, 2, 4, 8, 16}, r.ElementBytes) {
-		return nil, diag.At(diag.Invalidf("out_of_range", "element_bytes must be 1, 2, 4, 8 or 16; describe packed 4-bit and 6-bit types as bytes"), "element_bytes")
-	}
-	if !slices.Contains([]int{0, 4, 16}, r.DirectLoadBytes) {
-		return nil, diag.At(diag.Invalidf("out_of_range", "direct_load_bytes must be 4 or 16"), "direct_load_bytes")
-	}
 	tile := &layout.Tile{
 		GPU: w.gpu, Rows: r.Rows, Cols: r.Cols, ElementBytes: r.ElementBytes,
 		MaxExtraBytes: valueOr(r.MaxExtraBytes, math.MaxInt), DirectLoadBytes: r.DirectLoadBytes,
@@ -98,8 +88,8 @@ func (r *OptimizeRequest) options() (layout.Options, error) {
 
 func (a *TileAccess) parse(ctx context.Context, w *workgroup, tile *layout.Tile) (access layout.Access, err error) {
 	weight := valueOr(a.Weight, 1)
-	if weight < 0 || weight > maxWeight {
-		return access, diag.At(diag.Invalidf("out_of_range", "weight must be at least 0 and at most %d", maxWeight), "weight")
+	if err := layout.CheckWeight(weight); err != nil {
+		return access, err
 	}
 	parsed, err := instruction{a.Opcode, a.Offset0, a.Offset1}.parse(w.gpu.ID)
 	if err != nil {

@@ -29,7 +29,7 @@ func BenchmarkOptimize(b *testing.B) {
 				ours := func() time.Duration {
 					start := time.Now()
 					for range repeats {
-						if _, err := layout.Optimize(tile.Tile, tile.Accesses, search.Options, func(int) error { return nil }); err != nil {
+						if _, err := layout.Optimize(b.Context(), tile.Tile, tile.Accesses, search.Options); err != nil {
 							b.Fatal(err)
 						}
 					}

@@ -2,8 +2,10 @@ package layout
 
 import (
 	"cmp"
+	"context"
 
 	"ldsperf/internal/formula"
+	"ldsperf/internal/work"
 )
 
 // Candidate is a layout of the caller's.
@@ -19,26 +21,26 @@ type Verdict struct {
 }
 
 // Score judges the caller's layouts, in order. It takes what Optimize does; detail applies to the baseline.
-func Score(t *Tile, accesses []Access, candidates []Candidate, detail bool, exert Exert) (*Report, error) {
-	w, report, err := begin(t, accesses, detail, exert)
+func Score(ctx context.Context, t *Tile, accesses []Access, candidates []Candidate, detail bool) (*Report, error) {
+	w, report, err := begin(ctx, t, accesses, detail)
 	if err != nil {
 		return nil, err
 	}
 	effort := 4*t.Rows*t.Cols + w.workItems()
-	if err := exert(effort); err != nil {
+	if err := work.Spend(ctx, effort); err != nil {
 		return nil, err
 	}
-	j := newJudge(w)
+	scorer := newScorer(w)
 	report.Candidates = make([]Verdict, len(candidates))
 	for i, c := range candidates {
 		f, err := formula.ParseGrid(c.Address)
 		if err != nil {
 			return nil, err
 		}
-		if err := exert(effort + j.grid.Operations(f)); err != nil {
+		if err := work.Spend(ctx, effort+scorer.grid.Operations(f)); err != nil {
 			return nil, err
 		}
-		figures, err := j.score(f)
+		figures, err := scorer.score(f)
 		if err != nil {
 			report.Candidates[i] = Verdict{Reason: err.Error()}
 			continue

@@ -1,6 +1,7 @@
 package layout_test
 
 import (
+	"context"
 	"slices"
 	"strings"
 	"testing"
@@ -11,7 +12,7 @@ import (
 )
 
 func judge(c tiles.Case, address string) layout.Verdict {
-	return must(layout.Score(c.Tile, c.Accesses, []layout.Candidate{{Address: address}}, false, unhurried)).Candidates[0]
+	return must(layout.Score(context.Background(), c.Tile, c.Accesses, []layout.Candidate{{Address: address}}, false)).Candidates[0]
 }
 
 func TestPublishedLayoutsScoreAsPublished(t *testing.T) {

@@ -23,18 +23,16 @@ func TestASearchKeepsToItsAllowances(t *testing.T) {
 	for range target.MaxWorkgroupSize {
 		a.Rows, a.Cols = append(a.Rows, random.Int64N(100)), append(a.Cols, random.Int64N(96))
 	}
-	var results [2][]entry
+	var results [2][]rankedLayout
 	for i := range results {
-		spent := 0
-		s := search{workload: newWorkload(tile, []Access{a}), Options: Options{Padding: true, Swizzle: true, Top: 5}}
-		s.exert = func(effort int) error {
-			spent += effort
-			return nil
+		s := newSearch(t.Context(), newWorkload(tile, []Access{a}), Options{Padding: true, Swizzle: true, Top: 5})
+		if err := s.run(short); err != nil {
+			t.Fatal(err)
 		}
-		s.run(short)
+		spent := s.meter.Spent()
 		// A stage ends the step that it is on.
-		if !s.cutShort || spent > len(short)*allowance*5/4 || s.ranked[0].conflicts >= s.ceiling {
-			t.Errorf("spent %d, cut short: %v, %d conflicts from %d", spent, s.cutShort, s.ranked[0].conflicts, s.ceiling)
+		if !s.cutShort || spent > len(short)*allowance*5/4 || s.ranked[0].conflicts >= s.baselineConflicts {
+			t.Errorf("spent %d, cut short: %v, %d conflicts from %d", spent, s.cutShort, s.ranked[0].conflicts, s.baselineConflicts)
 		}
 		results[i] = s.ranked
 	}

@@ -1,11 +1,15 @@
 package layout
 
-import "math/rand/v2"
+import (
+	"math/rand/v2"
+
+	"ldsperf/internal/ldsmodel"
+)
 
 // Arbitrary describes a seeded layout of any form that a search could return, whether or not one would.
 func Arbitrary(t *Tile, seed int) Described {
 	random := rand.New(rand.NewPCG(9, uint64(seed)))
-	s := search{workload: &workload{Tile: t, grain: max(dwordBytes, t.ElementBytes), banks: maxBanks}}
+	s := search{workload: &workload{Tile: t, grain: max(dwordBytes, t.ElementBytes), banks: ldsmodel.MaxBanks}}
 	l := t.rowMajor()
 	widened := random.IntN(4) == 0
 	if widened {

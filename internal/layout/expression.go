@@ -81,7 +81,7 @@ func (e expression) shifted(left int) expression {
 	return e
 }
 
-// xorBits flips e by some bits of a source, shifted left.
+// xorBits is e ^ (source&bits)<<left.
 func (e expression) xorBits(source expression, bits uint32, left int) expression {
 	if bits == 0 {
 		return e
@@ -93,5 +93,5 @@ func (e expression) xorBits(source expression, bits uint32, left int) expression
 	return expression{first + " ^ " + source.bitwise("&", int(bits)).shifted(left).upTo(atom), xorChain}
 }
 
-// inPython differs only in how it divides integers.
+// inPython translates a formula to Python, which differs only in how it divides integers.
 func inPython(text string) string { return strings.ReplaceAll(text, "/", "//") }

@@ -8,7 +8,7 @@ type Inverse struct {
 	Col string
 }
 
-// addressFormula is the address method as a formula of row and col.
+// addressFormula spells what the address method computes as a formula of row and col.
 func (l *layout) addressFormula(t *Tile) string {
 	row, col := name("row"), name("col")
 	inRow := col.times(t.ElementBytes)
@@ -47,7 +47,7 @@ func (l *layout) addressFormula(t *Tile) string {
 
 // inverseFormulas undo the layout's steps, last first.
 func (l *layout) inverseFormulas(t *Tile) Inverse {
-	terms := undo(l.terms)
+	terms := invert(l.terms)
 	position, pitch := name("offset"), l.pitch
 	if len(l.pads) == 1 && l.pads[0].interval == l.pitch && l.byRow && l.staysInRow() {
 		pitch += l.pads[0].bytes
@@ -61,7 +61,8 @@ func (l *layout) inverseFormulas(t *Tile) Inverse {
 	return Inverse{row.text, l.flipByRow(inRow, terms, row, inRow, 1).over(t.ElementBytes).text}
 }
 
-// flipByRow applies terms whose key is a row and a place in it, which counts units of so many bytes.
+// flipByRow applies a swizzle that is keyed by row. Each term becomes up to two XORs: one with
+// bits of the row, and one with bits of the place in the row, which counts in units of so many bytes.
 func (f frame) flipByRow(e expression, terms []term, row, place expression, unit int) expression {
 	rowShift, placeShift := log2(f.pitch), log2(unit)
 	for _, t := range terms {
@@ -96,7 +97,8 @@ func withoutPads(address expression, pads []pad) expression {
 	return address
 }
 
-// fitsFormulas reports whether the service would take the layout's own formulas back. Only many terms come near the limit.
+// fitsFormulas reports whether the service would accept the layout's own formulas as input.
+// Only a swizzle of many terms comes near the limit on their length.
 func (l *layout) fitsFormulas(t *Tile) bool {
 	if len(l.terms) < 2 {
 		return true

@@ -2,33 +2,38 @@ package layout
 
 import "math/bits"
 
-// layout places a byte in three steps. Rows are set pitch bytes apart, which
-// gives a position. The terms then flip bits of the position. Last, each pad is
-// inserted after every whole interval of positions.
+// layout gives each byte of a tile an address, in three steps:
+//
+//  1. Rows are set pitch bytes apart. That gives the byte's position.
+//  2. A swizzle XORs some bits of the position with higher bits of the byte's key.
+//  3. Each pad is inserted after every whole interval of positions.
+//
+// For example, pitch 128 with the term {shift: 3, mask: 0x70} is the swizzle row*128 + (byte ^ (row&7)<<4).
 type layout struct {
 	frame
-	terms []term
-	pads  []pad // at most two; the first's interval divides the second's
+	terms []term // of the swizzle
+	pads  []pad  // at most two; the first's interval divides the second's
 }
 
-// frame says which bits of a byte its terms can read: its key.
+// frame gives each byte its position, and its key, which is the number whose bits a swizzle reads.
 type frame struct {
 	pitch int
-	// byRow makes the key the row's bits above those of the byte in the row. Otherwise
-	// it is the position. They are the same where the pitch is a power of two.
+	// byRow makes the key the row's bits followed by those of the byte within the row.
+	// Otherwise the key is the position. The two agree if the pitch is a power of two.
 	byRow bool
 }
 
-// term flips the bits of the position that are set in key>>shift & mask. As it reads only
-// bits above the ones that it flips, any set of terms is one-to-one.
+// term is one shift and mask of a swizzle: it XORs the position with key>>shift & mask.
+// It reads only bits above those that it flips, so any set of terms is one-to-one.
 type term struct {
 	shift int
 	mask  uint32
 }
 
+// pad is so many unused bytes after each interval of so many bytes.
 type pad struct{ interval, bytes int }
 
-func (t *Tile) rowMajor() layout { return layout{frame: frame{t.rowBytes(), true}} }
+func (t *Tile) rowMajor() layout { return layout{frame: frame{pitch: t.rowBytes(), byRow: true}} }
 
 func (f frame) position(p point) uint32 { return p.row*uint32(f.pitch) + p.byteInRow }
 
@@ -39,6 +44,7 @@ func (f frame) key(p point) uint32 {
 	return f.position(p)
 }
 
+// flips returns the bits of the position that a swizzle flips for a key.
 func flips(terms []term, key uint32) (flipped uint32) {
 	for _, t := range terms {
 		flipped ^= key >> (t.shift & 31) & t.mask
@@ -62,8 +68,8 @@ func (l *layout) padded(position uint32) uint32 {
 	return address
 }
 
-// reach is the size of the aligned blocks within which the terms move bytes.
-func (l *layout) reach() int {
+// swizzleSpan is the size of the aligned blocks within which the terms move bytes.
+func (l *layout) swizzleSpan() int {
 	var flippable uint32
 	for _, t := range l.terms {
 		flippable |= t.mask
@@ -71,7 +77,8 @@ func (l *layout) reach() int {
 	return 1 << bits.Len32(flippable)
 }
 
-func (l *layout) staysInRow() bool { return l.pitch%l.reach() == 0 }
+// staysInRow reports whether the swizzle leaves every byte in its own row.
+func (l *layout) staysInRow() bool { return l.pitch%l.swizzleSpan() == 0 }
 
 // splits reports whether the layout may divide or misalign blocks of so many bytes.
 func (l *layout) splits(block int) bool {
@@ -85,10 +92,10 @@ func (l *layout) splits(block int) bool {
 	return used%block != 0
 }
 
-// extraBytes is what the layout needs beyond the tile's own bytes, with any pad after the last of them.
+// extraBytes is what the layout needs beyond the tile's own bytes. A pad that falls after the last byte counts.
 func (l *layout) extraBytes(t *Tile) int {
 	end := t.Rows * l.pitch
-	if rest := end % l.reach(); rest != 0 {
+	if rest := end % l.swizzleSpan(); rest != 0 {
 		// The terms may move bytes of a last, partial block past the end.
 		for position := t.Rows*l.pitch - rest; position < t.Rows*l.pitch; position++ {
 			end = max(end, 1+(position^int(flips(l.terms, uint32(position)))))
@@ -117,8 +124,8 @@ func (m *matrix) terms() (terms []term) {
 	return terms
 }
 
-// undo returns the terms that reverse the given ones. They differ where one flips a bit that another reads.
-func undo(terms []term) []term {
+// invert returns the swizzle that reverses the given one. A swizzle is its own inverse, unless it flips a bit that it also reads.
+func invert(terms []term) []term {
 	var inverse matrix
 	for source := range inverse {
 		for flipped := flips(terms, 1<<source); flipped != 0; flipped = flips(terms, flipped) {

@@ -1,9 +1,12 @@
 package layout
 
 import (
+	"context"
+
 	"ldsperf/internal/diag"
 	"ldsperf/internal/ldsmodel"
 	"ldsperf/internal/target"
+	"ldsperf/internal/work"
 )
 
 // Options choose the layouts to look for and what to say of them.
@@ -48,23 +51,23 @@ type Described struct {
 
 // Optimize searches for layouts that beat row-major; if none does, it lists row-major alone.
 // The tile and the accesses, of which there is at least one, must have passed their checks.
-func Optimize(t *Tile, accesses []Access, options Options, exert Exert) (*Report, error) {
-	w, report, err := begin(t, accesses, options.Detail, exert)
+func Optimize(ctx context.Context, t *Tile, accesses []Access, options Options) (*Report, error) {
+	w, report, err := begin(ctx, t, accesses, options.Detail)
 	if err != nil {
 		return nil, err
 	}
-	s := search{workload: w, Options: options, exert: exert}
-	if s.run(stages); s.err != nil {
-		return nil, s.err
+	s := newSearch(ctx, w, options)
+	if err := s.run(stages); err != nil {
+		return nil, err
 	}
 	if s.ranked == nil {
 		rowMajor := t.rowMajor()
-		r := s.broken(&rowMajor)
+		r := s.brokenRule(&rowMajor)
 		return nil, diag.At(diag.Invalidf("misaligned", "work-item %d cannot be aligned: row %d starts at byte %d, %s needs a multiple of %d, and no allowed padding aligns every access; see kinds, %s and %s",
 			r.workItem, r.from.row, int(r.from.row)*t.rowBytes(), accesses[r.access].Opcode.Name, r.alignment, diag.MaxExtraBytes, diag.DirectLoadBytes), "accesses", r.access, "row")
 	}
 	for i := range s.ranked {
-		described, err := w.describe(&s.ranked[i].layout, options.Detail, exert)
+		described, err := w.describe(ctx, &s.ranked[i].layout, options.Detail)
 		if err != nil {
 			return nil, err
 		}
@@ -76,25 +79,25 @@ func Optimize(t *Tile, accesses []Access, options Options, exert Exert) (*Report
 	return report, nil
 }
 
-// begin does what searching and scoring have in common.
-func begin(t *Tile, accesses []Access, detail bool, exert Exert) (*workload, *Report, error) {
+// begin builds the workload and starts a report with the row-major layout, as both searching and scoring do.
+func begin(ctx context.Context, t *Tile, accesses []Access, detail bool) (*workload, *Report, error) {
 	const effortPerWorkItem = 32
-	if err := exert(effortPerWorkItem * len(accesses) * len(accesses[0].Rows)); err != nil {
+	if err := work.Spend(ctx, effortPerWorkItem*len(accesses)*len(accesses[0].Rows)); err != nil {
 		return nil, nil, err
 	}
 	w, rowMajor := newWorkload(t, accesses), t.rowMajor()
-	baseline, err := w.describe(&rowMajor, detail, exert)
+	baseline, err := w.describe(ctx, &rowMajor, detail)
 	return w, &Report{Arch: t.GPU.String(), Model: target.Hardware, BankCount: w.banks, Baseline: baseline}, err
 }
 
-// describe takes its figures from the hardware model itself.
-func (w *workload) describe(l *layout, detail bool, exert Exert) (Described, error) {
+// describe prices a layout with the hardware model itself, so that a report never rests on the search's shortcuts.
+func (w *workload) describe(ctx context.Context, l *layout, detail bool) (Described, error) {
 	const effortPerWorkItem, effortPerAccess, effortPerElement = 4, 128, 16
 	effort := effortPerWorkItem*w.workItems() + effortPerAccess*len(w.accesses)
 	if detail {
 		effort += effortPerElement * w.Rows * w.Cols
 	}
-	if err := exert(effort); err != nil {
+	if err := work.Spend(ctx, effort); err != nil {
 		return Described{}, err
 	}
 	d := l.spell(w.Tile)

@@ -2,26 +2,26 @@ package layout
 
 import "slices"
 
-// maxMultiple is the most rows, or direct-load blocks, in an interval that is not a power of two of them.
+// maxMultiple bounds the irregular intervals: how many rows or direct-load blocks one may span, or how many parts a row is cut into.
 const maxMultiple = 64
 
 // regularPads tries every pad after each regular interval.
 func (s *search) regularPads() {
 	for _, interval := range s.regularIntervals() {
-		s.tryPads(interval, s.toPlace)
+		s.tryPads(interval, s.limitToBeListed)
 	}
 }
 
-// irregularPads tries other numbers of rows or blocks, and then two pads at once.
+// irregularPads tries a pad after every 3, 5, 6 or more rows or direct-load blocks, and then two pads at once.
 func (s *search) irregularPads() {
 	regular := s.regularIntervals()
 	var others []int
 	for multiple := 3; multiple <= maxMultiple; multiple++ {
-		others = append(others, multiple*s.rowBytes(), multiple*s.directBlock())
+		others = append(others, multiple*s.rowBytes(), multiple*s.directLoadBlock())
 	}
 	for _, interval := range s.usable(others) {
 		if !slices.Contains(regular, interval) {
-			s.tryPads(interval, s.toWin)
+			s.tryPads(interval, s.limitToBeBest)
 		}
 	}
 	for _, inner := range regular {
@@ -33,7 +33,7 @@ func (s *search) irregularPads() {
 	}
 }
 
-// regularIntervals are a power of two of rows, a power of two of bytes, and the even parts of a row.
+// regularIntervals lists the usual distances between pads: 1, 2, 4 or more rows, any power of two of bytes, and equal parts of a row.
 func (s *search) regularIntervals() []int {
 	var intervals []int
 	for rows := 1; rows < s.Rows; rows *= 2 {
@@ -53,18 +53,18 @@ func (s *search) regularIntervals() []int {
 // usable drops repeats, and intervals that hold the whole tile or split a wave's direct load.
 func (s *search) usable(intervals []int) (kept []int) {
 	for _, interval := range intervals {
-		if interval > 0 && interval < s.bytes() && interval%max(s.directBlock(), 1) == 0 && !slices.Contains(kept, interval) {
+		if interval > 0 && interval < s.bytes() && interval%max(s.directLoadBlock(), 1) == 0 && !slices.Contains(kept, interval) {
 			kept = append(kept, interval)
 		}
 	}
 	return kept
 }
 
-// tryPads needs no pad longer than the window, since the banks would repeat.
+// tryPads tries each size of pad at one interval. It stops where the banks repeat, or once limitFor says that no larger pad can be listed.
 func (s *search) tryPads(interval int, limitFor func(extraBytes int) int) {
 	l := s.rowMajor()
 	l.pads = []pad{{interval: interval}}
-	for bytes := s.unit(); bytes <= s.window(); bytes += s.unit() {
+	for bytes := s.unit(); bytes <= s.bankPeriod(); bytes += s.unit() {
 		l.pads[0].bytes = bytes
 		limit := limitFor(l.extraBytes(s.Tile))
 		if limit <= 0 {
@@ -74,13 +74,13 @@ func (s *search) tryPads(interval int, limitFor func(extraBytes int) int) {
 	}
 }
 
-// tryPadPairs keeps to the sizes that Triton has: powers of two.
+// tryPadPairs tries two pads at once. Their sizes are powers of two, as Triton requires.
 func (s *search) tryPadPairs(inner, outer int) {
 	l := s.rowMajor()
-	for first := s.unit(); first < s.window(); first *= 2 {
-		for second := s.unit(); second < s.window(); second *= 2 {
+	for first := s.unit(); first < s.bankPeriod(); first *= 2 {
+		for second := s.unit(); second < s.bankPeriod(); second *= 2 {
 			l.pads = append(l.pads[:0], pad{inner, first}, pad{outer, second})
-			limit := s.toWin(l.extraBytes(s.Tile))
+			limit := s.limitToBeBest(l.extraBytes(s.Tile))
 			if limit <= 0 {
 				break
 			}

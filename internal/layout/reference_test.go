@@ -21,8 +21,6 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func unhurried(int) error { return nil }
-
 var (
 	bothKinds   = layout.Options{Padding: true, Swizzle: true, Top: 5}
 	paddingOnly = layout.Options{Padding: true, Top: 5}
@@ -31,7 +29,7 @@ var (
 
 func optimize(t *testing.T, c tiles.Case, options layout.Options) *layout.Report {
 	t.Helper()
-	report, err := layout.Optimize(c.Tile, c.Accesses, options, unhurried)
+	report, err := layout.Optimize(t.Context(), c.Tile, c.Accesses, options)
 	if err != nil {
 		t.Fatal(err)
 	}

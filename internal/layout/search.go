@@ -2,43 +2,56 @@ package layout
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"slices"
+
+	"ldsperf/internal/ldsmodel"
+	"ldsperf/internal/work"
 )
 
 // search tries families of layouts and keeps the best few.
 type search struct {
 	*workload
 	Options
-	exert Exert
 
-	ranked  []entry
-	ceiling int  // conflict cycles that a layout must get below to be worth listing
-	aligned bool // the row-major layout is legal
+	ranked            []rankedLayout // the best layouts so far, best first
+	baselineConflicts int            // row-major's conflict cycles, which a layout must beat to be listed; MaxInt if row-major is illegal
+	rowMajorLegal     bool
 
-	effortLeft, unreported int
-	cutShort               bool
-	err                    error
+	meter    *work.Budget // counts the effort of all stages
+	stageEnd int          // the effort at which the current stage must stop
+	cutShort bool         // some stage stopped with work left to do
 
-	// What failed one layout is likely to fail the next.
-	suspect    *rule
-	worstFirst []*phase
+	// Whatever ruled out one layout is likely to rule out the next, so it is tested first.
+	lastBroken *rule
+	worstFirst []*phase // a phase moves forward each time that it conflicts
 }
 
-type entry struct {
+func newSearch(ctx context.Context, w *workload, options Options) *search {
+	// The stages bound the effort, so the meter needs no limit of its own.
+	return &search{workload: w, Options: options, meter: work.NewBudget(ctx, work.Limit{Steps: math.MaxInt, UnitsPerStep: 1})}
+}
+
+// rankedLayout is a legal layout with the three figures that rank it, the weightiest first.
+type rankedLayout struct {
 	layout
-	conflicts, extraBytes, intricacy int
+	conflicts, extraBytes, complexity int
 }
 
-// stage tries one family of layouts. Its allowance of effort is counted in lanes
-// placed, so that a search is bounded and does not depend on the clock.
+func (a rankedLayout) compare(b rankedLayout) int {
+	return cmp.Or(a.conflicts-b.conflicts, a.extraBytes-b.extraBytes, a.complexity-b.complexity)
+}
+
+// stage tries one family of layouts. Its effort is bounded by a count, of about
+// one for each address that it computes, so the result does not depend on the clock.
 type stage struct {
-	padding, swizzle bool // the kinds that it needs
+	padding, swizzle bool // the kinds of layout that must be allowed for it to run
 	effort           int
 	run              func(*search)
 }
 
-// stages go from the simplest family to the most intricate.
+// stages go from the simplest family to the most complex.
 var stages = []stage{
 	{swizzle: true, effort: 50e6, run: (*search).oneTerm},
 	{swizzle: true, effort: 40e6, run: (*search).manyTerms},
@@ -48,60 +61,58 @@ var stages = []stage{
 	{padding: true, swizzle: true, effort: 15e6, run: (*search).paddedSwizzles},
 }
 
-func (s *search) run(stages []stage) {
+// run fills s.ranked, which stays empty only if no layout is legal. It fails if the caller stops it.
+func (s *search) run(stages []stage) error {
 	for i := range s.phases {
 		s.worstFirst = append(s.worstFirst, &s.phases[i])
 	}
-	s.ceiling = math.MaxInt
+	s.baselineConflicts = math.MaxInt
 	rowMajor := s.rowMajor()
-	if s.aligned = s.broken(&rowMajor) == nil; s.aligned {
-		s.ceiling = s.conflicts(&rowMajor, math.MaxInt)
+	s.rowMajorLegal = s.brokenRule(&rowMajor) == nil
+	if s.rowMajorLegal {
+		s.baselineConflicts = s.conflicts(&rowMajor, math.MaxInt)
 	}
 	for _, stage := range stages {
 		if (s.Padding || !stage.padding) && (s.Swizzle || !stage.swizzle) {
-			s.effortLeft = stage.effort
+			s.stageEnd = s.meter.Spent() + stage.effort
 			stage.run(s)
 		}
 	}
-	if s.aligned && s.ranked == nil {
-		s.ranked = []entry{{layout: rowMajor}}
+	if s.rowMajorLegal && s.ranked == nil {
+		s.ranked = []rankedLayout{{layout: rowMajor}}
 	}
+	return s.meter.Err()
 }
 
-func (s *search) spend(effort int) {
-	const reportEvery = 1 << 16
-	s.effortLeft -= effort
-	if s.unreported += effort; s.unreported >= reportEvery && s.err == nil {
-		s.err, s.unreported = s.exert(s.unreported), 0
-	}
-}
+// spend counts effort. The meter remembers any failure, for stopped to find.
+func (s *search) spend(effort int) { _ = s.meter.Spend(effort) }
 
-// stopped is asked before more work, and notes that there was some left to do.
+// stopped reports whether the stage must end. Ask only if there is more to do, because it then marks the search as cut short.
 func (s *search) stopped() bool {
-	stopped := s.effortLeft <= 0 || s.err != nil
+	stopped := s.meter.Spent() >= s.stageEnd || s.meter.Err() != nil
 	s.cutShort = s.cutShort || stopped
 	return stopped
 }
 
-// toPlace is the conflict cycles that a layout of so many extra bytes must get below to have a chance of being listed.
-func (s *search) toPlace(extraBytes int) int {
-	if extraBytes > s.room() {
+// limitToBeListed is the conflict cycles that a layout of so many extra bytes must get below to have a chance of being listed.
+func (s *search) limitToBeListed(extraBytes int) int {
+	if extraBytes > s.maxExtraBytes() {
 		return 0
 	}
 	if len(s.ranked) < s.Top {
-		return s.ceiling
+		return s.baselineConflicts
 	}
 	last := &s.ranked[len(s.ranked)-1]
 	if extraBytes <= last.extraBytes {
-		return min(last.conflicts+1, s.ceiling)
+		return min(last.conflicts+1, s.baselineConflicts)
 	}
 	return last.conflicts
 }
 
-// toWin is toPlace for beating every layout so far, as an intricate one must.
-func (s *search) toWin(extraBytes int) int {
-	if s.ranked == nil || extraBytes > s.room() {
-		return s.toPlace(extraBytes)
+// limitToBeBest is the conflict cycles that a layout must get below to beat every one so far. A complex layout is listed only if it does.
+func (s *search) limitToBeBest(extraBytes int) int {
+	if s.ranked == nil || extraBytes > s.maxExtraBytes() {
+		return s.limitToBeListed(extraBytes)
 	}
 	if extraBytes < s.ranked[0].extraBytes {
 		return s.ranked[0].conflicts + 1
@@ -109,28 +120,32 @@ func (s *search) toWin(extraBytes int) int {
 	return s.ranked[0].conflicts
 }
 
-// try ranks a layout if it is legal and has fewer conflict cycles than limit. It returns the lower of the two.
+// try ranks a layout if it is legal and has fewer conflict cycles than limit. It returns
+// those cycles if so, and otherwise the limit.
 func (s *search) try(l *layout, limit int) int {
 	const overhead = 8
 	s.spend(overhead)
-	if limit <= 0 || s.stopped() || s.suspect != nil && !s.suspect.heldBy(l) {
+	if limit <= 0 || s.stopped() || s.lastBroken != nil && !s.lastBroken.heldBy(l) {
 		return limit
 	}
-	// Whichever test is the likelier to fail goes first.
-	doubtful := !s.aligned || l.splits(s.grain)
-	if doubtful && s.broken(l) != nil {
+	// A layout must be both legal and good enough. Whichever test is likelier to fail goes first.
+	likelyIllegal := !s.rowMajorLegal || l.splits(s.grain)
+	if likelyIllegal && s.brokenRule(l) != nil {
 		return limit
 	}
 	conflicts := s.conflicts(l, limit)
-	if conflicts >= limit || !doubtful && s.broken(l) != nil {
+	if conflicts >= limit || !likelyIllegal && s.brokenRule(l) != nil {
 		return limit
 	}
-	e := entry{layout{l.frame, slices.Clone(l.terms), slices.Clone(l.pads)}, conflicts, l.extraBytes(s.Tile), l.intricacy(s.Tile)}
-	if e.extraBytes <= s.room() && l.fitsFormulas(s.Tile) {
+	e := rankedLayout{
+		layout:     layout{frame: l.frame, terms: slices.Clone(l.terms), pads: slices.Clone(l.pads)},
+		conflicts:  conflicts,
+		extraBytes: l.extraBytes(s.Tile),
+		complexity: l.complexity(s.Tile),
+	}
+	if e.extraBytes <= s.maxExtraBytes() && l.fitsFormulas(s.Tile) {
 		s.ranked = append(s.ranked, e)
-		slices.SortStableFunc(s.ranked, func(a, b entry) int {
-			return cmp.Or(a.conflicts-b.conflicts, a.extraBytes-b.extraBytes, a.intricacy-b.intricacy)
-		})
+		slices.SortStableFunc(s.ranked, rankedLayout.compare)
 		s.ranked = s.ranked[:min(len(s.ranked), s.Top)]
 	}
 	return conflicts
@@ -138,16 +153,17 @@ func (s *search) try(l *layout, limit int) int {
 
 // conflicts is a legal layout's weighted conflict cycles. It stops counting at limit.
 func (s *search) conflicts(l *layout, limit int) (total int) {
-	var addresses [maxPhaseLanes]uint32
+	var addresses [ldsmodel.MaxPhaseLanes]uint32
 	lanes := 0
 	for i, p := range s.worstFirst {
 		for lane, at := range p.points {
 			addresses[lane] = l.address(at)
 		}
 		lanes += len(p.points)
-		if ways := s.ways(p.service, addresses[:len(p.points)]); ways > 1 {
+		if ways := s.counter.Ways(p.Banking, addresses[:len(p.points)]); ways > 1 {
 			s.worstFirst[i], s.worstFirst[i/4] = s.worstFirst[i/4], p
-			if total += p.weight * (ways - 1); total >= limit {
+			total += p.weight * (ways - 1)
+			if total >= limit {
 				break
 			}
 		}
@@ -156,15 +172,15 @@ func (s *search) conflicts(l *layout, limit int) (total int) {
 	return total
 }
 
-// broken returns a rule that a layout does not keep, if there is one. Pads keep the order, and
-// a term that disturbs a run moves one of its ends, so the ends speak for all of it.
-func (s *search) broken(l *layout) *rule {
+// brokenRule returns a rule that a layout does not keep, or nil. Only the two ends of a run need checking:
+// a pad inside the run moves them apart, and a term that reorders it moves at least one of them.
+func (s *search) brokenRule(l *layout) *rule {
 	for _, rules := range [][]rule{s.runs, s.ties} {
 		for i := range rules {
 			if !rules[i].heldBy(l) {
 				s.spend(2 * i)
-				s.suspect = &rules[i]
-				return s.suspect
+				s.lastBroken = &rules[i]
+				return s.lastBroken
 			}
 		}
 		s.spend(2 * len(rules))
@@ -172,9 +188,9 @@ func (s *search) broken(l *layout) *rule {
 	return nil
 }
 
-// intricacy orders layouts that cost the same: fewer parts first, then those that
+// complexity orders layouts that cost the same: fewer parts first, then those that
 // need no division and work row by row, then those that Triton has.
-func (l *layout) intricacy(t *Tile) int {
+func (l *layout) complexity(t *Tile) int {
 	score := 4 * (len(l.terms) + len(l.pads))
 	if !l.byRow || len(l.pads) > 0 && l.pads[0].interval != l.pitch {
 		score += 2

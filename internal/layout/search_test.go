@@ -15,6 +15,7 @@ import (
 	"ldsperf/internal/ldsmodel"
 	"ldsperf/internal/target"
 	"ldsperf/internal/testenv/tiles"
+	"ldsperf/internal/work"
 )
 
 func newCase(gpu target.ID, rows, cols, elementBytes int) tiles.Case {
@@ -38,7 +39,7 @@ func seededReports(t *testing.T, count int, options layout.Options, visit func(s
 	answered := 0
 	for seed := range count {
 		c := tiles.Seeded(seed)
-		report, err := layout.Optimize(c.Tile, c.Accesses, options, unhurried)
+		report, err := layout.Optimize(t.Context(), c.Tile, c.Accesses, options)
 		if fault, ok := errors.AsType[*diag.Error](err); ok && fault.Code == "misaligned" {
 			if keepsAccesses(c, tabulate(c, func(offset int) int { return offset })) || options.Padding && bestPadding(c).ExtraBytes != math.MaxInt {
 				t.Errorf("seed %d has a legal layout: %v", seed, err)
@@ -250,16 +251,23 @@ func TestTopOnlyShortensTheList(t *testing.T) {
 	})
 }
 
+// spendFunc is a work.Meter that grants every reservation.
+type spendFunc func(units int) error
+
+func (f spendFunc) Spend(units int) error { return f(units) }
+func (spendFunc) Reserve(int64) error     { return nil }
+
 func TestASearchStopsWhenToldTo(t *testing.T) {
 	c := with(newCase(target.GFX942, 64, 256, 1), [3]string{"ds_read_u8", "lane*lane%61", "lane*lane*lane%251"}, [3]string{"ds_read_b128", "lane", "0"})
 	const patience = 4
 	calls, stop := 0, errors.New("stop")
-	_, err := layout.Optimize(c.Tile, c.Accesses, bothKinds, func(int) error {
+	meter := spendFunc(func(int) error {
 		if calls++; calls >= patience {
 			return stop
 		}
 		return nil
 	})
+	_, err := layout.Optimize(work.WithMeter(t.Context(), meter), c.Tile, c.Accesses, bothKinds)
 	if !errors.Is(err, stop) || calls != patience {
 		t.Errorf("got %v after %d calls", err, calls)
 	}

@@ -4,44 +4,49 @@ import (
 	"cmp"
 	"math/bits"
 	"slices"
+
+	"ldsperf/internal/ldsmodel"
 )
 
-// A swizzle is linear over GF(2): a lane's bank is that of its position, XOR one
-// unknown for each bit of its key. The solver fixes the unknowns from the lowest
-// bit up. Lanes whose keys agree in all higher bits then have their final
-// distance, so their conflicts are a lower bound on those of every completion.
-// It keeps the most promising partial answers at each bit, and its answer is the
-// best there is if it never had to drop one.
+// The solver finds swizzles with any number of terms.
+//
+// A swizzle is linear over GF(2). Each bit of the key has an unknown: the bits of the position that it flips.
+// A lane's bank is that of its position, XORed with the unknown of every bit that is set in its key.
+//
+// The solver is a beam search that fixes the unknowns from the lowest bit of the key up. Lanes whose keys
+// agree in all the bits that are still open will be moved alike from then on, so their conflicts are final,
+// and are a lower bound for every way of finishing. If the beam never drops a partial answer, its result is optimal.
 
 // system is the workload as the solver sees it in one space.
 type system struct {
 	space
-	sources uint32 // the bits of the key that have an unknown
-	groups  []group
-	lanes   []lane
-	floor   int // conflict cycles that no answer avoids
-	settled bool
+	sources    uint32 // the bits of the key that have an unknown
+	groups     []group
+	lanes      []lane // of all the groups, one after another
+	lowerBound int    // conflict cycles that no answer avoids
+	exhausted  bool   // a wider beam would find nothing better
 }
 
-// lane is a key's source bits above the low byte of a position.
+// lane packs the source bits of a lane's key above the bits of its position that choose the bank.
+// Both are relative to the first lane of its phase, by XOR.
 type lane = uint32
 
 const positionBits = 8
 
-// group is a phase, and all those that differ from it by a constant XOR.
+// group stands for all the phases that differ only by a constant XOR. They conflict alike under every swizzle.
 type group struct {
-	service
-	first, end int // in lanes, which are in order of key
+	bankBits   uint32
+	first, end int // its range in system.lanes, where they are sorted by key
 	weight     int
-	leastWays  int
+	leastWays  int // that any swizzle can leave it with
 }
 
 func (s *search) newSystem(sp space) *system {
 	sys := &system{space: sp}
-	// Bits that choose a bank for every opcode would, as sources, only rename the banks.
-	lowest := s.window()
+	// The low bits choose the bank for every opcode. Reading those would only renumber the banks, so they get no unknown.
+	lowest := s.bankPeriod()
 	for i := range s.phases {
-		lowest = min(lowest, 2*int(highestBit(s.phases[i].bankBits)))
+		lowest = min(lowest, 2*int(highestBit(s.phases[i].BankBits)))
 	}
 	if sp.byRow && !isPowerOfTwo(sp.pitch) {
 		lowest = min(lowest, lowestBit(sp.pitch))
@@ -55,53 +60,59 @@ func (s *search) newSystem(sp space) *system {
 		p := &s.phases[i]
 		lanes = lanes[:0]
 		for j, at := range p.points {
-			if p.shared && j > 0 && sp.position(at)/dwordBytes == sp.position(p.points[j-1])/dwordBytes {
+			if p.SubDword && j > 0 && sp.position(at)/dwordBytes == sp.position(p.points[j-1])/dwordBytes {
 				continue
 			}
 			source := (sp.key(at) ^ sp.key(p.points[0])) & usable
-			lanes = append(lanes, source<<positionBits|(sp.position(at)^sp.position(p.points[0]))&p.bankBits)
+			lanes = append(lanes, source<<positionBits|(sp.position(at)^sp.position(p.points[0]))&p.BankBits)
 			sys.sources |= source
 		}
 		slices.Sort(lanes)
-		served := service{bankBits: p.bankBits}
-		key = served.appendKey(key[:0], lanes)
+		key = appendPhaseKey(key[:0], ldsmodel.Banking{BankBits: p.BankBits}, lanes)
 		index, ok := known[string(key)]
 		if !ok {
-			index, known[string(key)] = len(sys.groups), len(sys.groups)
-			sys.groups = append(sys.groups, group{served, len(sys.lanes), len(sys.lanes) + len(lanes), 0, leastWays(lanes, p.bankBits, sp.targets)})
+			index = len(sys.groups)
+			known[string(key)] = index
+			sys.groups = append(sys.groups, group{
+				bankBits: p.BankBits, first: len(sys.lanes), end: len(sys.lanes) + len(lanes),
+				leastWays: s.leastWays(lanes, p.BankBits, sp.targets),
+			})
 			sys.lanes = append(sys.lanes, lanes...)
 		}
 		sys.groups[index].weight += p.weight
-		sys.floor += p.weight * (sys.groups[index].leastWays - 1)
+		sys.lowerBound += p.weight * (sys.groups[index].leastWays - 1)
 		s.spend(8 * len(lanes))
 	}
 	return sys
 }
 
-// leastWays shares out the lanes that agree in the bits that cannot change among the banks that they can reach.
-func leastWays(lanes []lane, bankBits, targets uint32) int {
+// leastWays is a lower bound on a phase's ways if a swizzle may flip only the target bits.
+// Lanes that agree in the other bank bits can at best be spread evenly over the banks that they can reach.
+func (s *search) leastWays(lanes []lane, bankBits, targets uint32) int {
 	reachable := 1 << bits.OnesCount32(bankBits&targets)
-	return (busiest(lanes, bankBits&^targets) + reachable - 1) / reachable
+	competing := s.counter.Ways(ldsmodel.Banking{BankBits: bankBits &^ targets}, lanes)
+	return (competing + reachable - 1) / reachable
 }
 
-// solveAll widens the search in all the spaces in step, so that a hard one cannot use up the others' effort.
+// solveAll solves every space with a narrow beam before it widens the beam for any, so that a hard space cannot use up all the effort.
 func (s *search) solveAll(spaces []space) {
 	systems := make([]*system, len(spaces))
 	for width := 1; width <= 1<<12; width *= 8 {
 		for i, sp := range spaces {
-			limit := s.toWin(s.Rows*sp.pitch - s.bytes())
+			limit := s.limitToBeBest(s.Rows*sp.pitch - s.bytes())
 			if systems[i] == nil && limit > 0 && !s.stopped() {
-				systems[i] = s.tiedSystem(sp)
+				systems[i] = s.systemKeepingTies(sp)
 			}
-			if sys := systems[i]; sys != nil && !sys.settled && limit > sys.floor {
+			if sys := systems[i]; sys != nil && !sys.exhausted && limit > sys.lowerBound {
 				s.solveAndTry(sys, width, limit)
 			}
 		}
 	}
 }
 
-// tiedSystem neither flips nor reads a bit in which the ends of a tie differ, which keeps their distance.
-func (s *search) tiedSystem(sp space) *system {
+// systemKeepingTies returns a system whose answers all keep the ties. It neither flips
+// nor reads a bit in which the two ends of a tie differ, so both ends move alike.
+func (s *search) systemKeepingTies(sp space) *system {
 	var tiedKeys uint32
 	for _, tie := range s.ties {
 		sp.targets &^= sp.position(tie.from) ^ sp.position(tie.to)
@@ -110,33 +121,34 @@ func (s *search) tiedSystem(sp space) *system {
 	s.spend(len(s.ties))
 	sys := s.newSystem(sp)
 	sys.sources &^= tiedKeys
-	sys.settled = sp.targets == 0 || sys.sources == 0
+	sys.exhausted = sp.targets == 0 || sys.sources == 0
 	return sys
 }
 
+// solveAndTry offers the best swizzle that a beam of the given width finds to the ranking.
 func (s *search) solveAndTry(sys *system, width, limit int) {
 	best, found := s.solve(sys, width, limit)
 	if !found {
 		return
 	}
-	// No wider search will follow one that reaches the floor, so look now for fewer terms.
-	const tidyWidth = 64
-	if best.conflicts == sys.floor && width < tidyWidth && len(sys.lanes) < 1<<10 {
-		if tidier, ok := s.solve(sys, tidyWidth, sys.floor+1); ok && tidier.compare(best) < 0 {
-			best = tidier
+	// An answer at the lower bound ends the widening, so this is the last chance to find one with fewer terms.
+	const simplifyWidth = 64
+	if best.conflicts == sys.lowerBound && width < simplifyWidth && len(sys.lanes) < 1<<10 {
+		if simpler, ok := s.solve(sys, simplifyWidth, sys.lowerBound+1); ok && simpler.compare(best) < 0 {
+			best = simpler
 		}
 	}
 	l := layout{frame: sys.frame, terms: best.matrix.terms()}
 	if l.terms != nil {
-		s.trySwizzle(&l, s.toWin(l.extraBytes(s.Tile)))
+		s.trySwizzle(&l, s.limitToBeBest(l.extraBytes(s.Tile)))
 	}
 }
 
-// partial is the unknowns up to some bit.
+// partial is a swizzle whose unknowns are fixed up to some bit of the key.
 type partial struct {
 	matrix    matrix
-	conflicts int    // at least
-	shifts    uint32 // of its terms, as a set
+	conflicts int    // a lower bound, until every unknown is fixed
+	shifts    uint32 // the set of its terms' shifts
 	flips     int    // ones in the matrix
 }
 
@@ -160,17 +172,19 @@ func (s *search) solve(sys *system, width, limit int) (best partial, found bool)
 		}
 		slices.SortStableFunc(next, partial.compare)
 		s.spend(32 * len(next))
+		// Dropping answers after the last unknown loses nothing, since they are complete.
 		exact = exact && (len(next) <= width || rest&(rest-1) == 0)
 		beam, next = next[:min(len(next), width)], beam
 	}
-	sys.settled = exact
+	sys.exhausted = exact
 	if len(beam) == 0 {
 		return best, false
 	}
 	return beam[0], true
 }
 
-// extend appends each value of one more unknown that stays below limit.
+// extend fixes the unknown of one more source bit. It appends an answer for each value that stays
+// below limit. Placed is scratch memory, for the lanes as the unknowns so far have moved them.
 func (s *search) extend(sys *system, from *partial, source, limit int, placed []lane, next []partial) []partial {
 	terms := from.matrix.terms()
 	for i, l := range sys.lanes {
@@ -181,12 +195,13 @@ func (s *search) extend(sys *system, from *partial, source, limit int, placed []
 		targets = sys.targets & (1<<source - 1)
 		effort  = 2 * len(placed)
 	)
+	// This visits every subset of the targets.
 	for value := uint32(0); ; value = (value - targets) & targets {
 		p := *from
-		p.conflicts = sys.floor
+		p.conflicts = sys.lowerBound
 		for i := 0; i < len(sys.groups) && p.conflicts < limit; i++ {
 			g := &sys.groups[i]
-			p.conflicts += g.weight * max(g.settledWays(placed[g.first:g.end], open, source, value)-g.leastWays, 0)
+			p.conflicts += g.weight * max(g.unavoidableWays(placed[g.first:g.end], open, source, value)-g.leastWays, 0)
 			effort += g.end - g.first
 		}
 		if p.conflicts < limit {
@@ -201,20 +216,21 @@ func (s *search) extend(sys *system, from *partial, source, limit int, placed []
 	}
 }
 
-// settledWays is ways among neighbours that agree in the open bits, were the source to flip value.
-func (g *group) settledWays(lanes []lane, open uint32, source int, value uint32) int {
+// unavoidableWays is the ways that no later unknown can undo, if the source bit flips the bits of value.
+// It counts only among lanes that agree in the open bits of the key, which sorting has put side by side.
+func (g *group) unavoidableWays(lanes []lane, open uint32, source int, value uint32) int {
 	var (
-		requests [maxBanks]uint8
+		requests ldsmodel.Histogram
 		most     uint32
 		previous = lanes[0]
 	)
 	for _, l := range lanes {
 		if (l^previous)&open != 0 {
-			requests, previous = [maxBanks]uint8{}, l
+			requests, previous = ldsmodel.Histogram{}, l
 		}
-		bank := (l ^ value&-(l>>((source+positionBits)&31)&1)) & g.bankBits / dwordBytes % maxBanks
-		requests[bank]++
-		most = max(most, uint32(requests[bank]))
+		sourceBit := l >> ((source + positionBits) & 31) & 1
+		flipped := value & -sourceBit // value if the bit is set and 0 if not, without a branch
+		most = max(most, requests.Add(l^flipped, g.bankBits))
 	}
 	return int(most)
 }

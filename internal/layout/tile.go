@@ -10,6 +10,7 @@ package layout
 
 import (
 	"math/bits"
+	"slices"
 
 	"ldsperf/internal/diag"
 	"ldsperf/internal/ldsmodel"
@@ -18,13 +19,16 @@ import (
 
 const dwordBytes = 4
 
+// maxWeight keeps the weighted sums well inside 64 bits.
+const maxWeight = 1_000_000_000
+
 // Tile is a matrix in the LDS.
 type Tile struct {
 	GPU             target.Target
 	Rows, Cols      int
-	ElementBytes    int // a power of two
-	MaxExtraBytes   int // that a layout may add, if the LDS has the room
-	DirectLoadBytes int // that each lane loads straight into the LDS, or 0
+	ElementBytes    int // 1, 2, 4, 8 or 16
+	MaxExtraBytes   int // the most that a layout may add, if the LDS has the room
+	DirectLoadBytes int // what each lane loads straight into the LDS: 4 or 16, or 0 if the tile is not filled that way
 }
 
 // Access is one instruction's use of a tile.
@@ -32,11 +36,8 @@ type Access struct {
 	Opcode     *ldsmodel.Opcode
 	Offsets    [2]int64 // as in ldsmodel.Access; they count bytes of the row-major tile
 	Rows, Cols []int64  // of each work-item's first element; ldsmodel.Inactive in either disables it
-	Weight     int
+	Weight     int      // how much its cycles count, such as how often it runs
 }
-
-// Exert is told of work, in steps of a few nanoseconds, and ends it by failing.
-type Exert func(effort int) error
 
 // point is one byte of a tile.
 type point struct{ row, byteInRow uint32 }
@@ -44,20 +45,34 @@ type point struct{ row, byteInRow uint32 }
 func (t *Tile) rowBytes() int { return t.Cols * t.ElementBytes }
 func (t *Tile) bytes() int    { return t.Rows * t.rowBytes() }
 
-// room is the most extra bytes that a layout may have.
-func (t *Tile) room() int { return min(t.MaxExtraBytes, t.GPU.LDSBytes()-t.bytes()) }
+// maxExtraBytes is the most extra bytes that a layout may have.
+func (t *Tile) maxExtraBytes() int { return min(t.MaxExtraBytes, t.GPU.LDSBytes()-t.bytes()) }
 
-// unit is the bytes that no layout divides: an element, or one lane's direct load.
+// unit is the size of the pieces that no layout divides: an element, or one lane's direct load.
 func (t *Tile) unit() int { return max(t.ElementBytes, t.DirectLoadBytes) }
 
-// directBlock is what one wave's direct load writes, or 0.
-func (t *Tile) directBlock() int { return t.DirectLoadBytes * t.GPU.WaveSize }
+// directLoadBlock is how many consecutive bytes one wave's direct load writes, or 0 if there is none.
+func (t *Tile) directLoadBlock() int { return t.DirectLoadBytes * t.GPU.WaveSize }
 
-// Check refuses a tile that the LDS cannot hold.
+// Check refuses sizes that the search does not support, and a tile that the LDS cannot hold.
 func (t *Tile) Check() error {
+	if !slices.Contains([]int{1, 2, 4, 8, 16}, t.ElementBytes) {
+		return diag.At(diag.Invalidf("out_of_range", "element_bytes must be 1, 2, 4, 8 or 16; describe packed 4-bit and 6-bit types as bytes"), "element_bytes")
+	}
+	if !slices.Contains([]int{0, 4, 16}, t.DirectLoadBytes) {
+		return diag.At(diag.Invalidf("out_of_range", "direct_load_bytes must be 4 or 16"), "direct_load_bytes")
+	}
 	if lds := t.GPU.LDSBytes(); t.Rows > lds || t.Cols > lds || t.bytes() > lds {
 		return diag.At(diag.Invalidf("tile_too_large", "a tile of %d by %d elements of %d bytes is larger than the %d bytes of LDS on %s; use fewer rows or cols",
 			t.Rows, t.Cols, t.ElementBytes, lds, t.GPU), "rows")
+	}
+	return nil
+}
+
+// CheckWeight refuses a weight that an access cannot have. An error's pointer is relative to the access.
+func CheckWeight(weight int) error {
+	if weight < 0 || weight > maxWeight {
+		return diag.At(diag.Invalidf("out_of_range", "weight must be at least 0 and at most %d", maxWeight), "weight")
 	}
 	return nil
 }
@@ -68,7 +83,11 @@ func (t *Tile) CheckAccess(a Access) error {
 		if err := t.checkWorkItem(&a, item); err != nil {
 			return err
 		}
-		if first := t.leader(&a, item); a.Opcode.AddTID && t.offset(t.start(&a, item))-t.offset(t.start(&a, first)) != dwordBytes*(item-first) {
+		if !a.Opcode.AddTID {
+			continue
+		}
+		first := t.firstActiveInWave(&a, item)
+		if distance := t.offset(t.start(&a, item)) - t.offset(t.start(&a, first)); distance != dwordBytes*(item-first) {
 			return diag.At(diag.Invalidf("not_consecutive", "%s gives consecutive lanes consecutive dwords, but work-item %d is not %d bytes after work-item %d",
 				a.Opcode.Name, item, dwordBytes*(item-first), first), "col")
 		}
@@ -115,8 +134,8 @@ func (a *Access) active(yield func(item int) bool) {
 	}
 }
 
-// leader is the first active work-item in the wave of an active one.
-func (t *Tile) leader(a *Access, item int) int {
+// firstActiveInWave returns the first active work-item of the wave that an active work-item is in.
+func (t *Tile) firstActiveInWave(a *Access, item int) int {
 	first := item &^ (t.GPU.WaveSize - 1)
 	for !a.isActive(first) {
 		first++
@@ -124,6 +143,7 @@ func (t *Tile) leader(a *Access, item int) int {
 	return first
 }
 
+// start is the first byte that a work-item touches, before any offset.
 func (t *Tile) start(a *Access, item int) point {
 	return point{uint32(a.Rows[item]), uint32(int(a.Cols[item]) * t.ElementBytes)}
 }

@@ -9,21 +9,21 @@ type workload struct {
 	accesses []Access
 
 	phases   []phase
-	phasesOf [][]int32 // by access
-	runs     []rule
-	ties     []rule
+	phasesOf [][]int32 // for each access, its indexes in phases
+	runs     []rule    // from the first byte to the last of what one lane reads or writes at one address
+	ties     []rule    // between addresses that an instruction derives from one another: by an offset, or from the lane's number
 
-	banks int // the most that any access sees
-	grain int // bytes that a swizzle moves as one, which keeps every run whole
+	banks int // the most banks that any of the opcodes uses
+	grain int // how many bytes a swizzle must move as one to keep every run whole
 
-	owners *owners // scratch, where lanes can share dwords
+	counter ldsmodel.PhaseCounter
 }
 
-// rule keeps two bytes a distance apart. A run also keeps those between them, and aligns the first.
+// rule requires a layout to keep two bytes as far apart as they are in the row-major tile, and the first of them aligned.
 type rule struct {
 	from, to            point
 	distance, alignment uint32
-	access, workItem    int32 // the first that needs it
+	access, workItem    int32 // the first that needs the rule, for messages
 }
 
 func (r *rule) aligned(from uint32) bool { return from&(r.alignment-1) == 0 }
@@ -45,6 +45,7 @@ func newWorkload(t *Tile, accesses []Access) *workload {
 	return w
 }
 
+// addRules adds the rules that an access needs, unless they are known.
 func (w *workload) addRules(index int, known map[uint64]bool) {
 	a := &w.accesses[index]
 	op := a.Opcode
@@ -54,7 +55,10 @@ func (w *workload) addRules(index int, known map[uint64]bool) {
 			key := uint64(w.offset(from))<<32 | uint64(distance)<<8 | uint64(alignment)
 			if distance > 0 && !known[key] {
 				known[key] = true
-				*rules = append(*rules, rule{from, to, uint32(distance), uint32(alignment), int32(index), int32(item)})
+				*rules = append(*rules, rule{
+					from: from, to: to, distance: uint32(distance), alignment: uint32(alignment),
+					access: int32(index), workItem: int32(item),
+				})
 			}
 		}
 		start := w.start(a, item)
@@ -64,18 +68,18 @@ func (w *workload) addRules(index int, known map[uint64]bool) {
 			add(&w.ties, start, piece, 1)
 		}
 		if op.AddTID {
-			add(&w.ties, w.start(a, w.leader(a, item)), start, 1)
+			add(&w.ties, w.start(a, w.firstActiveInWave(a, item)), start, 1)
 		}
 	}
 }
 
-// window is the bytes after which every access's banks repeat.
-func (w *workload) window() int { return w.banks * dwordBytes }
+// bankPeriod is the distance in bytes at which the banks repeat, for every access.
+func (w *workload) bankPeriod() int { return w.banks * dwordBytes }
 
-// workItems is how many there are in all the accesses.
+// workItems is the number of work-items, summed over the accesses.
 func (w *workload) workItems() int { return len(w.accesses) * len(w.accesses[0].Rows) }
 
-// instruction is an access as the LDS sees it under a layout. It reuses addresses.
+// instruction is an access as the LDS sees it under a layout. The result uses the memory of addresses.
 func (w *workload) instruction(a *Access, l *layout, addresses []int64) ldsmodel.Access {
 	for item := range addresses {
 		addresses[item] = ldsmodel.Inactive

@@ -12,7 +12,7 @@ type Entry struct {
 	LDS     []int  `json:"lds,omitempty"`
 }
 
-// Stream is a stream.
+// Stream is entries that keep their order.
 type Stream struct {
 	Instructions []Entry `json:"instructions"`
 }
@@ -38,12 +38,12 @@ type Tile struct {
 // Set is the streams on which procedures are compared: each tile in each arrangement.
 func Set() (kernels []Kernel) {
 	for _, t := range []Tile{
-		{"gfx90a", 1, false, 4, 8, 16, false},
-		{"gfx90a", 4, true, 4, 4, 8, true},
-		{"gfx942", 4, false, 4, 8, 32, false},
-		{"gfx942", 1, true, 6, 8, 16, true},
-		{"gfx950", 4, false, 8, 8, 32, true},
-		{"gfx950", 1, true, 4, 8, 16, false},
+		{Arch: "gfx90a", Waves: 1, Loads: 4, Reads: 8, MFMAs: 16},
+		{Arch: "gfx90a", Waves: 4, Large: true, Loads: 4, Reads: 4, MFMAs: 8, Conflicts: true},
+		{Arch: "gfx942", Waves: 4, Loads: 4, Reads: 8, MFMAs: 32},
+		{Arch: "gfx942", Waves: 1, Large: true, Loads: 6, Reads: 8, MFMAs: 16, Conflicts: true},
+		{Arch: "gfx950", Waves: 4, Loads: 8, Reads: 8, MFMAs: 32, Conflicts: true},
+		{Arch: "gfx950", Waves: 1, Large: true, Loads: 4, Reads: 8, MFMAs: 16},
 	} {
 		kernels = append(kernels, t.Prefetching(), t.Fused(2), t.Pipelined(3))
 	}
@@ -73,11 +73,11 @@ func (t Tile) Fused(steps int) Kernel {
 func (t Tile) Pipelined(steps int) Kernel {
 	memory, lds, matrix := t.loads(0, t.Loads), []Entry(nil), []Entry(nil)
 	for step := range steps {
-		buffer, meet := step%2, Entry{Sync: fmt.Sprint("step", step)}
-		barrier := Entry{Sync: meet.Sync, Text: "s_barrier"}
+		buffer, sync := step%2, Entry{Sync: fmt.Sprint("step", step)}
+		barrier := Entry{Sync: sync.Sync, Text: "s_barrier"}
 		memory = append(append(append(memory, t.writes(0, t.Loads, 1-buffer)...), t.loads(0, t.Loads)...), barrier)
-		lds = append(append(lds, t.reads(0, t.Reads, 1-buffer, buffer)...), meet)
-		matrix = append(append(matrix, t.mfmas(0, t.MFMAs, 0, t.Reads, buffer)...), meet)
+		lds = append(append(lds, t.reads(0, t.Reads, 1-buffer, buffer)...), sync)
+		matrix = append(append(matrix, t.mfmas(0, t.MFMAs, 0, t.Reads, buffer)...), sync)
 	}
 	return t.kernel("pipelined", memory, lds, matrix)
 }

@@ -73,7 +73,7 @@ func Published(tb testing.TB) (all []Publication) {
 	return all
 }
 
-// Instruction is an access as the LDS sees it where each element's address is listed, row after row.
+// Instruction is an access as the LDS sees it under a layout, which is given as each element's address, row after row.
 func (c Case) Instruction(a layout.Access, addresses []int64) ldsmodel.Access {
 	lanes := slices.Repeat([]int64{ldsmodel.Inactive}, len(a.Rows))
 	for item, row := range a.Rows {
