@@ -82,14 +82,19 @@ func (g Graph) WriteYAML(w io.Writer) error {
 	if g.graph == nil {
 		return errors.New("there is no graph to write")
 	}
-	return g.graph.WriteYAML(w)
+	return g.graph.Document().WriteYAML(w)
 }
 
 // MarshalJSON writes the structure of rocRoller's YAML as JSON.
-func (g Graph) MarshalJSON() ([]byte, error) { return json.Marshal(g.graph) }
+func (g Graph) MarshalJSON() ([]byte, error) { return json.Marshal(&g) }
 
 // MarshalJSONTo is MarshalJSON for a streaming encoder.
-func (g Graph) MarshalJSONTo(enc *jsontext.Encoder) error { return json.MarshalEncode(enc, g.graph) }
+func (g Graph) MarshalJSONTo(enc *jsontext.Encoder) error {
+	if g.graph == nil {
+		return enc.WriteToken(jsontext.Null)
+	}
+	return g.graph.Document().WriteJSON(enc)
+}
 
 // UnmarshalJSON reads and checks a graph.
 func (g *Graph) UnmarshalJSON(text []byte) error {

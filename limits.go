@@ -5,6 +5,7 @@ import (
 	"ldsperf/internal/formula"
 	"ldsperf/internal/ir"
 	"ldsperf/internal/kernelgraph"
+	"ldsperf/internal/kernelgraph/document"
 	"ldsperf/internal/lanes"
 	"ldsperf/internal/scheduler"
 	"ldsperf/internal/scheduler/streams"
@@ -33,7 +34,7 @@ func Limits() map[string]int {
 		"effort":             scheduler.MaxEffort,
 		"graph_elements":     kernelgraph.MaxElements,
 		"control_nodes":      kernelgraph.MaxControlNodes,
-		"graph_values":       kernelgraph.MaxValues,
+		"graph_values":       document.MaxValues,
 		"graph_unrolls":      kernelgraph.MaxUnrolls,
 		"formula_bytes":      formula.MaxBytes,
 		"formula_operations": formula.MaxOperations,

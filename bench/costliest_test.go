@@ -5,7 +5,7 @@ import (
 	"math/rand/v2"
 	"strings"
 
-	"ldsperf/internal/kernelgraph"
+	"ldsperf/internal/kernelgraph/document"
 	"ldsperf/internal/kernelgraph/graphtest"
 )
 
@@ -32,7 +32,7 @@ func costliestRequests() []costly {
 	const (
 		wide   = `"arch": "gfx950", "workgroup_size": 1024, `
 		spread = `{"opcode": "ds_read_b128", "address": "tid"}`
-		values = kernelgraph.MaxValues - 1000
+		values = document.MaxValues - 1000
 	)
 	random, graph := rand.New(rand.NewPCG(9, 9)), graphtest.New()
 	zeros := `{"opcode": "ds_read_b32", "addresses": ` + list(1024, same("0")) + `}`

@@ -48,12 +48,13 @@ func (p *pass) accesses(op *element) ([]access, error) {
 
 // scale returns the coordinate that scales one side of a Multiply, or nil.
 func (p *pass) scale(op *element, field, argument string) (coordinate *element, err error) {
-	mode := op.source.textOf(field)
+	mode := op.source.TextOf(field)
 	switch mode {
 	case "Separate":
 		return p.links.after(index, p.mapper.get(op, tileArgumentRole(argument))), nil
 	case "SingleScale":
-		if coordinate = p.mapper.get(op, argumentRole(argument)); coordinate == nil {
+		coordinate = p.mapper.get(op, argumentRole(argument))
+		if coordinate == nil {
 			err = p.control.errorf(op, "missing_connection", "%v has %s %s, but no NaryArgument connection %s", op, field, mode, argument)
 		}
 	}
@@ -61,7 +62,7 @@ func (p *pass) scale(op *element, field, argument string) (coordinate *element, 
 }
 
 func (p *pass) assignAccesses(op *element) (accesses []access, err error) {
-	tags, err := dataFlowTags(op.source.get("expression"))
+	tags, err := dataFlowTags(op.source.Get("expression"))
 	if err != nil {
 		return nil, p.control.place(err, op, "expression")
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"ldsperf/internal/diag"
+	"ldsperf/internal/work"
 )
 
 // Some of rocRoller's rules take quadratic or exponential time on contrived graphs.
@@ -18,23 +19,7 @@ var errTooTangled = diag.At(diag.TooLargef(
 	"the control graph is too tangled: the pass may take %d steps an element and %d in all, and add %d elements; look for nodes that are in many bodies at once",
 	maxStepsPerElement, maxSteps, maxAdded), "control")
 
-// budget counts the steps of the pass, each about an edge looked at, and watches the context.
-type budget struct {
-	ctx                     context.Context
-	limit, spent, nextCheck int
-}
-
-func newBudget(ctx context.Context, elements int) budget {
-	return budget{ctx: ctx, limit: min(maxStepsPerElement*elements, maxSteps)}
-}
-
-func (b *budget) spend(steps int) error {
-	if b.spent += steps; b.spent < b.nextCheck {
-		return nil
-	}
-	const checkEvery = 1 << 14
-	if b.nextCheck = b.spent + checkEvery; b.spent > b.limit {
-		return errTooTangled
-	}
-	return b.ctx.Err()
+// newBudget bounds the steps of the pass over a control graph. A step is about one edge looked at.
+func newBudget(ctx context.Context, elements int) *work.Budget {
+	return work.NewBudget(ctx, work.Limit{Steps: min(maxStepsPerElement*elements, maxSteps), UnitsPerStep: 1, Exceeded: errTooTangled})
 }

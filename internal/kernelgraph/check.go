@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"ldsperf/internal/diag"
+	"ldsperf/internal/kernelgraph/document"
 )
 
 // checkControl establishes what the pass relies on: every edge joins two nodes,
@@ -12,13 +13,13 @@ func checkControl(h *hypergraph) (root *element, err error) {
 	var roots []*element
 	for _, e := range h.elements {
 		switch {
-		case e.isEdge && e.kind == other:
+		case e.isEdge && e.kind == unknownKind:
 			return nil, h.place(diag.Invalidf("unknown_type",
 				"%v is not a control edge; use Edge.Sequence, Edge.Body, Edge.Else, Edge.Initialize or Edge.ForLoopIncrement", e), e, "type")
 		case e.isEdge && (len(e.in) != 1 || len(e.out) != 1):
 			return nil, h.errorf(e, "bad_incidence", "the control edge %v needs one input and one output, but incidence gives it %d and %d", e, len(e.in), len(e.out))
 		case e.kind == forLoop:
-			if _, err := e.source.require("loopName", text); err != nil {
+			if _, err := e.source.Require("loopName", document.String); err != nil {
 				return nil, h.place(err, e)
 			}
 		}
@@ -31,7 +32,7 @@ func checkControl(h *hypergraph) (root *element, err error) {
 	}
 	switch {
 	case len(roots) == 0:
-		return nil, diag.At(h.source.errorf("no_root", "the control graph is empty; it needs a Node.Kernel"), h.name, "elements")
+		return nil, diag.At(h.source.Errorf("no_root", "the control graph is empty; it needs a Node.Kernel"), h.name, "elements")
 	case len(roots) > 1:
 		stray := roots[0]
 		if stray.kind == kernel {
@@ -53,14 +54,16 @@ func findCycle(h *hypergraph) []*element {
 		if left[node.index] {
 			return false
 		}
-		if path = append(path, node); entered[node.index] {
+		path = append(path, node)
+		if entered[node.index] {
 			return true
 		}
 		entered[node.index] = true
 		if slices.ContainsFunc(node.out, func(edge *element) bool { return visit(edge.head()) }) {
 			return true
 		}
-		path, left[node.index] = path[:len(path)-1], true
+		path = path[:len(path)-1]
+		left[node.index] = true
 		return false
 	}
 	if !slices.ContainsFunc(h.nodes, visit) {

@@ -6,16 +6,17 @@ import (
 	"slices"
 
 	"ldsperf/internal/diag"
+	"ldsperf/internal/kernelgraph/document"
 )
 
 // colouring says which copy of each unrolled loop an operation belongs to.
 type colouring struct {
-	unrolls []*element // the coordinates that origins set, by ascending tag
-	values  []int32    // that the origins set, by ascending tag of the origin and from 1
+	unrolls []*element // the Unroll coordinates that are assigned a value, by ascending tag
+	values  []int32    // the value of each assignment; they are numbered from 1, by ascending tag
 	entries []int32    // the colours of all control nodes, end to end
 }
 
-// colour holds, for each unroll, the origin that gave it its value, or 0 for none.
+// colour has, for each unroll, the number of the assignment that gave it its value, or 0 if none did.
 type colour []int32
 
 func (c *colouring) at(node *element) colour {
@@ -25,19 +26,19 @@ func (c *colouring) at(node *element) colour {
 // of lists an operation's unroll coordinates with their values.
 func (c *colouring) of(node *element) iter.Seq2[*element, int32] {
 	return func(yield func(*element, int32) bool) {
-		for i, origin := range c.at(node) {
-			if origin != 0 && !yield(c.unrolls[i], c.values[origin]) {
+		for i, assignment := range c.at(node) {
+			if assignment != 0 && !yield(c.unrolls[i], c.values[assignment]) {
 				return
 			}
 		}
 	}
 }
 
-// key is equal for equal colours, with the value of each squashed unroll taken as 0.
-func (c *colouring) key(node *element, squashed map[*element]bool) string {
+// key is equal for equal colours, with the value of each unroll in asCopyZero taken as 0.
+func (c *colouring) key(node *element, asCopyZero map[*element]bool) string {
 	key := make([]byte, 0, 64)
 	for coordinate, value := range c.of(node) {
-		if squashed[coordinate] {
+		if asCopyZero[coordinate] {
 			value = 0
 		}
 		key = binary.AppendVarint(binary.AppendVarint(key, int64(coordinate.tag)), int64(value))
@@ -45,50 +46,51 @@ func (c *colouring) key(node *element, squashed map[*element]bool) string {
 	return string(key)
 }
 
-// origin is a SetCoordinate that gives an unroll a constant value.
-type origin struct {
+// assignment is a SetCoordinate that gives an unroll a constant value.
+type assignment struct {
 	node, unroll *element
 	value        int32
 }
 
-// colour spreads each origin's value over its body, and from there along the flow of data.
+// colour spreads each assignment's value over its body, and from there along the flow of data.
 func (p *pass) colour() (*colouring, error) {
 	order := p.programOrder()
-	origins, err := p.findOrigins(order)
+	assignments, err := p.findAssignments(order)
 	if err != nil {
 		return nil, err
 	}
 	c := &colouring{values: []int32{0}}
-	for _, o := range origins {
-		if !slices.Contains(c.unrolls, o.unroll) {
-			if c.unrolls = append(c.unrolls, o.unroll); len(c.unrolls) > MaxUnrolls {
-				return nil, p.control.place(diag.TooLargef("a graph may set %d Unroll coordinates; %v sets one more", MaxUnrolls, o.node), o.node)
+	for _, a := range assignments {
+		if !slices.Contains(c.unrolls, a.unroll) {
+			c.unrolls = append(c.unrolls, a.unroll)
+			if len(c.unrolls) > MaxUnrolls {
+				return nil, p.control.place(diag.TooLargef("a graph may set %d Unroll coordinates; %v sets one more", MaxUnrolls, a.node), a.node)
 			}
 		}
 	}
-	if len(origins) == 0 {
+	if len(assignments) == 0 {
 		return c, nil
 	}
 	slices.SortFunc(c.unrolls, byTag)
 	c.entries = make([]int32, len(p.control.nodes)*len(c.unrolls))
-	for _, o := range origins {
-		c.at(o.node)[slices.Index(c.unrolls, o.unroll)] = int32(len(c.values))
-		c.values = append(c.values, o.value)
+	for _, a := range assignments {
+		c.at(a.node)[slices.Index(c.unrolls, a.unroll)] = int32(len(c.values))
+		c.values = append(c.values, a.value)
 	}
-	// Where two origins set one unroll, the higher tag wins, even if it is the outer one.
+	// Where two assignments set one unroll, the higher tag wins, even if it is the outer one.
 	for _, node := range order {
 		for child := range node.children(body) {
 			inherited := c.at(child)
-			for i, origin := range c.at(node) {
-				inherited[i] = max(inherited[i], origin)
+			for i, assignment := range c.at(node) {
+				inherited[i] = max(inherited[i], assignment)
 			}
 		}
 	}
 	return c, p.followDataFlow(c)
 }
 
-// findOrigins returns the origins within the kernel's body, by ascending tag.
-func (p *pass) findOrigins(order []*element) (origins []origin, err error) {
+// findAssignments returns the assignments within the kernel's body, by ascending tag.
+func (p *pass) findAssignments(order []*element) (assignments []assignment, err error) {
 	inBody := make([]bool, len(p.control.nodes))
 	for _, node := range order {
 		for _, edge := range node.out {
@@ -101,41 +103,42 @@ func (p *pass) findOrigins(order []*element) (origins []origin, err error) {
 		if node.kind != setCoordinate || !inBody[node.index] {
 			continue
 		}
-		o := origin{node: node, unroll: p.mapper.get(node, unrollRole)}
-		if o.unroll == nil {
+		a := assignment{node: node, unroll: p.mapper.get(node, unrollRole)}
+		if a.unroll == nil {
 			continue
 		}
-		expression, err := node.source.require("value", object)
+		expression, err := node.source.Require("value", document.Object)
 		if err != nil {
 			return nil, p.control.place(err, node)
 		}
 		if isConstant(expression) {
-			if o.value, err = evaluate(expression); err != nil {
+			if a.value, err = evaluate(expression); err != nil {
 				return nil, p.control.place(err, node, "value")
 			}
-			origins = append(origins, o)
+			assignments = append(assignments, a)
 		}
 	}
-	return origins, nil
+	return assignments, nil
 }
 
-// followDataFlow replays the kernel. An operation that reads a coordinate takes
-// the entries that it lacks; one that writes a coordinate gives it all of its own.
+// followDataFlow spreads colours with the data, in the order in which the kernel runs. An operation that reads a
+// coordinate takes from it the unroll values that it lacks. One that writes a coordinate gives it all of its own.
 func (p *pass) followDataFlow(c *colouring) error {
 	var unknown []*element
-	known, seen := make([][]access, len(p.control.nodes)), make([]bool, len(p.control.nodes))
+	accessesOf, seen := make([][]access, len(p.control.nodes)), make([]bool, len(p.control.nodes))
 	written := map[*element]colour{}
 	err := p.trace(func(op *element) (err error) {
 		if !seen[op.index] {
-			if seen[op.index] = true; op.kind == other {
+			seen[op.index] = true
+			if op.kind == unknownKind {
 				unknown = append(unknown, op)
 			}
-			if known[op.index], err = p.accesses(op); err != nil {
+			if accessesOf[op.index], err = p.accesses(op); err != nil {
 				return err
 			}
 		}
 		own := c.at(op)
-		for _, a := range known[op.index] {
+		for _, a := range accessesOf[op.index] {
 			switch {
 			case a.coordinate == nil:
 			case !a.writes:
@@ -146,24 +149,24 @@ func (p *pass) followDataFlow(c *colouring) error {
 				own.copyOnto(written[a.coordinate])
 			}
 		}
-		return p.spend(len(known[op.index]) * (4 + len(own)/4))
+		return p.budget.Spend(len(accessesOf[op.index]) * (4 + len(own)/4))
 	})
 	p.warnAbout(unknown, "unknown_operation", "these operations are of unknown types and were taken to move no data, so loads that differ only through them count as duplicates")
 	return err
 }
 
 func (c colour) fillFrom(source colour) {
-	for i, origin := range source {
+	for i, assignment := range source {
 		if c[i] == 0 {
-			c[i] = origin
+			c[i] = assignment
 		}
 	}
 }
 
 func (c colour) copyOnto(target colour) {
-	for i, origin := range c {
-		if origin != 0 {
-			target[i] = origin
+	for i, assignment := range c {
+		if assignment != 0 {
+			target[i] = assignment
 		}
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"ldsperf/internal/kernelgraph/graphtest"
 )
 
-func TestTheHigherOriginWinsEvenIfItIsOuter(t *testing.T) {
+func TestTheHigherAssignmentWinsEvenIfItIsOuter(t *testing.T) {
 	s := newScene("KLoop")
 	inside, following := s.read(s.tile()), s.load(s.tile())
 	s.Chain(s.kLoop, s.Set(s.k, 2, s.Set(s.k, 1, inside)))

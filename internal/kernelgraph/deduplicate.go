@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"ldsperf/internal/diag"
+	"ldsperf/internal/work"
 )
 
 // Result is a graph without its duplicates, and what went.
@@ -25,7 +26,7 @@ type Removal struct {
 	Pass        Level
 }
 
-// Level is whose tile an operation moves. Each level has a pass of its own.
+// Level says whether an operation moves a workgroup's tile or a wave's. Duplicates are found for each level separately.
 type Level string
 
 // The levels, in the order of their passes.
@@ -37,7 +38,7 @@ const (
 // pass is the state of one run of Deduplicate.
 type pass struct {
 	*Graph
-	budget
+	budget *work.Budget
 	links  *links
 	result *Result
 }
@@ -45,6 +46,10 @@ type pass struct {
 // Deduplicate removes a graph's duplicate loads and stores, their tiles, and the NOPs and
 // Sequence edges that order nothing. It changes g, which is of no further use after an error.
 func Deduplicate(ctx context.Context, g *Graph) (*Result, error) {
+	// This pays for the sweeps that visit each element once, which the budget does not count.
+	if err := work.Spend(ctx, g.Elements()); err != nil {
+		return nil, err
+	}
 	p := newPass(ctx, g)
 	if err := p.run(); err != nil {
 		return nil, err
@@ -59,7 +64,7 @@ func newPass(ctx context.Context, g *Graph) *pass {
 }
 
 func (p *pass) run() (err error) {
-	// Colours and containing loops depend on redundant edges, so they are found first.
+	// Deleting redundant edges could change colours and containing loops, so those are found first.
 	if p.result.colours, err = p.colour(); err != nil {
 		return err
 	}
@@ -84,7 +89,7 @@ func (p *pass) run() (err error) {
 	if err := p.removeDuplicates(wave, Wave); err != nil {
 		return err
 	}
-	if err := p.auditRemovals(slices.Concat(workgroup, wave)); err != nil {
+	if err := p.checkRemovals(slices.Concat(workgroup, wave)); err != nil {
 		return err
 	}
 	if err := p.removeRedundantNOPs(); err != nil {

@@ -48,9 +48,9 @@ func (r *Result) label(node *element) string {
 	var detail string
 	switch node.kind {
 	case forLoop:
-		detail = dotText(node.source.textOf("loopName"))
+		detail = dotText(node.source.TextOf("loopName"))
 	case setCoordinate:
-		detail = dotText(node.source.textOf("valueStr"))
+		detail = dotText(node.source.TextOf("valueStr"))
 	case loadTiled, loadLDSTile, storeLDSTile:
 		var parts []string
 		for coordinate, value := range r.colours.of(node) {

@@ -8,9 +8,10 @@ import (
 // candidate is a load or store within a K loop.
 type candidate struct{ op, loop, target *element }
 
-// duplicate is an operation that gives way to another.
+// duplicate is an operation that repeats another, which is kept.
 type duplicate struct{ op, kept *element }
 
+// findCandidates lists the operations that could be duplicates, by level.
 func (p *pass) findCandidates() (map[Level][]candidate, error) {
 	loops, err := p.containingLoops()
 	if err != nil {
@@ -34,13 +35,14 @@ func (p *pass) findCandidates() (map[Level][]candidate, error) {
 		case loadTiled:
 			// rocRoller looks for the LDS buffer upstream of the tile, though a tile that is
 			// bound for LDS has it downstream. So in practice these loads wait for the wave pass.
-			if target = typeRole("User"); p.links.fedByLDS[p.links.after(duplicateOf, p.mapper.get(op, tileRole))] {
+			target = typeRole("User")
+			if p.links.fedByLDS[p.links.after(duplicateOf, p.mapper.get(op, tileRole))] {
 				level = Workgroup
 			}
 		default:
 			continue
 		}
-		c := candidate{op, loop, p.mapper.get(op, target)}
+		c := candidate{op: op, loop: loop, target: p.mapper.get(op, target)}
 		if c.target == nil {
 			return nil, p.control.errorf(op, "missing_connection", "%v has no %s connection, so what it moves is not known", op, target.id)
 		}
@@ -50,24 +52,28 @@ func (p *pass) findCandidates() (map[Level][]candidate, error) {
 }
 
 // findDuplicates pairs each candidate with the earliest that does the same, in order of the kept
-// tag and then the duplicate's. A candidate is compared as if it were copy 0 of each squashed
-// unroll, but only with candidates that really are: where there is none, it stays.
-func findDuplicates(candidates []candidate, position []int32, colours *colouring, squashed map[*element]bool) (duplicates []duplicate) {
+// tag and then the duplicate's. A candidate is compared as if it were copy 0 of each unroll in
+// asCopyZero, but only with candidates that really are copy 0: if there is none, it stays.
+func findDuplicates(candidates []candidate, position []int32, colours *colouring, asCopyZero map[*element]bool) (duplicates []duplicate) {
+	// Operations are duplicates when these are all equal.
 	type identity struct {
 		kind         kind
 		loop, target *element
 		colour       string
 	}
+	identify := func(c candidate, asCopyZero map[*element]bool) identity {
+		return identity{kind: c.op.kind, loop: c.loop, target: c.target, colour: colours.key(c.op, asCopyZero)}
+	}
 	earliest := make(map[identity]*element, len(candidates))
 	for _, c := range candidates {
-		id := identity{c.op.kind, c.loop, c.target, colours.key(c.op, nil)}
+		id := identify(c, nil)
 		if first := earliest[id]; first == nil || position[c.op.index] < position[first.index] {
 			earliest[id] = c.op
 		}
 	}
 	for _, c := range candidates {
-		if kept := earliest[identity{c.op.kind, c.loop, c.target, colours.key(c.op, squashed)}]; kept != nil && kept != c.op {
-			duplicates = append(duplicates, duplicate{c.op, kept})
+		if kept := earliest[identify(c, asCopyZero)]; kept != nil && kept != c.op {
+			duplicates = append(duplicates, duplicate{op: c.op, kept: kept})
 		}
 	}
 	slices.SortFunc(duplicates, func(a, b duplicate) int { return cmp.Or(byTag(a.kept, b.kept), byTag(a.op, b.op)) })

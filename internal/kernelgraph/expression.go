@@ -8,22 +8,24 @@ import (
 	"strings"
 
 	"ldsperf/internal/diag"
+	"ldsperf/internal/kernelgraph/document"
 )
 
 // dataFlowTags lists the coordinates that the expressions in a value name, ascending. The value may be nil.
-func dataFlowTags(v *value) (tags []int, err error) {
-	var visit func(*value)
-	visit = func(v *value) {
-		switch v.textOf("type") {
+func dataFlowTags(v *document.Value) (tags []int, err error) {
+	var visit func(*document.Value)
+	visit = func(v *document.Value) {
+		switch v.TextOf("type") {
 		case "Kernel Argument": // computed by the host, before the kernel starts
 		case "DataFlowTag":
-			tag, bad := v.integer("tag", math.MinInt32)
-			if tags = append(tags, tag); bad != nil && err == nil {
-				err = v.errorf("bad_expression", "a DataFlowTag needs a whole number as its tag")
+			tag, bad := v.Integer("tag", math.MinInt32)
+			tags = append(tags, tag)
+			if bad != nil && err == nil {
+				err = v.Errorf("bad_expression", "a DataFlowTag needs a whole number as its tag")
 			}
 		default:
-			for i := range v.items {
-				visit(&v.items[i])
+			for i := range v.Items {
+				visit(&v.Items[i])
 			}
 		}
 	}
@@ -34,34 +36,33 @@ func dataFlowTags(v *value) (tags []int, err error) {
 	return slices.Compact(tags), err
 }
 
-func operands(expression *value) (found []*value) {
+func operands(expression *document.Value) (found []*document.Value) {
 	for _, key := range [...]string{"arg", "lhs", "rhs", "r1hs", "r2hs", "matA", "matB", "matC", "scaleA", "scaleB"} {
-		if operand := expression.get(key); operand.get("type") != nil {
+		if operand := expression.Get(key); operand.Get("type") != nil {
 			found = append(found, operand)
 		}
 	}
 	return found
 }
 
-func isLiteral(expression *value) bool {
-	return strings.HasPrefix(expression.textOf("type"), "LiteralValue.")
+func isLiteral(expression *document.Value) bool {
+	return strings.HasPrefix(expression.TextOf("type"), "LiteralValue.")
 }
 
 // isConstant reports whether all of an expression's leaves are literals.
-func isConstant(expression *value) bool {
+func isConstant(expression *document.Value) bool {
 	inner := operands(expression)
-	return isLiteral(expression) || len(inner) > 0 && !slices.ContainsFunc(inner, func(v *value) bool { return !isConstant(v) })
+	return isLiteral(expression) || len(inner) > 0 && !slices.ContainsFunc(inner, func(v *document.Value) bool { return !isConstant(v) })
 }
 
-// operator is an integer operation. One that is natural takes no negative
-// operand, since its result would depend on the operand's width and signedness.
+// operator is an integer operation.
 type operator struct {
-	arity   int
-	natural bool
-	apply   func(a, b, c int64) int64
+	arity       int
+	nonNegative bool // it refuses negative operands, with which the result would depend on their width and signedness
+	apply       func(a, b, c int64) int64
 }
 
-// undefined is beyond the range of any result.
+// undefined is the result of dividing by zero. It does not fit 32 bits, so it is refused as an overflow is.
 const undefined = math.MaxInt64
 
 func divide(a, b int64) (quotient, remainder int64) {
@@ -96,20 +97,20 @@ var operators = map[string]operator{
 var integerType = regexp.MustCompile(`\AU?Int(8|16|32|64)\z`)
 
 // evaluate computes a constant expression. It refuses whatever leaves 32 bits, rather than guess how it wraps.
-func evaluate(expression *value) (int32, error) {
+func evaluate(expression *document.Value) (int32, error) {
 	refuse := func(format string, args ...any) (int32, error) {
-		return 0, expression.errorf("bad_expression", "an unroll value must be a 32-bit integer, but "+format, args...)
+		return 0, expression.Errorf("bad_expression", "an unroll value must be a 32-bit integer, but "+format, args...)
 	}
-	name := expression.textOf("type")
+	name := expression.TextOf("type")
 	if isLiteral(expression) {
-		n, err := strconv.ParseInt(expression.textOf("value"), 10, 32)
+		n, err := strconv.ParseInt(expression.TextOf("value"), 10, 32)
 		if err != nil || !integerType.MatchString(strings.TrimPrefix(name, "LiteralValue.")) {
-			return refuse("this one has the %s %s", diag.Quote(name), diag.Quote(expression.textOf("value")))
+			return refuse("this one has the %s %s", diag.Quote(name), diag.Quote(expression.TextOf("value")))
 		}
 		return int32(n), nil
 	}
 	op, inner := operators[name], operands(expression)
-	if to := expression.textOf("dataType"); op.arity != len(inner) || name == "Convert" && to != "" && !integerType.MatchString(to) {
+	if to := expression.TextOf("dataType"); op.arity != len(inner) || name == "Convert" && to != "" && !integerType.MatchString(to) {
 		return refuse("this %s cannot be evaluated as one; write it as a literal", diag.Quote(name))
 	}
 	var args [3]int64
@@ -118,7 +119,8 @@ func evaluate(expression *value) (int32, error) {
 		if err != nil {
 			return 0, err
 		}
-		if args[i] = int64(n); n < 0 && op.natural {
+		args[i] = int64(n)
+		if n < 0 && op.nonNegative {
 			return refuse("this %s of a negative number depends on its type; write it as a literal", name)
 		}
 	}

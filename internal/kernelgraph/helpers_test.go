@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
@@ -55,11 +55,17 @@ func same[T any](t *testing.T, got, want T) {
 	}
 }
 
-func jsonOf(g *Graph) []byte { return must(json.Marshal(g)) }
+func jsonOf(g *Graph) []byte {
+	var out bytes.Buffer
+	if err := g.Document().WriteJSON(jsontext.NewEncoder(&out)); err != nil {
+		panic(err)
+	}
+	return bytes.TrimSpace(out.Bytes())
+}
 
 func yamlOf(g *Graph) []byte {
 	var out bytes.Buffer
-	if err := g.WriteYAML(&out); err != nil {
+	if err := g.Document().WriteYAML(&out); err != nil {
 		panic(err)
 	}
 	return out.Bytes()

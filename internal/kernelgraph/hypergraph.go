@@ -7,16 +7,17 @@ import (
 	"strings"
 
 	"ldsperf/internal/diag"
+	"ldsperf/internal/kernelgraph/document"
 )
 
 // element is a node or an edge. A node's neighbours are edges, and an edge's are nodes.
 type element struct {
 	tag      int
 	typeName string
-	in, out  []*element // in neighbour order; they may hold deleted elements
-	source   *value     // nil for what the pass adds
-	position int32      // in the document's list
-	index    int32      // of a node, in its graph's nodes
+	in, out  []*element      // in neighbour order; they may hold deleted elements
+	source   *document.Value // nil for what the pass adds
+	position int32           // in the document's list
+	index    int32           // of a node, in its graph's nodes
 	kind     kind
 	isEdge   bool
 	deleted  bool
@@ -30,7 +31,7 @@ type hypergraph struct {
 	nodes     []*element // likewise
 	byTag     map[int]*element
 	nextTag   int
-	source    *value
+	source    *document.Value
 	incidence incidence
 }
 
@@ -79,7 +80,7 @@ func (e *element) name() string {
 }
 
 func (e *element) String() string {
-	if e.kind == other {
+	if e.kind == unknownKind {
 		return fmt.Sprintf("%s %d", diag.Quote(e.typeName), e.tag)
 	}
 	return fmt.Sprintf("%s %d", e.name(), e.tag)
@@ -111,7 +112,7 @@ func (h *hypergraph) place(err error, e *element, path ...any) error {
 	if err == nil || e.source == nil {
 		return err
 	}
-	return diag.OnLine(diag.At(diag.At(err, path...), h.name, "elements", e.position), int(e.source.line))
+	return diag.OnLine(diag.At(diag.At(err, path...), h.name, "elements", e.position), int(e.source.Line))
 }
 
 func (h *hypergraph) errorf(e *element, code, format string, args ...any) error {

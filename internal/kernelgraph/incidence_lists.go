@@ -6,11 +6,12 @@ import (
 	"strconv"
 
 	"ldsperf/internal/diag"
+	"ldsperf/internal/kernelgraph/document"
 )
 
 // incidenceLists is the later form: two maps from a tag to its neighbours in order, one for each direction.
 type incidenceLists struct {
-	source       *value
+	source       *document.Value
 	bySrc, byDst direction
 }
 
@@ -21,7 +22,7 @@ type direction struct {
 	listed     map[*element]bool // an entry that was there stays, even when it is empty
 }
 
-func readIncidenceLists(h *hypergraph, source *value) (*incidenceLists, error) {
+func readIncidenceLists(h *hypergraph, source *document.Value) (*incidenceLists, error) {
 	l := &incidenceLists{
 		source: source,
 		bySrc:  direction{"incidenceBySrc", func(e *element) *[]*element { return &e.out }, map[*element]bool{}},
@@ -33,42 +34,42 @@ func readIncidenceLists(h *hypergraph, source *value) (*incidenceLists, error) {
 	return l, l.checkAgreement(h)
 }
 
-func (d direction) read(h *hypergraph, source *value) error {
-	if entries := source.get(d.key); entries != nil && entries.shape == null {
+func (d direction) read(h *hypergraph, source *document.Value) error {
+	if entries := source.Get(d.key); entries != nil && entries.Shape == document.Null {
 		return nil
 	}
-	entries, err := source.require(d.key, object)
+	entries, err := source.Require(d.key, document.Object)
 	if err != nil {
 		return err
 	}
-	for i := range entries.items {
-		if err := d.readEntry(h, &entries.items[i]); err != nil {
-			return diag.At(err, d.key, entries.items[i].key)
+	for i := range entries.Items {
+		if err := d.readEntry(h, &entries.Items[i]); err != nil {
+			return diag.At(err, d.key, entries.Items[i].Key)
 		}
 	}
 	return nil
 }
 
-func (d direction) readEntry(h *hypergraph, entry *value) error {
-	find := func(at *value, digits string) (*element, error) {
-		tag, err := at.parseInteger(digits, 1)
+func (d direction) readEntry(h *hypergraph, entry *document.Value) error {
+	find := func(at *document.Value, digits string) (*element, error) {
+		tag, err := at.ParseInteger(digits, 1)
 		if err != nil {
 			return nil, err
 		}
 		return h.lookup(at, tag)
 	}
-	e, err := find(entry, entry.key)
-	if err = cmp.Or(err, entry.want(list)); err != nil {
+	e, err := find(entry, entry.Key)
+	if err = cmp.Or(err, entry.Want(document.List)); err != nil {
 		return err
 	}
 	if d.listed[e] {
-		return entry.errorf("repeated_key", "%v is listed twice", e)
+		return entry.Errorf("repeated_key", "%v is listed twice", e)
 	}
 	d.listed[e] = true
-	for i := range entry.items {
-		item := &entry.items[i]
-		neighbour, err := find(item, item.text)
-		if err = cmp.Or(item.want(number), err); err == nil {
+	for i := range entry.Items {
+		item := &entry.Items[i]
+		neighbour, err := find(item, item.Text)
+		if err = cmp.Or(item.Want(document.Number), err); err == nil {
 			err = checkLink(item, e, neighbour)
 		}
 		if err != nil {
@@ -89,31 +90,31 @@ func (l *incidenceLists) checkAgreement(h *hypergraph) error {
 	}
 	for _, e := range h.elements {
 		if listed := slices.SortedFunc(slices.Values(e.in), byTag); !slices.Equal(listed, sources[e]) {
-			return l.source.errorf("bad_incidence", "%v comes after [%s] in %s, but after [%s] in %s",
+			return l.source.Errorf("bad_incidence", "%v comes after [%s] in %s, but after [%s] in %s",
 				e, listTags(sources[e], ", "), l.bySrc.key, listTags(listed, ", "), l.byDst.key)
 		}
 	}
 	return nil
 }
 
-func (l *incidenceLists) write(h *hypergraph) value {
-	return l.source.with(l.bySrc.write(h), l.byDst.write(h))
+func (l *incidenceLists) write(h *hypergraph) document.Value {
+	return l.source.With(l.bySrc.write(h), l.byDst.write(h))
 }
 
-func (d direction) write(h *hypergraph) value {
-	entries := value{key: d.key, shape: object}
+func (d direction) write(h *hypergraph) document.Value {
+	entries := document.Value{Key: d.key, Shape: document.Object}
 	for _, e := range h.elements {
 		if e.deleted {
 			continue
 		}
-		entry := value{key: strconv.Itoa(e.tag), shape: list, items: make([]value, 0, len(*d.neighbours(e)))}
+		entry := document.Value{Key: strconv.Itoa(e.tag), Shape: document.List, Items: make([]document.Value, 0, len(*d.neighbours(e)))}
 		for _, neighbour := range *d.neighbours(e) {
 			if !neighbour.deleted {
-				entry.items = append(entry.items, numberValue("", neighbour.tag))
+				entry.Items = append(entry.Items, document.NewNumber("", neighbour.tag))
 			}
 		}
-		if len(entry.items) > 0 || d.listed[e] {
-			entries.items = append(entries.items, entry)
+		if len(entry.Items) > 0 || d.listed[e] {
+			entries.Items = append(entries.Items, entry)
 		}
 	}
 	return entries

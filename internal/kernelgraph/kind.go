@@ -4,7 +4,7 @@ package kernelgraph
 type kind uint8
 
 const (
-	other kind = iota
+	unknownKind kind = iota
 
 	// Control edges.
 	sequence
@@ -16,8 +16,8 @@ const (
 	// Control nodes.
 	kernel
 	nop
-	scope // runs its body, and is otherwise of no interest
-	inert // is known to write no coordinate
+	scope         // runs its body, and is otherwise of no interest
+	writesNothing // is known to write no coordinate
 	setCoordinate
 	forLoop
 	conditional
@@ -72,16 +72,16 @@ var controlKinds = map[string]kind{
 	"Node.Multiply":           multiply,
 	"Node.Exchange":           exchange,
 	"Node.SeedPRNG":           seedPRNG,
-	"Node.AssertOp":           inert,
-	"Node.Barrier":            inert,
-	"Node.ComputeIndex":       inert,
-	"Node.Deallocate":         inert,
-	"Node.StoreLinear":        inert,
-	"Node.StoreSGPR":          inert,
-	"Node.StoreTiled":         inert,
-	"Node.StoreVGPR":          inert,
-	"Node.TensorContraction":  inert,
-	"Node.WaitZero":           inert,
+	"Node.AssertOp":           writesNothing,
+	"Node.Barrier":            writesNothing,
+	"Node.ComputeIndex":       writesNothing,
+	"Node.Deallocate":         writesNothing,
+	"Node.StoreLinear":        writesNothing,
+	"Node.StoreSGPR":          writesNothing,
+	"Node.StoreTiled":         writesNothing,
+	"Node.StoreVGPR":          writesNothing,
+	"Node.TensorContraction":  writesNothing,
+	"Node.WaitZero":           writesNothing,
 }
 
 var coordinateKinds = map[string]kind{

@@ -1,27 +1,28 @@
 package kernelgraph
 
-// links holds what the pass asks of the coordinate graph. One sweep over the edges
-// finds it all, since a tile may have as many edges as there are operations that ask.
+// links is an index of the coordinate graph, built in one sweep over its edges. Without it the pass would
+// be quadratic, since a tile may have as many edges as there are operations that ask about it.
 type links struct {
 	across   map[step]neighbours
 	fedByLDS map[*element]bool       // tiles with an LDS buffer one DataFlow edge upstream
 	unrolls  map[*element][]*element // up to two Unroll coordinates that are split off beside a coordinate
 }
 
-// step is a way to leave a node.
+// step is a way to leave a node: by the edges of one kind, in one direction.
 type step struct {
 	from     *element
 	kind     kind
 	backward bool
 }
 
+// neighbours is how many nodes a step can reach, and one of them.
 type neighbours struct {
 	count int
 	last  *element
 }
 
 func newLinks(h *hypergraph) *links {
-	l := &links{map[step]neighbours{}, map[*element]bool{}, map[*element][]*element{}}
+	l := &links{across: map[step]neighbours{}, fedByLDS: map[*element]bool{}, unrolls: map[*element][]*element{}}
 	for _, edge := range h.elements {
 		switch edge.kind {
 		case view:
@@ -65,7 +66,8 @@ func firstTwo(set, nodes []*element, k kind) []*element {
 	return set
 }
 
-// after and before cross an edge of a kind if there is just one node to reach, and otherwise stay.
+// after and before return the one node that edges of a kind lead to or come from.
+// If there is none, or several, they return the node that they were given.
 func (l *links) after(k kind, node *element) *element  { return l.follow(step{node, k, false}) }
 func (l *links) before(k kind, node *element) *element { return l.follow(step{node, k, true}) }
 

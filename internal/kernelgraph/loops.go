@@ -3,12 +3,12 @@ package kernelgraph
 import "strings"
 
 // isKLoop goes by prefix, since later versions of rocRoller name the remainder loop KLoopTail.
-func isKLoop(loop *element) bool { return strings.HasPrefix(loop.source.textOf("loopName"), "KLoop") }
+func isKLoop(loop *element) bool { return strings.HasPrefix(loop.source.TextOf("loopName"), "KLoop") }
 
 func isLoopBody(edge *element) bool { return edge.kind == body && edge.tail().kind == forLoop }
 
-// containingLoops gives each control node's loop, or nil, by the node's index. The loop
-// is what searchForLoop finds, but nearly every node can take it from its first parent.
+// containingLoops gives each control node's innermost loop, or nil, by the node's index. searchForLoop
+// defines that loop, but is needed only for the few nodes that cannot take it from their first parent.
 func (p *pass) containingLoops() ([]*element, error) {
 	n := len(p.control.nodes)
 	loops, belowLoop, seenBy := make([]*element, n), make([]bool, n), make([]*element, n)
@@ -23,7 +23,7 @@ func (p *pass) containingLoops() ([]*element, error) {
 			loops[node.index] = loops[first.tail().index]
 		case belowLoop[node.index]:
 			loops[node.index] = p.searchForLoop(node, node, seenBy)
-			if err := p.spend(0); err != nil {
+			if err := p.budget.Err(); err != nil {
 				return nil, err
 			}
 		}
@@ -34,13 +34,14 @@ func (p *pass) containingLoops() ([]*element, error) {
 // searchForLoop goes backwards, depth first, to the first loop that it enters from that loop's body.
 // It enters no node twice, so a loop that it has passed some other way cannot be the answer.
 func (p *pass) searchForLoop(start, node *element, seenBy []*element) *element {
-	p.spent += 2 * len(node.in)
+	_ = p.budget.Spend(2 * len(node.in)) // checked once the search has ended
 	for _, edge := range node.in {
 		parent := edge.tail()
 		if seenBy[parent.index] == start {
 			continue
 		}
-		if seenBy[parent.index] = start; isLoopBody(edge) {
+		seenBy[parent.index] = start
+		if isLoopBody(edge) {
 			return parent
 		}
 		if loop := p.searchForLoop(start, parent, seenBy); loop != nil {

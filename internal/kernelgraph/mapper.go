@@ -5,19 +5,20 @@ import (
 	"math"
 
 	"ldsperf/internal/diag"
+	"ldsperf/internal/kernelgraph/document"
 )
 
 // mapper connects operations to the coordinates that they use.
 type mapper struct {
 	connections []connection
 	byOperation [][]*connection // by the index of a control node that was read
-	source      *value
+	source      *document.Value
 }
 
 type connection struct {
 	operation, coordinate *element
 	role                  role
-	source                *value
+	source                *document.Value
 }
 
 // role says what a coordinate is to an operation. An operation has at most one coordinate in each.
@@ -63,11 +64,11 @@ func (m *mapper) get(operation *element, r role) *element {
 }
 
 func (g *Graph) readMapper() (*mapper, error) {
-	source, err := g.source.require("mapper", object)
+	source, err := g.source.Require("mapper", document.Object)
 	if err != nil {
 		return nil, err
 	}
-	rows, err := source.require("connections", list)
+	rows, err := source.Require("connections", document.List)
 	if err != nil {
 		return nil, diag.At(err, "mapper")
 	}
@@ -75,15 +76,15 @@ func (g *Graph) readMapper() (*mapper, error) {
 		operation *element
 		role      role
 	}
-	m := &mapper{make([]connection, len(rows.items)), make([][]*connection, len(g.control.nodes)), source}
+	m := &mapper{connections: make([]connection, len(rows.Items)), byOperation: make([][]*connection, len(g.control.nodes)), source: source}
 	taken := make(map[slot]bool)
-	for i := range rows.items {
+	for i := range rows.Items {
 		c := &m.connections[i]
-		if *c, err = g.readConnection(&rows.items[i]); err != nil {
+		if *c, err = g.readConnection(&rows.Items[i]); err != nil {
 			return nil, diag.At(err, "mapper", "connections", i)
 		}
 		if _, known := roleFields[c.role.form]; known && taken[slot{c.operation, c.role}] {
-			return nil, diag.At(c.source.errorf("repeated_connection", "%v has this connection twice", c.operation), "mapper", "connections", i)
+			return nil, diag.At(c.source.Errorf("repeated_connection", "%v has this connection twice", c.operation), "mapper", "connections", i)
 		}
 		taken[slot{c.operation, c.role}] = true
 		m.byOperation[c.operation.index] = append(m.byOperation[c.operation.index], c)
@@ -91,30 +92,30 @@ func (g *Graph) readMapper() (*mapper, error) {
 	return m, nil
 }
 
-func (g *Graph) readConnection(row *value) (connection, error) {
+func (g *Graph) readConnection(row *document.Value) (connection, error) {
 	operation, operationErr := g.control.findNode(row, "control")
 	coordinate, coordinateErr := g.coordinates.find(row, "coordinate") // which may be an edge, as it is for a ComputeIndex
-	label, labelErr := row.require("connection", object)
+	label, labelErr := row.Require("connection", document.Object)
 	if err := cmp.Or(operationErr, coordinateErr, labelErr); err != nil {
 		return connection{}, err
 	}
 	r, err := readRole(label)
-	return connection{operation, coordinate, r, row}, diag.At(err, "connection")
+	return connection{operation: operation, coordinate: coordinate, role: r, source: row}, diag.At(err, "connection")
 }
 
-func (h *hypergraph) findNode(row *value, key string) (*element, error) {
+func (h *hypergraph) findNode(row *document.Value, key string) (*element, error) {
 	e, err := h.find(row, key)
 	if err == nil && e.isEdge {
-		return nil, diag.At(row.errorf("dangling_tag", "%v is an edge, not an operation", e), key)
+		return nil, diag.At(row.Errorf("dangling_tag", "%v is an edge, not an operation", e), key)
 	}
 	return e, err
 }
 
-func readRole(label *value) (r role, err error) {
+func readRole(label *document.Value) (r role, err error) {
 	name := func(key string) string {
-		_, missing := label.require(key, text)
+		_, missing := label.Require(key, document.String)
 		err = cmp.Or(err, missing)
-		return label.textOf(key)
+		return label.TextOf(key)
 	}
 	r.form = name("type")
 	fields := roleFields[r.form]
@@ -125,18 +126,18 @@ func readRole(label *value) (r role, err error) {
 		r.argument = name("argument")
 	}
 	if fields.number != "" && err == nil {
-		r.number, err = label.integer(fields.number, math.MinInt32)
+		r.number, err = label.Integer(fields.number, math.MinInt32)
 	}
 	return r, err
 }
 
-func (m *mapper) write() value {
-	rows := value{key: "connections", shape: list, items: make([]value, 0, len(m.connections))}
+func (m *mapper) write() document.Value {
+	rows := document.Value{Key: "connections", Shape: document.List, Items: make([]document.Value, 0, len(m.connections))}
 	for _, c := range m.connections {
 		if c.operation.deleted || c.coordinate.deleted {
 			continue
 		}
-		rows.items = append(rows.items, c.source.with(numberValue("coordinate", c.coordinate.tag)))
+		rows.Items = append(rows.Items, c.source.With(document.NewNumber("coordinate", c.coordinate.tag)))
 	}
-	return m.source.with(rows)
+	return m.source.With(rows)
 }

@@ -2,7 +2,8 @@ package kernelgraph
 
 import "slices"
 
-// removeRedundantNOPs applies each rule until it changes nothing, reducing the Sequence edges after every sweep.
+// removeRedundantNOPs deletes the NOPs that order nothing. It sweeps with each of rocRoller's two rules
+// until that deletes no more, and after every sweep deletes the Sequence edges that others imply.
 func (p *pass) removeRedundantNOPs() error {
 	if err := p.reduceSequences(); err != nil {
 		return err
@@ -17,7 +18,8 @@ func (p *pass) removeRedundantNOPs() error {
 			if err != nil {
 				return err
 			}
-			// In rocRoller's graphs, a chain of NOPs takes a sweep for each link, and each adds two edges.
+			// In rocRoller's graphs, a chain of NOPs takes a sweep for each link, and each sweep adds two edges.
+			// Reducing the whole graph every time would be quadratic, so a few new edges are checked on their own.
 			const few = 16
 			if added := p.control.elements[firstNew:]; onlyShortcuts && len(added) <= few {
 				err = paths.reduce(added)
@@ -44,7 +46,7 @@ func (p *pass) sweepNOPs(nops []*element, rule func(*element) bool) (onlyShortcu
 		if len(p.control.elements)-len(p.control.byTag) > maxAdded {
 			return false, errTooTangled
 		}
-		if err := p.spend(len(node.in) + len(node.out)); err != nil {
+		if err := p.budget.Spend(len(node.in) + len(node.out)); err != nil {
 			return false, err
 		}
 	}
@@ -61,7 +63,7 @@ func countKind(edges []*element, k kind) (count int) {
 }
 
 // spliceOut joins the neighbours of a NOP that has one predecessor or one successor, so that it can go.
-// As in rocRoller, one Sequence edge in among edges of other kinds rules out both cases.
+// As in rocRoller, a NOP stays if exactly one of several edges into it is a Sequence edge.
 func (p *pass) spliceOut(node *element) bool {
 	in, out := node.inputs(), node.outputs()
 	if countKind(in, sequence) == 1 {
@@ -92,7 +94,7 @@ func (p *pass) isBypassed(node *element) bool {
 	var reaches func(edge *element) bool
 	reaches = func(edge *element) bool {
 		const stepsPerEdge = 8
-		p.spent += stepsPerEdge
+		_ = p.budget.Spend(stepsPerEdge) // checked once the search has ended
 		next := edge.head()
 		if seen[next] {
 			return false

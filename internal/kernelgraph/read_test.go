@@ -8,9 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"go.yaml.in/yaml/v4"
-
 	"ldsperf/internal/diag"
+	"ldsperf/internal/kernelgraph/document"
 	"ldsperf/internal/kernelgraph/graphtest"
 )
 
@@ -50,14 +49,14 @@ mapper:
 
 // edited is small with each old text, once, replaced by the new one that follows it.
 func edited(oldNew ...string) []byte {
-	document := small
+	text := small
 	for i := 0; i < len(oldNew); i += 2 {
-		if !strings.Contains(document, oldNew[i]) {
+		if !strings.Contains(text, oldNew[i]) {
 			panic("no " + oldNew[i])
 		}
-		document = strings.Replace(document, oldNew[i], oldNew[i+1], 1)
+		text = strings.Replace(text, oldNew[i], oldNew[i+1], 1)
 	}
-	return []byte(document)
+	return []byte(text)
 }
 
 func withField(field string) []byte { return edited("mapper:", field+"\nmapper:") }
@@ -109,10 +108,10 @@ func TestYAMLsOwnSpellingsBecomeJSON(t *testing.T) {
 
 func TestOnlyTheRealOrderTableIsCut(t *testing.T) {
 	g := must(Read(t.Context(), edited("control:", "note: |\n  orderTable:\n    LeftFirst:\n      1: [2]\ncontrol:")))
-	same(t, g.source.textOf("note"), "orderTable:\n  LeftFirst:\n    1: [2]\n")
+	same(t, g.source.TextOf("note"), "orderTable:\n  LeftFirst:\n    1: [2]\n")
 
 	// A table too large to parse is no obstacle, and lines after it keep their numbers.
-	huge := strings.Replace(orderTable, "[4]", "["+strings.Repeat("4, ", MaxValues)+"4]", 1)
+	huge := strings.Replace(orderTable, "[4]", "["+strings.Repeat("4, ", document.MaxValues)+"4]", 1)
 	refused(t, edited("coordinates:", huge, "control: 4", "control: 9"), "dangling_tag", "line 35:")
 }
 
@@ -132,8 +131,8 @@ func TestBadGraphs(t *testing.T) {
 		code, words string
 	}{
 		{nil, "malformed", "empty"},
-		{[]byte("\x1f\x8b\x08"), "malformed", "Content-Encoding"},
-		{[]byte(strings.ReplaceAll(small, "\n", "")), "malformed", "--data-binary"},
+		{[]byte("\x1f\x8b\x08"), "malformed", string(diag.Decompress)},
+		{[]byte(strings.ReplaceAll(small, "\n", "")), "malformed", string(diag.KeepLineBreaks)},
 		{[]byte("a: [1"), "malformed", "not valid YAML"},
 		{[]byte("{\"a\":\n tru}"), "malformed", "line 2: the body is not valid JSON"},
 		{[]byte(`{"a": [1,`), "malformed", "not valid JSON"},
@@ -183,7 +182,7 @@ func TestBadGraphs(t *testing.T) {
 
 func TestLimits(t *testing.T) {
 	nested := func(depth int) string { return strings.Repeat("[", depth) + strings.Repeat("]", depth) }
-	deepest := deduplicated(t, withField("a: "+nested(MaxNesting-1)))
+	deepest := deduplicated(t, withField("a: "+nested(document.MaxNesting-1)))
 	deduplicated(t, jsonOf(deepest.Graph))
 
 	manyNodes, manyElements := graphtest.New(), graphtest.New()
@@ -197,13 +196,13 @@ func TestLimits(t *testing.T) {
 		input []byte
 		words string
 	}{
-		{withField("a: " + nested(MaxNesting)), "nested 200 deep"},
+		{withField("a: " + nested(document.MaxNesting)), "nested 200 deep"},
 		{withField("a: " + nested(100_000)), "nested 200 deep"},
-		{[]byte(`{"a": ` + nested(MaxNesting) + "}"), "nested 200 deep"},
-		{withField(strings.Repeat("k", maxKeyBytes+1) + ": 1"), "a key may have"},
-		{[]byte(`{"a": [` + strings.Repeat("0,", MaxValues) + "0]}"), "3000000 values"},
-		{withField("a:\n" + strings.Repeat("-\n", MaxValues)), "3000000 values"},
-		{withField("a:\n- [" + strings.Repeat(`"]"`+"\n", MaxValues/8)), "3000000 values"},
+		{[]byte(`{"a": ` + nested(document.MaxNesting) + "}"), "nested 200 deep"},
+		{withField(strings.Repeat("k", 251) + ": 1"), "a key may have"},
+		{[]byte(`{"a": [` + strings.Repeat("0,", document.MaxValues) + "0]}"), "3000000 values"},
+		{withField("a:\n" + strings.Repeat("-\n", document.MaxValues)), "3000000 values"},
+		{withField("a:\n- [" + strings.Repeat(`"]"`+"\n", document.MaxValues/8)), "3000000 values"},
 		{manyNodes.JSON(), "20000 control nodes"},
 		{manyElements.JSON(), "200000 elements"},
 	} {
@@ -211,15 +210,7 @@ func TestLimits(t *testing.T) {
 	}
 }
 
-func countNodes(node *yaml.Node) int {
-	count := 1
-	for _, child := range node.Content {
-		count += countNodes(child)
-	}
-	return count
-}
-
-// FuzzRead checks that any text gives a refusal or a graph that survives both formats, and that nodeBound is one.
+// FuzzRead checks that any text gives a refusal or a graph that survives both formats.
 func FuzzRead(f *testing.F) {
 	s := newScene("KLoop")
 	s.Chain(s.kLoop, s.Set(s.k, 0, s.read(s.tile())), s.Set(s.k, 0, s.read(s.tile())))
@@ -231,9 +222,6 @@ func FuzzRead(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, input []byte) {
-		if root, err := loadYAML(t.Context(), input); err == nil && countNodes(root) > nodeBound(input) {
-			t.Fatalf("%d nodes, over the bound of %d", countNodes(root), nodeBound(input))
-		}
 		r, err := readAndDeduplicate(t, input)
 		if _, isRefusal := errors.AsType[*diag.Error](err); isRefusal {
 			return

@@ -5,13 +5,13 @@ import "slices"
 // removeDuplicates puts a NOP in the place of each duplicate, and moves the users of its tile to the kept one's.
 func (p *pass) removeDuplicates(duplicates []duplicate, level Level) error {
 	for i, d := range duplicates {
-		p.result.RemovedOperations = append(p.result.RemovedOperations, Removal{d.op.tag, d.kept.tag, level})
+		p.result.RemovedOperations = append(p.result.RemovedOperations, Removal{Tag: d.op.tag, DuplicateOf: d.kept.tag, Pass: level})
 		if i == 0 || d.kept != duplicates[i-1].kept {
 			if _, err := p.outermostWrapper(d.kept); err != nil { // rocRoller holds the kept operation to the same rule
 				return err
 			}
 		}
-		if d.op.deleted { // with another duplicate in the same wrapper
+		if d.op.deleted { // it went with another duplicate in the same wrapper
 			continue
 		}
 		top, err := p.outermostWrapper(d.op)
@@ -19,7 +19,7 @@ func (p *pass) removeDuplicates(duplicates []duplicate, level Level) error {
 			return err
 		}
 		p.replaceWithNOP(top)
-		if err := p.purge(top, d.op); err != nil {
+		if err := p.removeWrapper(top, d.op); err != nil {
 			return err
 		}
 	}
@@ -42,7 +42,7 @@ func (p *pass) outermostWrapper(op *element) (*element, error) {
 		if p.mapper.get(parent, unrollRole) == nil {
 			return nil, p.control.errorf(parent, "missing_connection", "%v, around %v, has no Unroll connection", parent, op)
 		}
-		if err := p.spend(len(top.in) + len(p.mapper.byOperation[parent.index])); err != nil {
+		if err := p.budget.Spend(len(top.in) + len(p.mapper.byOperation[parent.index])); err != nil {
 			return nil, err
 		}
 		top = parent
@@ -70,20 +70,21 @@ func (p *pass) replaceWithNOP(old *element) {
 	}
 }
 
-// purge deletes the wrapper of a duplicate and all that it leads to.
-func (p *pass) purge(top, op *element) error {
+// removeWrapper deletes the wrapper of a duplicate and all that it leads to.
+func (p *pass) removeWrapper(top, op *element) error {
 	top.deleted = true
-	doomed := []*element{top}
-	for i := 0; i < len(doomed); i++ {
-		for _, edge := range doomed[i].outputs() {
-			if edge.deleted = true; !edge.head().deleted {
+	removed := []*element{top}
+	for i := 0; i < len(removed); i++ {
+		for _, edge := range removed[i].outputs() {
+			edge.deleted = true
+			if !edge.head().deleted {
 				edge.head().deleted = true
-				doomed = append(doomed, edge.head())
+				removed = append(removed, edge.head())
 			}
 		}
 	}
 	// rocRoller would leave an edge from outside without a head.
-	for _, node := range doomed {
+	for _, node := range removed {
 		if entering := node.inputs(); len(entering) > 0 {
 			return p.control.errorf(op, "entangled", "%v is a duplicate, but cannot be removed with %v: %v, within it, is also reached from %v",
 				op, top, node, entering[0].tail())
@@ -92,16 +93,17 @@ func (p *pass) purge(top, op *element) error {
 	return nil
 }
 
-// auditRemovals looks for harm that rocRoller's rules can do to a graph that is unlike its own.
-func (p *pass) auditRemovals(duplicates []duplicate) error {
+// checkRemovals refuses or warns of the harm that rocRoller's rules can do to a graph unlike those that it generates.
+func (p *pass) checkRemovals(duplicates []duplicate) error {
 	isDuplicate := make([]bool, len(p.control.nodes))
 	for _, d := range duplicates {
-		if isDuplicate[d.op.index] = true; d.kept.deleted {
+		isDuplicate[d.op.index] = true
+		if d.kept.deleted {
 			return p.control.errorf(d.kept, "entangled", "%v must stay in place of %v, but is within the SetCoordinate of a duplicate, which goes", d.kept, d.op)
 		}
 	}
 	removedTile := func(tag int) bool { tile := p.coordinates.byTag[tag]; return tile != nil && tile.deleted }
-	var bystanders, stale []*element
+	var collateral, stale []*element
 	for _, node := range p.control.nodes {
 		switch {
 		case node.kind == nop:
@@ -111,10 +113,10 @@ func (p *pass) auditRemovals(duplicates []duplicate) error {
 				stale = append(stale, node)
 			}
 		case node.kind != setCoordinate && !isDuplicate[node.index]:
-			bystanders = append(bystanders, node)
+			collateral = append(collateral, node)
 		}
 	}
-	p.warnAbout(bystanders, "removed_with_duplicate", "these operations are not duplicates, but went with the SetCoordinate around one, as they do in rocRoller")
+	p.warnAbout(collateral, "removed_with_duplicate", "these operations are not duplicates, but went with the SetCoordinate around one, as they do in rocRoller")
 	p.warnAbout(stale, "stale_expression", "these operations have an expression that still names a removed tile, as they do in rocRoller")
 	return nil
 }

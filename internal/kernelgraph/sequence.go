@@ -2,7 +2,7 @@ package kernelgraph
 
 import "slices"
 
-// reduceSequences deletes each Sequence edge that other Sequence edges imply.
+// reduceSequences deletes each Sequence edge that other Sequence edges imply: it is a transitive reduction.
 //
 // Only an edge into a join, a node with several of them, can be implied. The joins are taken
 // 64 at a time, a bit each, and a backward sweep finds which of them every node reaches. It covers
@@ -10,10 +10,11 @@ import "slices"
 func (p *pass) reduceSequences() error {
 	order := p.programOrder()
 	s := newSuccessors(order, p.positions(order))
-	if err := p.spend(8 * len(p.control.elements)); err != nil {
+	if err := p.budget.Spend(8 * len(p.control.elements)); err != nil {
 		return err
 	}
-	bit, beyond := make([]uint64, len(order)), make([]uint64, len(order))
+	// For the joins in hand, bit has each one's own bit, and reachable has the bits of those that a node leads to.
+	bit, reachable := make([]uint64, len(order)), make([]uint64, len(order))
 	for joins := range slices.Chunk(s.joins, 64) {
 		first, last := joins[0], joins[len(joins)-1]
 		for i, join := range joins {
@@ -22,9 +23,10 @@ func (p *pass) reduceSequences() error {
 		for node := last; node >= first; node-- {
 			var direct, indirect uint64
 			for _, head := range s.heads[s.start[node]:s.start[node+1]] {
-				direct, indirect = direct|bit[head], indirect|beyond[head]
+				direct, indirect = direct|bit[head], indirect|reachable[head]
 			}
-			if beyond[node] = direct | indirect; direct&indirect == 0 {
+			reachable[node] = direct | indirect
+			if direct&indirect == 0 {
 				continue
 			}
 			for i := s.start[node]; i < s.start[node+1]; i++ {
@@ -34,8 +36,8 @@ func (p *pass) reduceSequences() error {
 			}
 		}
 		clear(bit[first : last+1])
-		clear(beyond[first : last+1])
-		if err := p.spend(int(last-first+s.start[last]-s.start[first]) / 2); err != nil {
+		clear(reachable[first : last+1])
+		if err := p.budget.Spend(int(last-first+s.start[last]-s.start[first]) / 2); err != nil {
 			return err
 		}
 	}
@@ -44,11 +46,11 @@ func (p *pass) reduceSequences() error {
 
 // successors is the Sequence edges in flat arrays. Nodes are named by their place in the program order.
 type successors struct {
-	start        []int32 // where a node's edges begin in the next two
+	start        []int32 // where each node's edges begin in heads and edges
 	heads        []int32
 	edges        []*element
 	joins        []int32 // ascending
-	earliestTail []int32
+	earliestTail []int32 // for each node, its first predecessor
 }
 
 // newSuccessors also deletes parallel edges, all but the one with the highest tag.
@@ -73,7 +75,8 @@ func newSuccessors(order []*element, position []int32) *successors {
 				edge.deleted = true
 				continue
 			}
-			if tails[head]++; tails[head] == 1 {
+			tails[head]++
+			if tails[head] == 1 {
 				s.earliestTail[head] = int32(at)
 			}
 			lastEdge[head] = int32(len(s.edges))

@@ -7,24 +7,25 @@ import "slices"
 // are all done, by ascending tag. A node that is in several blocks is visited from each.
 type tracer struct {
 	*pass
-	record  func(*element) error
-	done    []bool
-	unmet   []int      // Sequence edges into a node from nodes that are not done
-	waiting [][]*block // in which a node is pending but not ready, the innermost last
+	record           func(*element) error
+	done             []bool
+	unfinishedBefore []int      // for each node, how many Sequence edges come into it from nodes that are not done
+	waiting          [][]*block // for each node, the blocks in which it is pending but not ready, the innermost last
 }
 
-// block holds its pending nodes. Those that must wait are woken, so no round looks at them.
+// block is one run of a node's body. A node that must wait is put in ready by its last predecessor, so no round has to look at it.
 type block struct {
-	ready  []*element
-	waited []*element // at any time
+	ready  []*element // for the next round
+	waited []*element // every node that has had to wait, to check at the end that all ran
 }
 
+// trace calls record for each operation, in the order of the generated code.
 func (p *pass) trace(record func(*element) error) error {
 	n := len(p.control.nodes)
-	t := &tracer{p, record, make([]bool, n), make([]int, n), make([][]*block, n)}
+	t := &tracer{pass: p, record: record, done: make([]bool, n), unfinishedBefore: make([]int, n), waiting: make([][]*block, n)}
 	for _, node := range p.control.nodes {
 		for next := range node.children(sequence) {
-			t.unmet[next.index]++
+			t.unfinishedBefore[next.index]++
 		}
 	}
 	return t.runBlock(p.root, body)
@@ -60,23 +61,24 @@ func (t *tracer) runBlock(parent *element, k kind) error {
 
 func (t *tracer) enqueue(b *block, node *element) {
 	switch blocks := t.waiting[node.index]; {
-	case t.unmet[node.index] == 0:
+	case t.unfinishedBefore[node.index] == 0:
 		b.ready = append(b.ready, node)
 	case len(blocks) == 0 || blocks[len(blocks)-1] != b:
-		t.waiting[node.index], b.waited = append(blocks, b), append(b.waited, node)
+		t.waiting[node.index] = append(blocks, b)
+		b.waited = append(b.waited, node)
 	}
 }
 
 func (t *tracer) visit(node *element) error {
-	const stepsPerEdge = 32 // more than its time, to bound what nested blocks hold pending
-	if err := t.spend(stepsPerEdge * (1 + len(node.out))); err != nil {
+	const stepsPerEdge = 32 // more than its time warrants, so that the budget also bounds the memory of nested blocks
+	if err := t.budget.Spend(stepsPerEdge * (1 + len(node.out))); err != nil {
 		return err
 	}
 	if err := t.record(node); err != nil {
 		return err
 	}
 	switch node.kind {
-	case kernel, nop, scope, setCoordinate, forLoop, conditional, other:
+	case kernel, nop, scope, setCoordinate, forLoop, conditional, unknownKind:
 		if err := t.runBlock(node, body); err != nil {
 			return err
 		}
@@ -96,7 +98,8 @@ func (t *tracer) finish(node *element) {
 	}
 	t.done[node.index] = true
 	for next := range node.children(sequence) {
-		if t.unmet[next.index]--; t.unmet[next.index] == 0 {
+		t.unfinishedBefore[next.index]--
+		if t.unfinishedBefore[next.index] == 0 {
 			for _, b := range t.waiting[next.index] {
 				b.ready = append(b.ready, next)
 			}
@@ -108,7 +111,7 @@ func (t *tracer) finish(node *element) {
 // checkFinished refuses a block that has run out of ready nodes while some still wait.
 func (t *tracer) checkFinished(b *block, parent *element) error {
 	for _, node := range b.waited {
-		if t.unmet[node.index] == 0 {
+		if t.unfinishedBefore[node.index] == 0 {
 			continue
 		}
 		for _, edge := range node.in {

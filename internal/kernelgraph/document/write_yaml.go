@@ -1,4 +1,4 @@
-package kernelgraph
+package document
 
 import (
 	"bufio"
@@ -8,12 +8,12 @@ import (
 	"strings"
 )
 
-// WriteYAML writes the graph in rocRoller's layout, whatever layout it was read from.
+// WriteYAML writes a document in rocRoller's layout, whatever layout it was read from.
 // The YAML library is not used: it would need the whole document as its own nodes, a second time.
-func (g *Graph) WriteYAML(w io.Writer) error {
+func (v *Value) WriteYAML(w io.Writer) error {
 	out := yamlWriter{bufio.NewWriter(w)}
 	out.put("---\n")
-	out.block(g.document(), 0, false)
+	out.block(v, 0, false)
 	out.put("...\n")
 	return out.Flush()
 }
@@ -26,27 +26,27 @@ func (w yamlWriter) put(parts ...string) {
 	}
 }
 
-// fieldDepth is that of an element's fields. Each is written on one line, as is each row of incidence.
+// fieldDepth is the depth of an element's fields. Each is written on one line, as is each row of incidence.
 const fieldDepth = 4
 
-// block writes the items of a list or an object, a line each. If begun, a dash already stands on the first.
-func (w yamlWriter) block(v *value, depth int, begun bool) {
-	for i := range v.items {
-		item := &v.items[i]
-		if i > 0 || !begun {
+// block writes the items of a list or an object, a line each. With afterDash, the first line has been begun by the enclosing list's dash.
+func (w yamlWriter) block(v *Value, depth int, afterDash bool) {
+	for i := range v.Items {
+		item := &v.Items[i]
+		if i > 0 || !afterDash {
 			w.put(strings.Repeat("  ", depth))
 		}
-		if v.shape == object {
-			w.put(yamlKey(item.key), ":")
+		if v.Shape == Object {
+			w.put(yamlKey(item.Key), ":")
 		} else {
 			w.put("-")
 		}
 		switch {
-		case len(item.items) == 0 || depth+1 == fieldDepth || v.shape == list && v.key == incidenceKey:
+		case len(item.Items) == 0 || depth+1 == fieldDepth || v.Shape == List && v.Key == "incidence":
 			w.put(" ")
 			w.inline(item, false)
 			w.put("\n")
-		case v.shape == object:
+		case v.Shape == Object:
 			w.put("\n")
 			w.block(item, depth+1, false)
 		default:
@@ -56,28 +56,28 @@ func (w yamlWriter) block(v *value, depth int, begun bool) {
 	}
 }
 
-func (w yamlWriter) inline(v *value, inBrackets bool) {
+func (w yamlWriter) inline(v *Value, inBrackets bool) {
 	begin, end := "[", "]"
-	switch v.shape {
-	case list:
-	case object:
+	switch v.Shape {
+	case List:
+	case Object:
 		begin, end = "{", "}"
-	case text:
-		w.put(yamlString(v.text, inBrackets))
+	case String:
+		w.put(yamlString(v.Text, inBrackets))
 		return
 	default:
-		w.put(v.text)
+		w.put(v.Text)
 		return
 	}
 	w.put(begin)
-	for i := range v.items {
+	for i := range v.Items {
 		if i > 0 {
 			w.put(", ")
 		}
-		if v.shape == object {
-			w.put(yamlKey(v.items[i].key), ": ")
+		if v.Shape == Object {
+			w.put(yamlKey(v.Items[i].Key), ": ")
 		}
-		w.inline(&v.items[i], true)
+		w.inline(&v.Items[i], true)
 	}
 	w.put(end)
 }

@@ -1,4 +1,4 @@
-package kernelgraph
+package document
 
 import (
 	"bytes"
@@ -15,7 +15,8 @@ func checkYAMLSize(input []byte) error {
 		if found < 0 {
 			break
 		}
-		if at += found; at == 0 || input[at-1] < ' ' || input[at-1] > '~' { // after any of YAML's line breaks
+		at += found
+		if at == 0 || input[at-1] < ' ' || input[at-1] > '~' { // after any of YAML's line breaks
 			return diag.OnLine(diag.Invalidf("yaml_tag", "YAML tags are not accepted; remove the %%TAG directive"), lineAt(input, at))
 		}
 	}
@@ -27,16 +28,17 @@ func checkYAMLSize(input []byte) error {
 	return nil
 }
 
-// nodeBound is at least the number of a text's nodes, comments and anchors, since
-// each is brought in by a punctuation mark. Marks inside strings only raise it.
+// nodeBound is an upper bound on the number of a text's nodes, comments and anchors. Each of those
+// needs a punctuation mark, so it counts marks. Those inside strings only make the bound looser.
 func nodeBound(input []byte) int {
 	nodes, inEntry := 2, false
 	for _, c := range input {
 		switch c {
 		case ',', '[', '{': // an entry: at most a key and its empty value
 			nodes, inEntry = nodes+2, true
-		case ':', '?': // a key and a value; in an entry, which has paid for those, a map around them
-			if nodes++; !inEntry {
+		case ':', '?': // a key and a value; or, if the entry has already counted those, the map around them
+			nodes++
+			if !inEntry {
 				nodes++
 			}
 			inEntry = false
@@ -56,7 +58,7 @@ func nodeBound(input []byte) int {
 // at once, until it sees whether a colon follows and makes them a key.
 func longestFlow(input []byte) int {
 	longest, marks, depth := 0, 0, 0
-	lost := false // a bracket in a string, comment or tag closes nothing, so the depth is no longer known
+	depthUnknown := false // a bracket in a string, comment or tag closes nothing, so the depth is no longer known
 	for _, c := range input {
 		switch c {
 		case '[', '{':
@@ -64,10 +66,10 @@ func longestFlow(input []byte) int {
 		case ']', '}':
 			depth = max(depth-1, 0)
 		case '"', '\'', '#', '!', '%':
-			lost = lost || depth > 0
+			depthUnknown = depthUnknown || depth > 0
 		case ',', ':', '?', '-', '&', '*', '|', '>':
 		case '\n':
-			if depth == 0 && !lost {
+			if depth == 0 && !depthUnknown {
 				marks = 0
 			}
 			continue

@@ -1,4 +1,4 @@
-package kernelgraph
+package document
 
 import (
 	"bytes"
@@ -20,15 +20,15 @@ type jsonParser struct {
 	values int
 }
 
-func parseJSON(ctx context.Context, input []byte) (*value, error) {
+func parseJSON(ctx context.Context, input []byte) (*Value, error) {
 	// Repeated keys are left to checkKeys, so that they get the same answer as in YAML.
 	p := jsonParser{Decoder: jsontext.NewDecoder(contextReader{ctx, bytes.NewReader(input)}, jsontext.AllowDuplicateNames(true))}
-	document := new(value)
-	err := p.parse(document, 0)
+	root := new(Value)
+	err := p.parse(root, 0)
 	offset := p.InputOffset()
 	if err == nil {
 		if _, err = p.ReadToken(); errors.Is(err, io.EOF) {
-			return document, nil
+			return root, nil
 		}
 		err = errors.New("there is more after the graph")
 	}
@@ -48,8 +48,9 @@ func lineAt(input []byte, offset int) int {
 	return 1 + bytes.Count(input[:min(offset, len(input))], []byte{'\n'})
 }
 
-func (p *jsonParser) parse(v *value, depth int) error {
-	if p.values++; p.values > MaxValues {
+func (p *jsonParser) parse(v *Value, depth int) error {
+	p.values++
+	if p.values > MaxValues {
 		return errTooManyValues
 	}
 	token, err := p.ReadToken()
@@ -58,49 +59,49 @@ func (p *jsonParser) parse(v *value, depth int) error {
 	}
 	switch token.Kind() {
 	case '{':
-		v.shape = object
+		v.Shape = Object
 		if err := p.parseItems(v, depth, '}'); err != nil {
 			return err
 		}
 		return v.checkKeys()
 	case '[':
-		v.shape = list
+		v.Shape = List
 		return p.parseItems(v, depth, ']')
 	case '"':
-		v.shape = text
+		v.Shape = String
 	case '0':
-		v.shape = number
+		v.Shape = Number
 	case 't', 'f':
-		v.shape = boolean
+		v.Shape = Boolean
 	}
-	v.text = token.String()
+	v.Text = token.String()
 	return nil
 }
 
-func (p *jsonParser) parseItems(v *value, depth int, end jsontext.Kind) error {
+func (p *jsonParser) parseItems(v *Value, depth int, end jsontext.Kind) error {
 	if depth == MaxNesting {
 		return errTooDeep
 	}
 	for p.PeekKind() != end {
-		var item value
-		if v.shape == object {
+		var item Value
+		if v.Shape == Object {
 			name, err := p.ReadToken()
 			if err != nil {
 				return err
 			}
-			item.key = name.String()
-			if err := checkKeyLength(item.key); err != nil {
+			item.Key = name.String()
+			if err := checkKeyLength(item.Key); err != nil {
 				return err
 			}
 		}
-		if isOrderTable(depth, v.key, item.key) {
+		if isOrderTable(depth, v.Key, item.Key) {
 			if err := p.SkipValue(); err != nil {
 				return err
 			}
 			continue
 		}
-		v.items = append(v.items, item)
-		if err := p.parse(&v.items[len(v.items)-1], depth+1); err != nil {
+		v.Items = append(v.Items, item)
+		if err := p.parse(&v.Items[len(v.Items)-1], depth+1); err != nil {
 			return v.underLast(err)
 		}
 	}

@@ -1,4 +1,4 @@
-package kernelgraph
+package document
 
 import (
 	"bytes"
@@ -8,8 +8,8 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
-// The orderTable grows with the square of the graph, and is nine tenths of a large
-// file. The YAML library cannot skip a value, so the table is cut from the text.
+// rocRoller writes an orderTable, which it derives from the graph. The table grows with the square of the graph,
+// and is nine tenths of a large file. The YAML library cannot skip a value, so the table is cut from the text.
 
 // orderTableStart is the key's line and the first key of a block map below it.
 var orderTableStart = regexp.MustCompile(`\AorderTable:\s*\n +\w+:`)

@@ -1,4 +1,4 @@
-package kernelgraph
+package document
 
 import (
 	"bytes"
@@ -18,7 +18,7 @@ import (
 	"ldsperf/internal/diag"
 )
 
-func parseYAML(ctx context.Context, input []byte) (*value, error) {
+func parseYAML(ctx context.Context, input []byte) (*Value, error) {
 	input = withoutVersion(input)
 	shorter, line := withoutOrderTable(input)
 	root, err := loadYAML(ctx, shorter)
@@ -31,7 +31,7 @@ func parseYAML(ctx context.Context, input []byte) (*value, error) {
 	if err != nil {
 		return nil, err
 	}
-	document := new(value)
+	document := new(Value)
 	if err := document.fromYAML(root, 0); err != nil {
 		return nil, err
 	}
@@ -95,8 +95,8 @@ func explainYAML(err, cause error) error {
 	return diag.OnLine(cmp.Or(cause, diag.Malformedf("the body is not valid YAML: %.200s", message)), line)
 }
 
-func (v *value) fromYAML(node *yaml.Node, depth int) error {
-	v.line = cmp.Or(v.line, int32(node.Line))
+func (v *Value) fromYAML(node *yaml.Node, depth int) error {
+	v.Line = cmp.Or(v.Line, int32(node.Line))
 	if err := checkPlainData(node); err != nil {
 		return err
 	}
@@ -106,29 +106,30 @@ func (v *value) fromYAML(node *yaml.Node, depth int) error {
 	if depth == MaxNesting {
 		return diag.OnLine(errTooDeep, node.Line)
 	}
-	stride := 1
-	if v.shape = list; node.Kind == yaml.MappingNode {
-		v.shape, stride = object, 2
+	v.Shape = List
+	stride := 1 // a map's content alternates keys and values
+	if node.Kind == yaml.MappingNode {
+		v.Shape, stride = Object, 2
 	}
-	v.items = make([]value, 0, len(node.Content)/stride)
+	v.Items = make([]Value, 0, len(node.Content)/stride)
 	for i := 0; i < len(node.Content); i += stride {
-		var item value
-		if v.shape == object {
+		var item Value
+		if v.Shape == Object {
 			key := node.Content[i]
 			if err := checkYAMLKey(key); err != nil {
 				return err
 			}
-			item.key, item.line = key.Value, int32(key.Line)
+			item.Key, item.Line = key.Value, int32(key.Line)
 		}
-		if isOrderTable(depth, v.key, item.key) {
+		if isOrderTable(depth, v.Key, item.Key) {
 			continue
 		}
-		v.items = append(v.items, item)
-		if err := v.items[len(v.items)-1].fromYAML(node.Content[i+stride-1], depth+1); err != nil {
+		v.Items = append(v.Items, item)
+		if err := v.Items[len(v.Items)-1].fromYAML(node.Content[i+stride-1], depth+1); err != nil {
 			return v.underLast(err)
 		}
 	}
-	if v.shape == object {
+	if v.Shape == Object {
 		return v.checkKeys()
 	}
 	return nil
@@ -172,25 +173,25 @@ func isDecimal(s string) bool {
 	return s == "0" || s != "" && s[0] != '0' && !strings.ContainsFunc(s, func(r rune) bool { return r < '0' || r > '9' })
 }
 
-func (v *value) fromScalar(node *yaml.Node) error {
-	v.shape, v.text = text, node.Value
+func (v *Value) fromScalar(node *yaml.Node) error {
+	v.Shape, v.Text = String, node.Value
 	switch {
 	case node.Style != 0: // quoted
 	case isJSONNumber(node.Value):
-		v.shape = number
+		v.Shape = Number
 	case node.Tag == "!!null":
-		v.shape, v.text = null, "null"
+		v.Shape, v.Text = Null, "null"
 	case node.Tag == "!!bool":
-		v.shape, v.text = boolean, strings.ToLower(node.Value)
+		v.Shape, v.Text = Boolean, strings.ToLower(node.Value)
 	case node.Tag == "!!int" || node.Tag == "!!float":
 		// 0x10, +1 and .5 are respelt for JSON. It has no spelling for .inf and .nan.
 		var decoded any
 		if err := node.Decode(&decoded); err != nil {
-			return v.errorf("wrong_type", "%s is not a number", diag.Quote(node.Value))
+			return v.Errorf("wrong_type", "%s is not a number", diag.Quote(node.Value))
 		}
-		v.shape = number
+		v.Shape = Number
 		if f, ok := decoded.(float64); !ok || !math.IsInf(f, 0) && !math.IsNaN(f) {
-			v.text = fmt.Sprint(decoded)
+			v.Text = fmt.Sprint(decoded)
 		}
 	}
 	return nil
