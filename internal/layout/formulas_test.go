@@ -102,7 +102,11 @@ int main(void) {
 func runPython(t *testing.T, mode string, all []laidOut) string {
 	var requests []map[string]any
 	for _, l := range all {
-		requests = append(requests, map[string]any{"rows": l.Rows, "cols": l.Cols, "element_bytes": l.ElementBytes, "layout": l.Described})
+		described := map[string]any{
+			"triton": l.Triton, "extra_bytes": l.ExtraBytes, "address_python": l.AddressPython,
+			"inverse_python": map[string]string{"row": l.InversePython.Row, "col": l.InversePython.Col},
+		}
+		requests = append(requests, map[string]any{"rows": l.Rows, "cols": l.Cols, "element_bytes": l.ElementBytes, "layout": described})
 	}
 	return testenv.Run(t, string(must(json.Marshal(requests))), "python3", "testdata/checksums.py", mode)
 }
