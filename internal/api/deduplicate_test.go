@@ -81,7 +81,10 @@ func TestDeduplicateRefusals(t *testing.T) {
 		{edited("dst: 7", "dst: 6"), "/control/elements/6", "Multiply 7"},
 		{edited("scaleA: None, scaleB: None", "scaleA: &s None, scaleB: *s"), "/control/elements/6/scaleB", "aliases"},
 	})
-	checkRefusals(t, deduplicatePath, http.StatusBadRequest, []refusalCase{{"", "", "empty"}, {`{"control": `, "", "not valid JSON"}, {"control: [", "", "not valid YAML"}})
+	checkRefusals(t, deduplicatePath, http.StatusBadRequest, []refusalCase{
+		{"", "", "empty"}, {`{"control": `, "", "not valid JSON"}, {"control: [", "", "not valid YAML"},
+		{"\x1f\x8b\x08", "", "Content-Encoding"}, {"a: b: c", "", "--data-binary"},
+	})
 	checkRefusals(t, deduplicatePath, http.StatusRequestEntityTooLarge, []refusalCase{{"a: [" + strings.Repeat("1,", 2<<20) + "1]", "", "values"}})
 }
 

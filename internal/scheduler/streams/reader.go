@@ -2,6 +2,7 @@ package streams
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"ldsperf/internal/asm"
@@ -172,7 +173,7 @@ func (r *Reader) takeBuffers(e *entry, tags []int) error {
 // Program makes the checks that need all the streams, and returns them ready to schedule. The reader must not be used again.
 func (r *Reader) Program(ctx context.Context) (*Program, error) {
 	p := &Program{options: r.options, machine: r.machine, entries: r.entries}
-	bounds := append(r.starts, len(r.entries))
+	bounds := slices.Concat(r.starts, []int{len(r.entries)})
 	for stream := range r.starts {
 		p.streams = append(p.streams, r.entries[bounds[stream]:bounds[stream+1]])
 	}
