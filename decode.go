@@ -6,6 +6,7 @@ import (
 	"errors"
 	"math"
 	"reflect"
+	"slices"
 	"strconv"
 
 	"github.com/go-json-experiment/json"
@@ -116,6 +117,10 @@ func decodeList[T any](dec *jsontext.Decoder, list *[]T, limit listLimit, next f
 	for dec.PeekKind() != ']' {
 		if len(items) == limit.most {
 			return placed(dec.StackPointer().Parent(), limit.exceeded())
+		}
+		if len(items) == cap(items) {
+			// append grows by a quarter, which would copy a long list five times over.
+			items = slices.Grow(items, min(len(items), limit.most-len(items)))
 		}
 		items = append(items, *new(T))
 		if err := next(&items[len(items)-1]); err != nil {

@@ -33,8 +33,11 @@ type LaneValues []int64
 // Inactive stands for a lane that EXEC disables. In JSON it is null.
 const Inactive = ldsmodel.Inactive
 
-// laneValueEnd is one more than the largest value. It keeps a value, with any offset, inside 64 bits.
-const laneValueEnd = 1e18
+// This bound keeps a value, with any offset, inside 64 bits.
+const (
+	maxLaneDigits = 18
+	laneValueEnd  = 1e18 // one more than the largest value
+)
 
 var (
 	errBadLaneValue = diag.Invalidf("bad_value", "want a non-negative integer of at most 18 digits, or null for an inactive lane")
@@ -111,10 +114,10 @@ func parseLaneValues(text []byte) (LaneValues, error) {
 			i += len("ull")
 		default:
 			start, value := i, uint64(0)
-			for ; text[i]-'0' <= 9 && value < laneValueEnd; i++ {
+			for ; text[i]-'0' <= 9; i++ {
 				value = value*10 + uint64(text[i]-'0')
 			}
-			if next := text[i]; next > ' ' && next != ',' && next != ']' || value >= laneValueEnd {
+			if next := text[i]; next > ' ' && next != ',' && next != ']' || i-start > maxLaneDigits {
 				i = start + bytes.IndexAny(text[start:], ", \t\r\n]")
 				var err error
 				value, err = strconv.ParseUint(number.Plain(string(text[start:i])), 10, 64)

@@ -45,7 +45,8 @@ func (f releasedFields) appendReleased(out []byte, dec *jsontext.Decoder, path s
 	kind := dec.PeekKind()
 	isList := kind == '['
 	// An object with no declared fields, such as a graph, is kept whole.
-	if !(isList && f[path+"/*/"] || kind == '{' && f[path+"/"]) {
+	hasDeclaredFields := isList && f[path+"/*/"] || kind == '{' && f[path+"/"]
+	if !hasDeclaredFields {
 		return append(out, must(dec.ReadValue())...)
 	}
 	out = append(out, must(dec.ReadToken()).String()...)

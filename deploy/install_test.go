@@ -138,9 +138,9 @@ func TestImageBuildStage(t *testing.T) {
 			continue
 		}
 		paths := strings.Fields(step[2])
-		for _, source := range paths[:len(paths)-1] {
-			testenv.Run(t, "", "cp", "-R", filepath.Join("..", source), filepath.Join(stage, paths[len(paths)-1]))
-		}
+		// The shell expands a source's wildcards, as COPY does.
+		sources, destination := strings.Join(paths[:len(paths)-1], " "), filepath.Join(stage, paths[len(paths)-1])
+		testenv.Run(t, "", "sh", "-c", `cd .. && cp -R `+sources+` "$0"`, destination)
 	}
 	program := filepath.Join(stage, "ldsperf")
 	staticPlatform(t, program)
