@@ -71,6 +71,7 @@ type Pass struct {
 	Flow    *ir.Flow
 
 	tracer     *lanes.Tracer // shared by the file's kernels, which have one limit between them
+	hazardCode hazardCode    // from Hazards
 	shortfalls shortfalls    // from Hazards
 }
 

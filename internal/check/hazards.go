@@ -28,13 +28,19 @@ type shortfalls struct {
 	alone map[int]int
 }
 
-func findShortfalls(ctx context.Context, gpu target.Target, flow *ir.Flow) (s shortfalls, err error) {
-	rules := hazard.For(gpu, target.Hardware)
-	s.inTurn, err = rules.Audit(ctx, flow)
+// hazardCode is a kernel's code as the hazard rules see it. Preparing it is most of their work, so it is done once.
+type hazardCode struct {
+	rules *hazard.Rules
+	ops   []*hazard.Op
+}
+
+// shortfallsIn audits a flow whose code is the prepared code, or that with some waits blanked out.
+func (c hazardCode) shortfallsIn(ctx context.Context, flow *ir.Flow) (s shortfalls, err error) {
+	s.inTurn, err = c.rules.AuditPrepared(ctx, flow, c.ops, true)
 	if err != nil || len(s.inTurn) == 0 {
 		return s, err
 	}
-	unfixed, err := rules.AuditUnfixed(ctx, flow)
+	unfixed, err := c.rules.AuditPrepared(ctx, flow, c.ops, false)
 	s.alone = map[int]int{}
 	for _, h := range unfixed {
 		s.alone[h.Consumer] = h.Nops
@@ -46,7 +52,9 @@ func findShortfalls(ctx context.Context, gpu target.Target, flow *ir.Flow) (s sh
 func (p *Pass) nops(waitStates int) []string { return hazard.Spell(p.Kernel.GPU.ID, waitStates) }
 
 func auditHazards(ctx context.Context, p *Pass) (err error) {
-	p.shortfalls, err = findShortfalls(ctx, p.Kernel.GPU, p.Flow)
+	rules := hazard.For(p.Kernel.GPU, target.Hardware)
+	p.hazardCode = hazardCode{rules: rules, ops: rules.PrepareAll(p.Kernel.Code)}
+	p.shortfalls, err = p.hazardCode.shortfallsIn(ctx, p.Flow)
 	for _, h := range p.shortfalls.inTurn {
 		producer, alone := p.Kernel.Place(h.Producer), max(h.Nops, p.shortfalls.alone[h.Consumer])
 		message := fmt.Sprintf("%s too few after line %d", counted(h.Nops, "wait state"), producer.Line)
@@ -73,7 +81,7 @@ func (p *Pass) waitsNeededAsGaps(ctx context.Context, waits []int) (map[int]bool
 		code[i] = blank
 	}
 	for len(needed) < len(waits) {
-		without, err := findShortfalls(ctx, p.Kernel.GPU, p.Flow.WithCode(code))
+		without, err := p.hazardCode.shortfallsIn(ctx, p.Flow.WithCode(code))
 		if err != nil {
 			return nil, err
 		}

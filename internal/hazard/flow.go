@@ -27,15 +27,12 @@ func (r *Rules) Pad(ctx context.Context, flow *ir.Flow, ops []*Op, waitLines []i
 
 // Audit lists the hazards of finished code in order, each as if those before it were fixed.
 func (r *Rules) Audit(ctx context.Context, flow *ir.Flow) ([]Finding, error) {
-	return r.audit(ctx, flow, true)
+	return r.AuditPrepared(ctx, flow, r.PrepareAll(flow.Code), true)
 }
 
-// AuditUnfixed lists every instruction that lacks wait states in the code as it stands, with none of the others fixed.
-func (r *Rules) AuditUnfixed(ctx context.Context, flow *ir.Flow) ([]Finding, error) {
-	return r.audit(ctx, flow, false)
-}
-
-func (r *Rules) audit(ctx context.Context, flow *ir.Flow, fixes bool) ([]Finding, error) {
+// AuditPrepared is Audit for ops that are already prepared. Without fixes, it lists
+// every instruction that lacks wait states in the code as it stands.
+func (r *Rules) AuditPrepared(ctx context.Context, flow *ir.Flow, ops []*Op, fixes bool) ([]Finding, error) {
 	waitLines := make([]int, len(flow.Code))
 	for i, in := range flow.Code {
 		if in.Has(asm.Wait) {
@@ -43,7 +40,7 @@ func (r *Rules) audit(ctx context.Context, flow *ir.Flow, fixes bool) ([]Finding
 		}
 	}
 	var findings []Finding
-	if err := r.sweep(ctx, flow, r.PrepareAll(flow.Code), waitLines, fixes, func(f Finding) { findings = append(findings, f) }); err != nil {
+	if err := r.sweep(ctx, flow, ops, waitLines, fixes, func(f Finding) { findings = append(findings, f) }); err != nil {
 		return nil, err
 	}
 	return findings, nil

@@ -36,8 +36,29 @@ func andNot(a, b value) value { return and(a, not(b)) }
 // upward is the lowest of the bits and all above it: how far a carry can go.
 func upward(bits uint32) uint32 { return bits | -bits }
 
+// add has its own loops, since sums are most of what an unrolled loop computes, and combine pays a call for each lane.
 func add(a, b value) value {
-	return combine(a, b, a.union(b.uncertainty).inBits(upward(a.bits|b.bits)), func(x, y uint32) uint32 { return x + y })
+	d := a.union(b.uncertainty).inBits(upward(a.bits | b.bits))
+	if a.each == nil {
+		a, b = b, a
+	}
+	switch {
+	case d.total():
+		return value{uncertainty: d}
+	case a.each == nil:
+		return value{word: a.word + b.word, uncertainty: d}
+	}
+	sums := new([width]uint32)
+	if b.each == nil {
+		for lane, x := range a.each {
+			sums[lane] = x + b.word
+		}
+	} else {
+		for lane, x := range a.each {
+			sums[lane] = x + b.each[lane]
+		}
+	}
+	return value{each: sums, uncertainty: d}
 }
 
 func sub(a, b value) value {

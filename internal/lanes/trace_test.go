@@ -151,7 +151,7 @@ func TestOffsets(t *testing.T) {
 func TestWorkItemIDs(t *testing.T) {
 	for _, gpu := range target.All() {
 		code, want := "ds_write_b32 v1, v0", "tid/8%4"
-		if gpu.ID.Has(target.PackedWorkItemIDs) {
+		if gpu.Has(target.PackedWorkItemIDs) {
 			code, want = "ds_write_b32 v0, v0", "tid%8 | tid/8%4<<10 | tid/32<<20"
 		}
 		checkAddresses(t, trace(t, read(t, gpu.ID, code), Launch{Workgroup: [3]int{8, 4, 3}})[0], want)
