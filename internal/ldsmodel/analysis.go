@@ -23,7 +23,7 @@ func Analyze(gpu target.Target, model target.Model, a Access, detail bool) (Anal
 	}
 	analysis := Analysis{Cost: cost, Warnings: addressWarnings(gpu, a)}
 	if model == target.RocRoller {
-		analysis.Warnings = append(analysis.Warnings, disagreement(cost, HardwareCost(gpu, a))...)
+		analysis.Warnings = append(analysis.Warnings, disagreement(gpu, a, cost)...)
 	}
 	if detail {
 		analysis.Groups, analysis.Banks = explain(gpu, model, a)
@@ -55,13 +55,14 @@ func addressWarnings(gpu target.Target, a Access) []diag.Warning {
 	return warnings
 }
 
-func disagreement(rocRoller, hardware Cost) []diag.Warning {
+// disagreement warns where one model finds a bank conflict and the other finds none.
+func disagreement(gpu target.Target, a Access, rocRoller Cost) []diag.Warning {
 	const code = "models_disagree"
-	switch {
-	case rocRoller.ConflictCycles > 0 && hardware.ConflictCycles == 0:
+	switch conflicts := hasHardwareConflict(gpu, a); {
+	case rocRoller.ConflictCycles > 0 && !conflicts:
 		return []diag.Warning{{Code: code, Message: "the hardware model finds no bank conflict here"}}
-	case rocRoller.ConflictCycles == 0 && hardware.ConflictCycles > 0:
-		return []diag.Warning{diag.Warningf(code, "the hardware model finds a %d-way bank conflict here", hardware.Ways)}
+	case rocRoller.ConflictCycles == 0 && conflicts:
+		return []diag.Warning{diag.Warningf(code, "the hardware model finds a %d-way bank conflict here", HardwareCost(gpu, a).Ways)}
 	}
 	return nil
 }

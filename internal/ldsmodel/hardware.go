@@ -80,25 +80,47 @@ func fastAlignment(gpu target.ID, op *Opcode) int {
 func (w *wave) serve(cost *Cost, observe func(group)) {
 	size := w.phases.Lanes
 	for start := 0; start < len(w.phases.Order); start += size {
-		requests := w.requests[start : start+size]
-		ways := 1 // even with no lane active
-		if !w.misaligned {
-			ways, _ = busiest(requests)
-			// Atomics on one address take turns; other lanes share the dword.
-			if ways > 1 && w.op.Kind != Atomic && mergeEqual(requests, w.dwords[start:start+size]) {
-				ways, _ = busiest(requests)
-			}
-			ways = max(ways, 1)
-		}
+		ways := w.phaseCycles(start)
 		cost.addGroup(ways)
 		if observe != nil {
-			observe(newGroup(w.firstWorkItem, w.pass, w.phases.Order[start:start+size], requests, ways))
+			observe(newGroup(w.firstWorkItem, w.pass, w.phases.Order[start:start+size], w.requests[start:start+size], ways))
 		}
 	}
 	if w.misaligned {
 		cost.MisalignedCycles += w.slowPathCycles()
 		cost.Evidence = Assumed
 	}
+}
+
+// phaseCycles is how long the banks need for the phase that begins at a position in phases.Order.
+// A phase takes a cycle even with no lane active.
+func (w *wave) phaseCycles(start int) int {
+	if w.misaligned {
+		return 1
+	}
+	end := start + w.phases.Lanes
+	requests := w.requests[start:end]
+	ways, _ := busiest(requests)
+	// Atomics on one address take turns; other lanes share the dword.
+	if ways > 1 && w.op.Kind != Atomic && mergeEqual(requests, w.dwords[start:end]) {
+		ways, _ = busiest(requests)
+	}
+	return max(ways, 1)
+}
+
+// hasHardwareConflict reports whether HardwareCost would find any conflict in an
+// access with one address for each lane. It stops at the first, which is quicker.
+func hasHardwareConflict(gpu target.Target, a Access) bool {
+	for addresses := range slices.Chunk(a.Addresses, gpu.WaveSize) {
+		w := wave{op: a.Opcode}
+		w.load(gpu, addresses, a.Offsets[0])
+		for start := 0; start < len(w.phases.Order); start += w.phases.Lanes {
+			if w.phaseCycles(start) > 1 {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // slowPathCycles is what serving one lane a cycle adds to one cycle a phase.
