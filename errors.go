@@ -60,6 +60,7 @@ var fieldWording = diag.Wording{
 	diag.StrictLocks:          "strict_locks",
 	diag.AllowSharedRegisters: `"allow_shared_registers": true`,
 	diag.SyncEntry:            `{"sync": NAME}`,
+	diag.ElementBytes:         "element_bytes",
 	diag.MaxExtraBytes:        "max_extra_bytes",
 	diag.DirectLoadBytes:      "direct_load_bytes",
 	diag.ArchExample:          `"arch": "gfx942"`,

@@ -63,7 +63,7 @@ func TestImportsPointDown(t *testing.T) {
 
 func TestModelsKnowNothingOfTheWire(t *testing.T) {
 	ofTheWire := regexp.MustCompile(`json:"|curl|\b(GET|POST) /|/(targets|lds/|schedule|assembly/|graph/)|\?\w+=|Content-[A-Z]|"[a-z_]+\\?": |` +
-		`\b(strict_locks|allow_shared_registers|max_extra_bytes|direct_load_bytes|workgroup_size|memory_latency_cycles) `)
+		`\b(strict_locks|allow_shared_registers|element_bytes|max_extra_bytes|direct_load_bytes|workgroup_size|memory_latency_cycles) `)
 	eachSourceFile(t, func(path string, layer int, file *ast.File) {
 		if layer <= layerOf(rootPackage) {
 			return

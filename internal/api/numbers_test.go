@@ -60,3 +60,13 @@ func TestAWrittenZeroIsNotTheDefault(t *testing.T) {
 	post(t, "/schedule", streams(`'effort': null, 'wave_size': null, 'model': null,`, `'s_nop 0'`)).is(http.StatusOK)
 	fragment(t, "arch=gfx942&wave_size=0", "v_nop").refuses(http.StatusUnprocessableEntity, "/wave_size", "at least 32")
 }
+
+func TestAGraphsWholeNumbersMayHaveAFraction(t *testing.T) {
+	graph := exampleGraph(t)
+	ids := regexp.MustCompile(`\b(id|src|dst): \d+`)
+	want := post(t, deduplicatePath, graph, "Accept", mediaYAML).is(http.StatusOK).Body.String()
+	if got := post(t, deduplicatePath, ids.ReplaceAllString(graph, "$0.0"), "Accept", mediaYAML).Body.String(); got != want {
+		t.Errorf("got %.1000s", got)
+	}
+	post(t, deduplicatePath, ids.ReplaceAllString(graph, "$0.5")).refuses(http.StatusUnprocessableEntity, "/control/elements/0/id", "whole number")
+}

@@ -22,6 +22,7 @@ const (
 	StrictLocks          Hint = mark + "strict locks" + mark
 	AllowSharedRegisters Hint = mark + "the option that allows shared registers" + mark
 	SyncEntry            Hint = mark + "sync" + mark
+	ElementBytes         Hint = mark + "the size of an element" + mark
 	MaxExtraBytes        Hint = mark + "the bound on extra bytes" + mark
 	DirectLoadBytes      Hint = mark + "the size of a direct load" + mark
 	ArchExample          Hint = mark + "gfx942" + mark

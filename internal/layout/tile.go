@@ -57,10 +57,10 @@ func (t *Tile) directLoadBlock() int { return t.DirectLoadBytes * t.GPU.WaveSize
 // Check refuses sizes that the search does not support, and a tile that the LDS cannot hold.
 func (t *Tile) Check() error {
 	if !slices.Contains([]int{1, 2, 4, 8, 16}, t.ElementBytes) {
-		return diag.At(diag.Invalidf("out_of_range", "element_bytes must be 1, 2, 4, 8 or 16; describe packed 4-bit and 6-bit types as bytes"), "element_bytes")
+		return diag.At(diag.Invalidf("out_of_range", "%s must be 1, 2, 4, 8 or 16; describe packed 4-bit and 6-bit types as bytes", diag.ElementBytes), "element_bytes")
 	}
 	if !slices.Contains([]int{0, 4, 16}, t.DirectLoadBytes) {
-		return diag.At(diag.Invalidf("out_of_range", "direct_load_bytes must be 4 or 16"), "direct_load_bytes")
+		return diag.At(diag.Invalidf("out_of_range", "%s must be 4 or 16", diag.DirectLoadBytes), "direct_load_bytes")
 	}
 	if lds := t.GPU.LDSBytes(); t.Rows > lds || t.Cols > lds || t.bytes() > lds {
 		return diag.At(diag.Invalidf("tile_too_large", "a tile of %d by %d elements of %d bytes is larger than the %d bytes of LDS on %s; use fewer rows or cols",

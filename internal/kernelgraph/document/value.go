@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"ldsperf/internal/diag"
+	"ldsperf/internal/number"
 )
 
 // Shape is a value's type in JSON's terms.
@@ -108,7 +109,11 @@ func (v *Value) Integer(key string, least int) (int, error) {
 
 // ParseInteger reads a value's text or key as one of rocRoller's ints.
 func (v *Value) ParseInteger(digits string, least int) (int, error) {
-	n, err := strconv.ParseInt(digits, 10, 32)
+	plain := number.Plain(digits)
+	if digits == v.Text {
+		v.Text = plain // rocRoller could not read 64.0 back.
+	}
+	n, err := strconv.ParseInt(plain, 10, 32)
 	if err != nil || int(n) < least {
 		return 0, v.Errorf("out_of_range", "want a whole number from %d to %d, not %s", least, math.MaxInt32, diag.Quote(digits))
 	}
