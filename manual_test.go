@@ -69,7 +69,9 @@ func firstLacking(got, want string) (string, bool) {
 }
 
 func TestLinksInTheManual(t *testing.T) {
+	goBlock := regexp.MustCompile("(?ms)^```go\n.*?^```") // in which a generic call looks like a link
 	for path, text := range pages(t) {
+		text = goBlock.ReplaceAllString(text, "")
 		for _, link := range regexp.MustCompile(`\]\(([^):#]+)[)#]`).FindAllStringSubmatch(text, -1) {
 			if _, err := os.Stat(filepath.Join(filepath.Dir(path), link[1])); err != nil {
 				t.Errorf("%s: %v", path, err)
