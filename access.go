@@ -39,8 +39,7 @@ func (in instruction) parse(gpu target.ID) (ldsmodel.Access, error) {
 		}
 		return ldsmodel.Access{}, diag.At(diag.Invalidf("unexpected_field", "only two-address opcodes take %s; for %s add the offset to the address", field, op.Name), field)
 	}
-	unit := int64(op.OffsetUnit)
-	return ldsmodel.Access{Opcode: op, Offsets: [2]int64{int64(valueOr(in.offset0, 0)) * unit, int64(valueOr(in.offset1, 1)) * unit}}, nil
+	return ldsmodel.Access{Opcode: op, Offsets: op.ByteOffsets(int64(valueOr(in.offset0, 0)), int64(valueOr(in.offset1, 1)))}, nil
 }
 
 // addressing is the two fields that can give each work-item's address.

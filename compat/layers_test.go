@@ -17,7 +17,7 @@ var layers = [][]string{
 	{"api", "cli"},
 	{"render", "web"},
 	{rootPackage},
-	{"check", "inspect", "rewrite", "equiv", "scheduler", "layout", "kernelgraph"},
+	{"check", "rewrite", "equiv", "scheduler", "layout", "kernelgraph"},
 	{"timeline", "lanes", "waitcount", "hazard", "ldsmodel"},
 	{"asmfile", "objfile"},
 	{"ir"},

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"ldsperf/internal/isa"
 	"ldsperf/internal/target"
 	"ldsperf/internal/testenv"
 )
@@ -20,9 +21,9 @@ func TestRoles(t *testing.T) {
 	for gpu, cases := range map[target.ID]map[string]string{
 		target.GFX942: {
 			"V_ADD_U32 V1, v[base+1], A0":                      "[v1] [v9 exec]",
-			"v_addc_co_u32 v1, v2, v3":                         "[v1 vcc] [v2 v3 vcc exec]",
+			"v_add_co_u32 v1, v2, v3":                          "[v1 vcc] [v2 v3 exec]",
 			"v_cmpx_lt_u32 v1, v2":                             "[vcc exec] [v1 v2 exec]",
-			"v_fmac_f32 v1, -v2, |v3|":                         "[v1] [v1 v2 v3 exec]",
+			"v_fmac_f32 v1, -v2, |v3|":                         "[v1] [v1 v2 v3 exec mode]",
 			"v_accvgpr_read v1, acc[2]":                        "[v1] [a2 exec]",
 			"s_and_saveexec_b64 s[0:1], vcc":                   "[s[0:1] scc exec] [vcc exec]",
 			"s_cselect_b32 s0, 1, 0":                           "[s0] [scc]",
@@ -33,7 +34,7 @@ func TestRoles(t *testing.T) {
 			"buffer_atomic_add v1, v2, s[4:7], 0 offen sc0":    "[v1] [v1 v2 s[4:7] exec]",
 			"global_atomic_add v[2:3], v1, off":                "[] [v[2:3] v1 exec]",
 			"global_load_dword v1, v2, [s4, s5] offset:-8 nt":  "[v1] [v2 s[4:5] exec]",
-			"s_getreg_b32 s4, hwreg(HW_REG_MODE, 0, 2)":        "[s4] []",
+			"s_getreg_b32 s4, hwreg(HW_REG_MODE, 0, 2)":        "[s4] [mode]",
 			"v_future_b32 v[4:5], v1 new:(syntax that:we lack": "[v[4:5]] [v1]",
 		},
 		target.GFX1201: {
@@ -95,10 +96,10 @@ func TestWaitNumbersAgainstLLVM(t *testing.T) {
 		for number := 0; number < 1<<16; number += 251 {
 			lines = append(lines, fmt.Sprint("s_waitcnt ", number))
 		}
-		printed, _ := llvmMC(t, id, lines)
+		printed, _ := llvmMC(t, target.Of(id), lines)
 		for i, line := range lines {
-			packed, _ := decodeAndCheck(target.Of(id), line)
-			named, _ := decodeAndCheck(target.Of(id), printed[i])
+			packed, _ := decodeAndVerify(target.Of(id), line)
+			named, _ := decodeAndVerify(target.Of(id), printed[i])
 			for counter := range Counters {
 				if int(named.Wait[counter]) > counter.Maximum(id) {
 					named.Wait[counter] = 0
@@ -135,9 +136,9 @@ func FuzzDecode(f *testing.F) {
 		if err != nil {
 			return
 		}
-		_ = in.Check(gpu.ID)
+		_, _ = in.Verify(), in.Undefined(someSymbols)
 		for _, r := range slices.Concat(in.Writes, in.Reads) {
-			if r.Count == 0 || r.End() > RegisterCount {
+			if r.Count == 0 || r.End() > isa.RegisterCount {
 				t.Errorf("%q names the registers %#v", line, r)
 			}
 		}

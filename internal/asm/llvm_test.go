@@ -3,11 +3,8 @@ package asm
 import (
 	"bytes"
 	"fmt"
-	"maps"
 	"math/rand/v2"
 	"os/exec"
-	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,12 +13,13 @@ import (
 
 	"ldsperf/internal/target"
 	"ldsperf/internal/testenv"
+	"ldsperf/internal/testenv/compiled"
 )
 
 // llvmMC returns what llvm-mc prints, and its complaints by line.
-func llvmMC(t *testing.T, gpu target.ID, lines []string, flags ...string) (printed []string, complaints map[int]string) {
+func llvmMC(t *testing.T, gpu target.Target, lines []string, flags ...string) (printed []string, complaints map[int]string) {
 	t.Helper()
-	cmd := exec.CommandContext(t.Context(), testenv.Tool(t, "llvm-mc-22"), append(flags, "-triple=amdgcn", "-mcpu="+gpu.String())...)
+	cmd := exec.CommandContext(t.Context(), testenv.Tool(t, "llvm-mc-22"), append(flags, "-triple=amdgcn-amd-amdhsa", "-mcpu="+gpu.String(), fmt.Sprint("-mattr=+wavefrontsize", gpu.WaveSize))...)
 	var stdout, stderr bytes.Buffer
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(strings.Join(lines, "\n")+"\n"), &stdout, &stderr
 	if err := cmd.Run(); err != nil && cmd.ProcessState.ExitCode() != 1 {
@@ -35,33 +33,31 @@ func llvmMC(t *testing.T, gpu target.ID, lines []string, flags ...string) (print
 		}
 	}
 	for line := range strings.Lines(stdout.String()) {
-		if line = strings.TrimSpace(line); line != "" {
+		if line = strings.TrimSpace(line); line != "" && !strings.HasPrefix(line, ".amd") && line != ".text" {
 			printed = append(printed, line)
 		}
 	}
 	return printed, complaints
 }
 
+// eachTarget runs a test on every GPU, at each of its wave sizes.
 func eachTarget(t *testing.T, test func(*testing.T, target.Target)) {
-	for _, gpu := range target.All()[:target.GFX1250+1] {
-		t.Run(gpu.String(), func(t *testing.T) {
-			t.Parallel()
-			test(t, gpu)
-		})
+	for _, gpu := range target.All() {
+		for _, gpu.WaveSize = range gpu.WaveSizes() {
+			gpu := gpu
+			t.Run(fmt.Sprint(gpu, "/wave", gpu.WaveSize), func(t *testing.T) {
+				t.Parallel()
+				test(t, gpu)
+			})
+		}
 	}
 }
 
-// To the assembler, a bare name that it knows lacks only its operands.
-func TestTableHasEachSpellingOnItsTargets(t *testing.T) {
-	names := slices.Sorted(maps.Keys(spellings()))
-	unknownName := regexp.MustCompile(`^invalid instruction|not supported`)
+// eachInstructionSet is eachTarget without the GPUs that have another's instructions.
+func eachInstructionSet(t *testing.T, test func(*testing.T, target.Target)) {
 	eachTarget(t, func(t *testing.T, gpu target.Target) {
-		_, complaints := llvmMC(t, gpu.ID, names)
-		for i, name := range names {
-			// Some halves of a dual-issue pair are not known by themselves.
-			if _, found := findOpcode(gpu.ID, name); found == unknownName.MatchString(complaints[i]) && (!found || !strings.HasPrefix(name, "v_dual_")) {
-				t.Errorf("%s: found is %v, and llvm-mc says %q", name, found, complaints[i])
-			}
+		if gpu.InstructionSet() == gpu.String() {
+			test(t, gpu)
 		}
 	})
 }
@@ -69,12 +65,12 @@ func TestTableHasEachSpellingOnItsTargets(t *testing.T) {
 var samplesByTarget sync.Map
 
 // samples are instructions that llvm-mc both prints and accepts, found by disassembling seeded words.
-func samples(t *testing.T, gpu target.ID) []string {
+func samples(t *testing.T, gpu target.Target) []string {
 	t.Helper()
 	if known, found := samplesByTarget.Load(gpu); found {
 		return known.([]string)
 	}
-	random := rand.New(rand.NewPCG(6, uint64(gpu)))
+	random := rand.New(rand.NewPCG(6, uint64(gpu.ID)))
 	var words []string
 	for i := range 12_000 {
 		// Most fields must be near zero for a word to be valid, and the opcode may be anything.
@@ -123,164 +119,25 @@ func samples(t *testing.T, gpu target.ID) []string {
 	return accepted
 }
 
-func decodeAndCheck(gpu target.Target, line string) (*Instruction, error) {
+var compiledBySet sync.Map
+
+// compilerOutput is clang's instructions for a GPU that has the same ones as this.
+func compilerOutput(t *testing.T, gpu target.Target) []string {
+	t.Helper()
+	owner, _ := target.Parse(gpu.InstructionSet())
+	owner.WaveSize = gpu.WaveSize
+	if known, found := compiledBySet.Load(owner); found {
+		return known.([]string)
+	}
+	lines := compiled.Instructions(compiled.Assembly(t, owner))
+	compiledBySet.Store(owner, lines)
+	return lines
+}
+
+func decodeAndVerify(gpu target.Target, line string) (*Instruction, error) {
 	in, err := NewDecoder(gpu, nil).Decode(line)
 	if err == nil {
-		err = in.Check(gpu.ID)
+		err = in.Verify()
 	}
 	return in, err
-}
-
-func TestWhatLLVMAcceptsPassesCheck(t *testing.T) {
-	eachTarget(t, func(t *testing.T, gpu target.Target) {
-		for _, line := range samples(t, gpu.ID) {
-			if _, err := decodeAndCheck(gpu, line); err != nil {
-				t.Errorf("%s: %v", line, err)
-			}
-		}
-	})
-}
-
-var vectorRange = regexp.MustCompile(`v\[(\d+):(\d+)\]`)
-
-// Check may let a spoiled line through, but must not refuse one that still assembles.
-func TestCheckRefusesOnlyWhatLLVMDoes(t *testing.T) {
-	moved := func(first, last int) func(string) string {
-		return func(line string) string {
-			at := vectorRange.FindStringSubmatchIndex(line)
-			if at == nil {
-				return line + ", v0"
-			}
-			low, _ := strconv.Atoi(line[at[2]:at[3]])
-			high, _ := strconv.Atoi(line[at[4]:at[5]])
-			return fmt.Sprintf("%sv[%d:%d]%s", line[:at[0]], low+first, high+last, line[at[1]:])
-		}
-	}
-	spoilers := []func(string) string{moved(1, 1), moved(0, 1), func(line string) string {
-		return line[:max(strings.LastIndexByte(line, ','), strings.IndexByte(line+" ", ' '))]
-	}}
-	eachTarget(t, func(t *testing.T, gpu target.Target) {
-		var lines []string
-		for i, line := range samples(t, gpu.ID) {
-			lines = append(lines, spoilers[i%len(spoilers)](line))
-		}
-		_, complaints := llvmMC(t, gpu.ID, lines)
-		caught := 0
-		for i, line := range lines {
-			if _, err := decodeAndCheck(gpu, line); err != nil && complaints[i] == "" {
-				t.Errorf("%s: %v", line, err)
-			} else if err != nil {
-				caught++
-			}
-		}
-		if t.Logf("caught %d of %d", caught, len(complaints)); caught < len(complaints)*3/5 {
-			t.Error("Check catches too few")
-		}
-	})
-}
-
-// An alias, given the operands of what it stands for, must have the same roles and traits.
-func TestAliasesActAsWhatTheyStandFor(t *testing.T) {
-	eachTarget(t, func(t *testing.T, gpu target.Target) {
-		printed, operandLists := map[string]bool{}, map[string][]string{}
-		family := regexp.MustCompile(`^(v_(s?mfma|cmp|dot)|[a-z]+)`).FindString
-		shapes := map[string]bool{}
-		for _, line := range samples(t, gpu.ID) {
-			in, _ := decodeAndCheck(gpu, line)
-			printed[in.Name] = true
-			shape := family(in.Name)
-			for _, operand := range in.Operands {
-				shape += fmt.Sprint(operand.Registers.IsVector(), operand.Registers.Count)
-			}
-			if _, operands, _ := strings.Cut(line, " "); !shapes[shape] && in.Second == nil && !in.Has(Image|DPP|SDWA) && len(in.Modifiers) < 2 {
-				shapes[shape], operandLists[family(in.Name)] = true, append(operandLists[family(in.Name)], operands)
-			}
-		}
-		var lines []string
-		for _, name := range slices.Sorted(maps.Keys(spellings())) {
-			if found, ok := findOpcode(gpu.ID, name); ok && found.encoding == AnyEncoding && !printed[name] {
-				for _, operands := range operandLists[family(name)][:min(len(operandLists[family(name)]), 16)] {
-					lines = append(lines, name+" "+operands, ".byte 0")
-				}
-			}
-		}
-		output, complaints := llvmMC(t, gpu.ID, lines)
-		canonical := strings.Split(strings.Join(output, ""), ".byte\t0")
-		aliases := map[string]bool{}
-		for i, line := range lines {
-			if i%2 != 0 || complaints[i] != "" {
-				continue
-			}
-			alias, err := decodeAndCheck(gpu, line)
-			meant, _ := decodeAndCheck(gpu, canonical[i/2])
-			if alias.Name == meant.Name {
-				continue
-			}
-			if aliases[alias.Name] = true; err != nil || alias.Is != meant.Is || !slices.Equal(alias.Writes, meant.Writes) || !slices.Equal(alias.Reads, meant.Reads) {
-				t.Errorf("%s differs from %s by traits %#x: %v", line, meant.Text, alias.Is^meant.Is, err)
-			}
-		}
-		if t.Log(len(aliases), "aliases"); len(aliases) == 0 && gpu.Generation() >= target.GFX11 {
-			t.Error("no alias was tried")
-		}
-	})
-}
-
-// llvm-mca counts a mapping for each register that LLVM's own tables say is written, implicit ones included.
-func TestWritesAgainstLLVMsTables(t *testing.T) {
-	mappings := regexp.MustCompile(`Total number of mappings created: +(\d+)`)
-	eachTarget(t, func(t *testing.T, gpu target.Target) {
-		var (
-			input strings.Builder
-			code  []*Instruction
-		)
-		seen := map[string]bool{}
-		for _, line := range samples(t, gpu.ID) {
-			in, _ := decodeAndCheck(gpu, line)
-			hasOddOperand := slices.ContainsFunc(in.Operands, func(o Operand) bool { return o.Kind == Symbol || o.Kind == Off && !in.Has(VectorMemory) })
-			crashesMCA := in.Has(Buffer) && in.Has(Merges)
-			// LLVM also counts asynccnt, MODE and what any image atomic may return, and not a register that m0 picks.
-			differs := in.Has(Async) || in.Has(Image) && in.Has(Atomic) || strings.Contains(in.Name, "_movrel") || strings.Contains(in.Name, "gpr_idx")
-			if key := fmt.Sprint(in.Name, in.Is); !seen[key] && !hasOddOperand && !crashesMCA && !differs && !in.Has(Control|Wait) {
-				seen[key], code = true, append(code, in)
-				fmt.Fprintf(&input, "# LLVM-MCA-BEGIN\n%s\ns_nop 0\n# LLVM-MCA-END\n", line)
-			}
-		}
-		report := testenv.Run(t, input.String(), "llvm-mca-22", "-mtriple=amdgcn", "-mcpu="+gpu.String(), "-iterations=1",
-			"-all-views=false", "-disable-cb", "-register-file-stats", "-skip-unsupported-instructions=any")
-		counts := mappings.FindAllStringSubmatch(report, -1)
-		if len(counts) != len(code) {
-			t.Fatalf("%d counts for %d instructions", len(counts), len(code))
-		}
-		for i, in := range code {
-			if counts[i][1] != strconv.Itoa(len(in.Writes)) {
-				t.Errorf("%s writes %v, and LLVM counts %s", in.Text, in.Writes, counts[i][1])
-			}
-		}
-	})
-}
-
-// llvm-objdump prints, in a comment, each register that s_set_vgpr_msb has moved.
-func TestVGPRBanksAgainstLLVM(t *testing.T) {
-	gpu, random := target.Of(target.GFX1250), rand.New(rand.NewPCG(1, 2))
-	var lines []string
-	for _, line := range samples(t, gpu.ID) {
-		if in, _ := decodeAndCheck(gpu, line); !in.Has(Control | Image | Tensor | SALU) {
-			lines = append(lines, fmt.Sprint("s_set_vgpr_msb ", random.IntN(256)), line)
-		}
-	}
-	object := filepath.Join(t.TempDir(), "banks.o")
-	testenv.Run(t, strings.Join(lines, "\n"), "llvm-mc-22", "-triple=amdgcn-amd-amdhsa", "-mcpu=gfx1250", "-filetype=obj", "-o", object)
-	_, listing, _ := strings.Cut(testenv.Run(t, "", "llvm-objdump-22", "-d", object), ">:\n")
-	moved := regexp.MustCompile(`v[\d\[\]:]+(?:\.[lh])? /\*(v[^*]+)\*/`)
-	d := NewDecoder(gpu, nil)
-	d.InOrder = true
-	for line := range strings.Lines(listing) {
-		code, _ := StripComments(line, false)
-		got, _ := d.Decode(code)
-		want, _ := NewDecoder(gpu, nil).Decode(strings.TrimSpace(strings.Split(moved.ReplaceAllString(line, "$1"), "//")[0]))
-		if !slices.Equal(got.Writes, want.Writes) || !slices.Equal(got.Reads, want.Reads) {
-			t.Errorf("%s: got %v and %v", line, got.Writes, got.Reads)
-		}
-	}
 }

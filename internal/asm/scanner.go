@@ -45,6 +45,12 @@ func (s *scanner) peek() byte {
 	return 0
 }
 
+// nextIs looks past blanks without moving.
+func (s *scanner) nextIs(c byte) bool {
+	ahead := *s
+	return ahead.peek() == c
+}
+
 func (s *scanner) accept(c byte) bool {
 	if s.peek() != c {
 		return false

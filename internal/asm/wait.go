@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"ldsperf/internal/diag"
+	"ldsperf/internal/isa"
 	"ldsperf/internal/target"
 )
 
@@ -74,8 +75,8 @@ func (d *Decoder) countersOf(field string) []Counter {
 func (d *Decoder) setField(in *Instruction, field string, value int64, saturate bool) {
 	for _, counter := range d.countersOf(field) {
 		most := int64(counter.Maximum(d.gpu.ID))
-		if most == 0 { // gfx12 still reads lgkmcnt and the like, in widths that do not matter
-			continue
+		if in.Op() == isa.WaitCounters && d.gpu.Generation() >= target.GFX12 { // its fields are gfx11's
+			most = int64(counterMaxima[target.GFX11][counter])
 		}
 		if value < 0 || value > most && !saturate {
 			d.fail("%s is %d; use 0 to %d on %s", field, value, most, d.gpu)
@@ -99,44 +100,66 @@ func (d *Decoder) constant() int64 {
 	return value
 }
 
+// waitedFields has the fields of each wait but s_waitcnt and s_wait_idle.
+var waitedFields = map[isa.Operation][]string{
+	"s_waitcnt_vmcnt": {"vmcnt"}, "s_waitcnt_vscnt": {"vscnt"}, "s_waitcnt_lgkmcnt": {"lgkmcnt"}, "s_waitcnt_expcnt": {"expcnt"},
+	"s_wait_loadcnt": {"loadcnt"}, "s_wait_storecnt": {"storecnt"}, "s_wait_dscnt": {"dscnt"}, "s_wait_kmcnt": {"kmcnt"},
+	"s_wait_expcnt": {"expcnt"}, "s_wait_samplecnt": {"samplecnt"}, "s_wait_bvhcnt": {"bvhcnt"},
+	"s_wait_xcnt": {"xcnt"}, "s_wait_asynccnt": {"asynccnt"}, "s_wait_tensorcnt": {"tensorcnt"},
+	"s_wait_loadcnt_dscnt": {"loadcnt", "dscnt"}, "s_wait_storecnt_dscnt": {"storecnt", "dscnt"},
+}
+
 func (d *Decoder) waitFields(in *Instruction) {
-	fields := strings.Split(in.Name, "_")[2:]
-	switch {
-	case in.Name == "s_waitcnt" && d.gpu.Generation() < target.GFX12:
+	switch fields := waitedFields[in.Op()]; {
+	case in.Op() == isa.WaitCounters && d.gpu.Generation() < target.GFX12:
 		d.combinedWait(in)
-	case in.Name == "s_waitcnt" || in.Name == "s_wait_idle":
-		// gfx12 ignores the old instruction's operand.
-		d.pos = len(d.text)
+	case fields == nil:
+		if in.Op() == isa.WaitCounters { // gfx12 reads the old instruction's operand, and then ignores it
+			d.combinedWait(in)
+		}
 		for counter := range Counters {
 			in.Wait[counter] = uint8(min(counter.Maximum(d.gpu.ID), 1))
 		}
 	case len(fields) == 2:
-		packed := d.constant()
+		packed := d.waitOperand(in)
 		d.setPackedField(in, fields[0], bitField{8, 6}.of(packed))
 		d.setPackedField(in, fields[1], bitField{0, 6}.of(packed))
 	default:
-		if strings.HasPrefix(in.Name, "s_waitcnt_") {
-			if d.operand().Kind != Off {
+		if len(in.Form.Operands) == 2 {
+			if d.operand(in).Needs != isa.Null {
 				d.fail("%s takes null and a count: a count in a register is not known before the kernel runs", in.Name)
 			}
 			d.accept(',')
 		}
-		d.setField(in, fields[0], d.constant(), true)
+		d.setField(in, fields[0], d.waitOperand(in), true)
 	}
 	if d.peek() != 0 {
 		d.failExpecting("the end of the wait")
 	}
 }
 
+// waitOperand reads the number that is a wait's last operand.
+func (d *Decoder) waitOperand(in *Instruction) int64 {
+	value, ranges := d.constant(), in.Form.Operands[len(in.Form.Operands)-1].Ranges
+	if !isa.InRanges(ranges, value) {
+		d.refuse("the operand of %s is %d; use %s", in.Name, value, spellRanges(ranges))
+	}
+	return value
+}
+
 func (d *Decoder) combinedWait(in *Instruction) {
 	for named := false; !named || d.peek() != 0; named = true {
 		start := d.pos
-		field, saturate := strings.CutSuffix(strings.ToLower(d.word()), "_sat")
+		word := strings.ToLower(d.word())
+		field, saturate := strings.CutSuffix(word, "_sat")
 		if field == "vmcnt" || field == "lgkmcnt" || field == "expcnt" {
+			d.respell(word)
 			d.expect('(')
 			d.setField(in, field, d.constant(), saturate)
 			d.expect(')')
-			_ = d.accept('&') || d.accept(',')
+			if (d.accept('&') || d.accept(',')) && d.peek() == 0 {
+				d.refuse("%s ends in a separator", in.Name)
+			}
 			continue
 		}
 		isCall := d.peek() == '(' && field != ""
@@ -144,7 +167,7 @@ func (d *Decoder) combinedWait(in *Instruction) {
 			d.failExpecting("vmcnt, lgkmcnt or expcnt")
 			return
 		}
-		packed, layout := d.constant(), packedFields[d.gpu.Generation()]
+		packed, layout := d.constant(), packedFields[min(d.gpu.Generation(), target.GFX11)]
 		d.setPackedField(in, "vmcnt", layout.vmLow.of(packed)|layout.vmHigh.of(packed)<<layout.vmLow.width)
 		d.setPackedField(in, "expcnt", layout.exp.of(packed))
 		d.setPackedField(in, "lgkmcnt", layout.lgkm.of(packed))

@@ -2,10 +2,10 @@ package asmfile
 
 import (
 	"fmt"
-	"strings"
 
 	"ldsperf/internal/asm"
 	"ldsperf/internal/ir"
+	"ldsperf/internal/isa"
 )
 
 // resolveBranches gives a label to each long branch and to each of llvm-objdump's word offsets.
@@ -18,9 +18,9 @@ func resolveBranches(entries []entry) []entry {
 	}
 	for i, e := range entries {
 		switch {
-		case e.Has(asm.Jump):
+		case e.Has(isa.Jump):
 			r.followJump(entries[:i+1])
-		case e.Has(asm.Branch) && !r.labels[e.Label]: // of several labels at one place, only one is printed
+		case e.Has(isa.Branch) && !r.labels[e.Label]: // of several labels at one place, only one is printed
 			r.want(e.Instruction, e.from.address, 4*int64(int16(e.from.word)))
 		}
 	}
@@ -67,11 +67,11 @@ func (r *resolver) followJump(entries []entry) {
 	var sum *asm.Instruction
 	for i := len(entries) - 2; i >= max(len(entries)-longestIdiom, 0); i-- {
 		switch e := entries[i]; {
-		case e.Has(asm.SMEM) && jump.Register(0).OverlapsAny(e.Writes):
+		case e.Has(isa.SMEM) && jump.Register(0).OverlapsAny(e.Writes):
 			return
-		case strings.HasPrefix(e.Name, "s_add"):
+		case e.Tagged(isa.ScalarAdd):
 			sum = e.Instruction
-		case sum != nil && e.Has(asm.GetPC) && e.Register(0) == jump.Register(0):
+		case sum != nil && e.Has(isa.GetPC) && e.Register(0) == jump.Register(0):
 			jump.Label = r.labelIn(sum)
 			if jump.Label == "" {
 				r.want(jump, e.from.address, constantPart(sum))
@@ -83,7 +83,7 @@ func (r *resolver) followJump(entries []entry) {
 
 func (r *resolver) labelIn(in *asm.Instruction) string {
 	for _, operand := range in.Operands {
-		if name := firstName(operand.Text); r.labels[name] {
+		if name := firstName(operand.Text); operand.Kind == asm.Symbol && r.labels[name] {
 			return name
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"ldsperf/internal/asm"
 	"ldsperf/internal/diag"
 	"ldsperf/internal/ir"
+	"ldsperf/internal/isa"
 	"ldsperf/internal/target"
 )
 
@@ -163,9 +164,9 @@ func namedSymbols(kernels []*ir.Kernel) map[string]bool {
 
 // refuseWords refuses a kernel whose work is all given as data, since nothing could be said about it.
 func refuseWords(k *ir.Kernel) error {
-	words := slices.IndexFunc(k.Code, ir.IsWords)
+	words := slices.IndexFunc(k.Code, (*asm.Instruction).IsWords)
 	doesWork := func(in *asm.Instruction) bool {
-		return in.Kind == asm.Operation && !ir.IsWords(in) && !in.Has(asm.EndProgram|asm.Nop)
+		return in.Kind == asm.Operation && !in.IsWords() && !in.Has(isa.EndProgram|isa.Nop)
 	}
 	if words < 0 || slices.ContainsFunc(k.Code, doesWork) {
 		return nil
@@ -180,5 +181,5 @@ func Disassembling(gpu target.ID) string {
 
 // hasMnemonics tells AMDGPU code, however new, from prose and other processors' code.
 func hasMnemonics(k *ir.Kernel) bool {
-	return slices.ContainsFunc(k.Code, func(in *asm.Instruction) bool { return strings.Contains(in.Name, "_") })
+	return slices.ContainsFunc(k.Code, func(in *asm.Instruction) bool { return isa.LooksLikeMnemonic(in.Name) })
 }

@@ -9,6 +9,7 @@ import (
 	"ldsperf/internal/asm"
 	"ldsperf/internal/diag"
 	"ldsperf/internal/ir"
+	"ldsperf/internal/isa"
 	"ldsperf/internal/target"
 )
 
@@ -102,7 +103,7 @@ func (x *expansion) decodeStatements(gpu target.Target, statements []statement) 
 				return nil, diag.OnLine(err, current.line)
 			}
 		case words:
-			in = ir.NewWords(current.text)
+			in = asm.NewWords(current.text)
 		default:
 			in = asm.NewLabel(current.text)
 		}
@@ -126,7 +127,7 @@ func (x *expansion) withWaveSize(gpu target.Target, k *ir.Kernel) (target.Target
 
 // ends reports whether control never falls through an instruction.
 func ends(in *asm.Instruction) bool {
-	return in.Has(asm.EndProgram|asm.Jump|asm.Branch) && !in.Has(asm.Conditional)
+	return in.Has(isa.EndProgram|isa.Jump|isa.Branch) && !in.Has(isa.Conditional)
 }
 
 // splitAtHeadings starts a kernel at each of llvm-objdump's symbols that nothing falls into or branches across.
@@ -139,7 +140,7 @@ func splitAtHeadings(entries []entry) (parts [][]entry) {
 	}
 	opened := make([]int, len(entries)+1) // how many more branches span each entry than the one before
 	for i, e := range entries {
-		if to, found := places[e.Label]; found && e.Has(asm.Branch|asm.Jump) {
+		if to, found := places[e.Label]; found && e.Has(isa.Branch|isa.Jump) {
 			opened[min(i, to)+1]++
 			opened[max(i, to)+1]--
 		}
@@ -150,7 +151,7 @@ func splitAtHeadings(entries []entry) (parts [][]entry) {
 		switch {
 		case e.from.kind == heading && ended && spanning == 0:
 			parts, start, ended = append(parts, entries[start:i]), i, false
-		case e.Kind == asm.Operation && !e.Has(asm.Nop) && !ir.IsWords(e.Instruction):
+		case e.Kind == asm.Operation && !e.Has(isa.Nop) && !e.Instruction.IsWords():
 			ended = ends(e.Instruction)
 		}
 	}
@@ -161,7 +162,7 @@ func splitAtHeadings(entries []entry) (parts [][]entry) {
 func fill(k *ir.Kernel, entries []entry) {
 	named := map[string]bool{}
 	for _, e := range entries {
-		if e.Has(asm.Branch | asm.Jump) {
+		if e.Has(isa.Branch | isa.Jump) {
 			named[e.Label] = true
 		}
 	}
@@ -175,9 +176,9 @@ func fill(k *ir.Kernel, entries []entry) {
 		for _, directive := range e.from.directives {
 			k.Marks = append(k.Marks, ir.Mark{Before: len(k.Code), Directive: directive})
 		}
-		isPadding := e.Name == "s_code_end" || ir.IsWords(e.Instruction)
+		isPadding := e.Op() == isa.EndOfCode || e.Form.Guesses.Has(isa.MayBePadding) || e.Instruction.IsWords()
 		isPreloadGuard := len(k.Code) == 0 && k.Descriptor["user_sgpr_kernarg_preload_length"] > 0 && len(entries) > 2 &&
-			(e.Name == "s_trap" || e.Name == "s_endpgm") // a wave that has its arguments starts after this
+			(e.Op() == isa.Trap || e.Has(isa.EndProgram)) // a wave that has its arguments starts after this
 		switch {
 		case e.Kind == asm.Label && !named[e.Label] && !named[e.Label+"b"] && !named[e.Label+"f"]:
 			k.Marks = append(k.Marks, ir.Mark{Before: len(k.Code), Label: e.Label})
@@ -186,10 +187,10 @@ func fill(k *ir.Kernel, entries []entry) {
 		case isPadding && ended && !mayGoAnywhere:
 		default:
 			k.Code, k.Positions = append(k.Code, e.Instruction), append(k.Positions, e.from.position)
-			ended = ends(e.Instruction) || ended && e.Has(asm.Nop)
-			mayGoAnywhere = mayGoAnywhere || ir.IsWords(e.Instruction) || e.Has(asm.Branch) && e.Label == ""
-			stops = stops || e.Has(asm.EndProgram)
-			returns = returns || e.Has(asm.Jump) && e.Label == ""
+			ended = ends(e.Instruction) || ended && e.Has(isa.Nop)
+			mayGoAnywhere = mayGoAnywhere || e.Instruction.IsWords() || e.Has(isa.Branch) && e.Label == ""
+			stops = stops || e.Has(isa.EndProgram)
+			returns = returns || e.Has(isa.Jump) && e.Label == ""
 		}
 	}
 	k.Function = k.Name != "" && k.Descriptor == nil && returns && !stops

@@ -2,10 +2,10 @@ package check
 
 import (
 	"context"
-	"strings"
 
 	"ldsperf/internal/asm"
 	"ldsperf/internal/diag"
+	"ldsperf/internal/isa"
 	"ldsperf/internal/lanes"
 	"ldsperf/internal/ldsmodel"
 )
@@ -42,7 +42,7 @@ func traceAddresses(ctx context.Context, p *Pass) (err error) {
 		return err
 	}
 	for i, in := range p.Kernel.Code {
-		if !strings.HasPrefix(in.Name, "ds_") {
+		if !(in.Has(isa.LDS) || in.Form.Guesses.Has(isa.MayAccessLDS)) {
 			continue
 		}
 		access := Access{Place: p.Kernel.Place(i), Site: p.Sites[i]}

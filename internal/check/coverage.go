@@ -8,6 +8,7 @@ import (
 	"ldsperf/internal/asmfile"
 	"ldsperf/internal/diag"
 	"ldsperf/internal/ir"
+	"ldsperf/internal/isa"
 )
 
 // Coverage reports the code that the other analyzers cannot see through.
@@ -33,16 +34,16 @@ func obstacle(k *ir.Kernel, b *ir.Block, in *asm.Instruction) (kind, message str
 	if in.Kind != asm.Operation {
 		return "", ""
 	}
-	switch err := in.Check(k.GPU.ID); {
-	case ir.IsWords(in):
+	switch err := in.Verify(); {
+	case in.IsWords():
 		return "raw_words", "data words among the code are not decoded, and every register is unknown after them; " + asmfile.Disassembling(k.GPU.ID)
-	case in.Has(asm.Unknown):
+	case in.Has(isa.Unknown):
 		return "unknown_instruction", fmt.Sprintf("%v; what it writes is unknown", err)
 	case err != nil:
 		return "bad_operands", fmt.Sprintf("the assembler would refuse this line: %v", err)
-	case in.Has(asm.Call):
+	case in.Has(isa.Call):
 		return "call", "calls are not followed, and every register is unknown after one"
-	case k.IsStrayJump(in), in.Has(asm.Branch) && b.Taken == ir.Nowhere:
+	case k.IsStrayJump(in), in.Has(isa.Branch) && b.Taken == ir.Nowhere:
 		return "unknown_target", "the target of this branch is not among the kernel's labels, so that path is not followed"
 	}
 	return "", ""

@@ -7,6 +7,7 @@ import (
 	"ldsperf/internal/asm"
 	"ldsperf/internal/diag"
 	"ldsperf/internal/ir"
+	"ldsperf/internal/isa"
 )
 
 // addEdits turns each finding's fix into edits of the file, or says why it cannot.
@@ -113,12 +114,12 @@ func spannedByDistances(flow *ir.Flow, k *ir.Kernel) []bool {
 		case b.Taken != ir.Nowhere && k.Positions[flow.Blocks[b.Taken].First].Origin == ir.FromAddress:
 			label := flow.Blocks[b.Taken].First
 			span(min(last, label), max(last, label+1))
-		case k.Code[last].Has(asm.Branch) && k.Code[last].Label == "":
+		case k.Code[last].Has(isa.Branch) && k.Code[last].Label == "":
 			span(0, len(k.Code))
 		}
 	}
 	for i, in := range k.Code {
-		if !in.Has(asm.GetPC) {
+		if !in.Has(isa.GetPC) {
 			continue
 		}
 		if last, found := lastRelocation(k.Code, i); found {
@@ -140,7 +141,7 @@ func spannedByDistances(flow *ir.Flow, k *ir.Kernel) []bool {
 func lastRelocation(code []*asm.Instruction, getPC int) (last int, found bool) {
 	const longestSum = 8
 	isSymbol := func(o asm.Operand) bool { return o.Kind == asm.Symbol }
-	for i := getPC + 1; i < min(getPC+1+longestSum, len(code)) && !code[i].Has(asm.Branch|asm.Jump|asm.Call); i++ {
+	for i := getPC + 1; i < min(getPC+1+longestSum, len(code)) && !code[i].Has(isa.Branch|isa.Jump|isa.Call); i++ {
 		if slices.ContainsFunc(code[i].Operands, isSymbol) {
 			last, found = i, true
 		}

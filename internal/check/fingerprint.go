@@ -1,9 +1,11 @@
 package check
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
+	"strings"
 
 	"ldsperf/internal/asm"
 	"ldsperf/internal/diag"
@@ -13,7 +15,7 @@ import (
 // many findings that are alike in those come before it. No line number, comment or register number goes in.
 func (p *Pass) addFingerprints() {
 	const bytesShown = 8
-	kernel := sha256.Sum256([]byte(p.Kernel.Name))
+	kernel := sha256.Sum256([]byte(strings.ToLower(p.Kernel.Name)))
 	alike := map[string]uint64{}
 	var key []byte
 	for i := range p.Findings {
@@ -36,7 +38,7 @@ func appendWord(key []byte, word string) []byte { return append(append(key, word
 
 // appendForm adds an instruction's mnemonic, the kinds and widths of its operands, and its modifiers.
 func appendForm(key []byte, in *asm.Instruction) []byte {
-	key = appendWord(key, in.Name)
+	key = appendWord(key, cmp.Or(string(in.Op()), in.Name))
 	for _, operand := range in.Operands {
 		key = append(key, byte(operand.Kind), byte(operand.Registers.Count))
 	}

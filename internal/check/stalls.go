@@ -4,8 +4,8 @@ import (
 	"context"
 	"strconv"
 
-	"ldsperf/internal/asm"
 	"ldsperf/internal/diag"
+	"ldsperf/internal/isa"
 	"ldsperf/internal/ldsmodel"
 	"ldsperf/internal/timeline"
 )
@@ -53,7 +53,7 @@ func (p *Pass) steps() []timeline.Step {
 	steps := make([]timeline.Step, len(code))
 	for rank, block := range p.Flow.Order {
 		for i := p.Flow.Blocks[block].First; i < p.Flow.Blocks[block].End; i++ {
-			if rank < p.Flow.Reachable || !code[i].Has(asm.Nop) {
+			if rank < p.Flow.Reachable || !code[i].Has(isa.Nop) {
 				steps[i] = p.Terms.StepOf(code[i], costs[i])
 			}
 		}

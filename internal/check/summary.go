@@ -1,8 +1,8 @@
 package check
 
 import (
-	"ldsperf/internal/asm"
 	"ldsperf/internal/diag"
+	"ldsperf/internal/isa"
 )
 
 // Summary is what CI gates on.
@@ -37,7 +37,7 @@ func (r *Result) Summary() Summary {
 	}
 	uncovered := r.FindingsOf(Coverage)
 	for _, f := range uncovered {
-		if r.Kernel.Code[f.Index].Has(asm.Unknown) {
+		if r.Kernel.Code[f.Index].Has(isa.Unknown) {
 			s.UnknownInstructions++
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	"ldsperf/internal/asm"
 	"ldsperf/internal/diag"
+	"ldsperf/internal/isa"
 	"ldsperf/internal/waitcount"
 )
 
@@ -77,8 +78,8 @@ func (p *Pass) waitFinding(fault waitcount.Finding) diag.Finding {
 
 // mergeSuspects gives one finding for each run of suspect LDS accesses. A pipelined kernel would otherwise get one for every read.
 func mergeSuspects(code []*asm.Instruction, faults []waitcount.Finding) (merged []waitcount.Finding) {
-	isSuspectAccess := func(f waitcount.Finding) bool { return f.Kind == waitcount.Suspect && code[f.Index].Has(asm.LDS) }
-	endsRun := func(in *asm.Instruction) bool { return in.Kind == asm.Label || in.Has(asm.Barrier) }
+	isSuspectAccess := func(f waitcount.Finding) bool { return f.Kind == waitcount.Suspect && code[f.Index].Has(isa.LDS) }
+	endsRun := func(in *asm.Instruction) bool { return in.Kind == asm.Label || in.Has(isa.Barrier) }
 	continuesRun := func(last, next waitcount.Finding) bool {
 		return isSuspectAccess(last) && isSuspectAccess(next) && !slices.ContainsFunc(code[last.Index:next.Index], endsRun)
 	}

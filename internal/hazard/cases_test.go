@@ -9,6 +9,7 @@ import (
 
 	"ldsperf/internal/asm"
 	"ldsperf/internal/ir"
+	"ldsperf/internal/isa"
 	"ldsperf/internal/target"
 	"ldsperf/internal/testenv"
 )
@@ -22,7 +23,7 @@ func decode(tb testing.TB, gpu target.Target, lines ...string) []*asm.Instructio
 	for i, line := range lines {
 		line, _, _ = strings.Cut(line, "//")
 		in, err := decoder.Decode(strings.TrimSpace(line))
-		if err != nil || in.Has(asm.Unknown) {
+		if err != nil || in.Has(isa.Unknown) {
 			tb.Fatalf("%s cannot decode %q: %v", gpu, line, err)
 		}
 		code[i] = in
@@ -43,7 +44,7 @@ func flowOf(tb testing.TB, code []*asm.Instruction) *ir.Flow {
 func printedWaits(code []*asm.Instruction) []int {
 	lines := make([]int, len(code))
 	for i, in := range code {
-		if in.Has(asm.Wait) {
+		if in.Has(isa.Wait) {
 			lines[i] = 1
 		}
 	}
@@ -103,7 +104,7 @@ func TestScheduleCases(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		code := slices.DeleteFunc(decode(t, gpu, c.Expect.Assembly...), func(in *asm.Instruction) bool { return in.Has(asm.Nop) || in.Name == "v_nop" })
+		code := slices.DeleteFunc(decode(t, gpu, c.Expect.Assembly...), func(in *asm.Instruction) bool { return in.Has(isa.Nop) || in.Name == "v_nop" })
 		rules := For(gpu, target.RocRoller)
 		for _, nops := range [][]int{pad(t, rules, code), padByWindow(rules, code, printedWaits(code))} {
 			if got := spelled(gpu.ID, code, nops); !slices.Equal(got, c.Expect.Assembly) {

@@ -1,97 +1,91 @@
 package hazard
 
 import (
-	"strings"
-
 	"ldsperf/internal/asm"
+	"ldsperf/internal/isa"
 )
 
 // A class is the instructions that have any of some traits, none of some others, and pass a test.
 type class struct {
-	any, none asm.Traits
+	any, none isa.Traits
+	tags      isa.Tags                    // of which it must have one, if there are any
 	test      func(*asm.Instruction) bool // or nil
 }
 
 const (
-	memory  = asm.VectorMemory | asm.LDS | asm.Export
-	anyUnit = asm.Vector | memory | asm.SALU | asm.SMEM | asm.Control
+	memory  = isa.VectorMemory | isa.LDS | isa.Export
+	anyUnit = isa.Vector | memory | isa.SALU | isa.SMEM | isa.Control
 )
 
 // Classes by unit.
 var (
 	anyOpcode = class{any: anyUnit}
-	salu      = class{any: asm.SALU}
-	valu      = class{any: asm.VALU}
-	dot       = class{any: asm.DOT}
-	valuOrDOT = class{any: asm.VALU | asm.DOT}
-	vector    = class{any: asm.Vector}
-	vmem      = class{any: asm.VectorMemory}
-	vmemOrLDS = class{any: asm.VectorMemory | asm.LDS}
+	salu      = class{any: isa.SALU}
+	valu      = class{any: isa.VALU}
+	dot       = class{any: isa.DOT}
+	valuOrDOT = class{any: isa.VALU | isa.DOT}
+	vector    = class{any: isa.Vector}
+	vmem      = class{any: isa.VectorMemory}
+	vmemOrLDS = class{any: isa.VectorMemory | isa.LDS}
 	anyMemory = class{any: memory}
-	notMatrix = class{any: asm.VALU | asm.DOT | memory}
-	anyVector = class{any: asm.Vector | memory}
+	notMatrix = class{any: isa.VALU | isa.DOT | memory}
+	anyVector = class{any: isa.Vector | memory}
 	// LLVM treats a load into LDS as arithmetic too.
-	vectorOrLDSLoad = class{any: asm.Vector | asm.IntoLDS}
+	vectorOrLDSLoad = class{any: isa.Vector | isa.IntoLDS}
 )
 
 // Classes of matrix instruction.
 var (
-	mfma     = class{any: asm.MFMA}
-	notDGEMM = class{any: asm.MFMA, none: asm.DGEMM}
-	dgemm    = class{any: asm.DGEMM}
-	dgemm4   = class{any: asm.DGEMM, test: named("v_mfma_f64_4x4")}
-	dgemm16  = class{any: asm.DGEMM, test: named("v_mfma_f64_16x16")}
-	twoPass  = class{any: asm.MFMA, none: asm.DGEMM, test: named("v_mfma_f32_4x4", "v_mfma_i32_4x4")}
+	mfma     = class{any: isa.MFMA}
+	notDGEMM = class{any: isa.MFMA, none: isa.DGEMM}
+	dgemm    = class{any: isa.DGEMM}
+	dgemm4   = class{any: isa.DGEMM, tags: isa.Shape4x4}
+	dgemm16  = class{any: isa.DGEMM, test: not(tagged(isa.Shape4x4))}
+	twoPass  = class{any: isa.MFMA, none: isa.DGEMM, tags: isa.Shape4x4}
 	// From gfx942 on, only inputs narrower than f32 go through the XDL pipeline.
-	xdl    = class{any: asm.MFMA, none: asm.DGEMM, test: not(takesF32)}
-	sgemm  = class{any: asm.MFMA, test: takesF32}
-	notXDL = class{any: asm.MFMA, test: func(in *asm.Instruction) bool { return in.Has(asm.DGEMM) || takesF32(in) }}
+	xdl    = class{any: isa.MFMA, none: isa.DGEMM, test: not(tagged(isa.TakesFloat32))}
+	sgemm  = class{any: isa.MFMA, tags: isa.TakesFloat32}
+	notXDL = class{any: isa.MFMA, test: func(in *asm.Instruction) bool { return in.Has(isa.DGEMM) || in.Tagged(isa.TakesFloat32) }}
 
-	accRead        = class{any: asm.AccRead}
-	accWrite       = class{any: asm.AccWrite}
-	accMove        = class{any: asm.AccRead | asm.AccWrite}
-	mfmaOrAccWrite = class{any: asm.MFMA | asm.AccWrite}
+	accRead        = class{any: isa.AccRead}
+	accWrite       = class{any: isa.AccWrite}
+	accMove        = class{any: isa.AccRead | isa.AccWrite}
+	mfmaOrAccWrite = class{any: isa.MFMA | isa.AccWrite}
 )
 
 // Classes of particular instructions.
 var (
-	compare        = class{any: asm.Compare}
-	dpp            = class{any: asm.DPP}
-	transcendental = class{any: asm.Transcendental}
-	readLane       = class{any: asm.ReadLane}
-	laneAccess     = class{any: asm.ReadLane | asm.WriteLane}
-	permlane       = class{any: asm.Permlane}
-	divFMAS        = class{any: asm.VALU, test: named("v_div_fmas")}
-	fma64          = class{any: asm.VALU, test: named("v_fma_f64", "v_fmac_f64")}
-	shiftsResult   = class{any: asm.VALU | asm.DOT, test: placesResult}
-	returnFromTrap = class{any: asm.Jump, test: named("s_rfe")}
-	wideStore      = class{any: asm.VectorMemory, test: not(hasScalarOffset)}
-	offsetStore    = class{any: asm.Buffer, test: hasScalarOffset}
+	compare         = class{any: isa.Compare}
+	dpp             = class{any: isa.DPP}
+	transcendental  = class{any: isa.Transcendental}
+	readLane        = class{any: isa.ReadLane}
+	laneAccess      = class{any: isa.ReadLane | isa.WriteLane}
+	permlane        = class{any: isa.Permlane}
+	divFMAS         = class{any: isa.VALU, tags: isa.DivFMAS}
+	fma64           = class{any: isa.VALU, tags: isa.FMA64}
+	shiftsResult    = class{any: isa.VALU | isa.DOT, test: placesResult}
+	returnFromTrap  = class{any: isa.Jump, tags: isa.ReturnsFromTrap}
+	wideStore       = class{any: isa.VectorMemory, test: not(hasScalarOffset)}
+	setsVSkip       = class{any: isa.SALU, test: func(in *asm.Instruction) bool { return in.Op() == isa.SetVSkip }}
+	setsVSkipBit    = class{any: isa.SALU, tags: isa.SetsHardwareReg, test: reachesVSkip}
+	getsHardwareReg = class{any: isa.SALU, test: func(in *asm.Instruction) bool { return in.Op() == isa.GetHardwareReg }}
+	offsetStore     = class{any: isa.Buffer, test: hasScalarOffset}
 )
 
-// named tests whether the mnemonic starts with any of the prefixes.
-func named(prefixes ...string) func(*asm.Instruction) bool {
-	return func(in *asm.Instruction) bool { return hasPrefix(in.Name, prefixes...) }
-}
-
-func hasPrefix(name string, prefixes ...string) bool {
-	for _, prefix := range prefixes {
-		if strings.HasPrefix(name, prefix) {
-			return true
-		}
-	}
-	return false
+func tagged(tags isa.Tags) func(*asm.Instruction) bool {
+	return func(in *asm.Instruction) bool { return in.Tagged(tags) }
 }
 
 func not(test func(*asm.Instruction) bool) func(*asm.Instruction) bool {
 	return func(in *asm.Instruction) bool { return !test(in) }
 }
 
-func takesF32(in *asm.Instruction) bool {
-	return strings.HasSuffix(in.Name, "f32") && !strings.HasSuffix(in.Name, "xf32")
+func reachesVSkip(in *asm.Instruction) bool {
+	const vskipBit = 28
+	return in.HardwareField().Overlaps(isa.MODE, vskipBit, 1)
 }
 
-func hasScalarOffset(in *asm.Instruction) bool { return in.Has(asm.Buffer) && in.Register(3).Count > 0 }
+func hasScalarOffset(in *asm.Instruction) bool { return in.Has(isa.Buffer) && in.Register(3).Count > 0 }
 
 // placesResult reports whether the result is moved into place within its register, too late to be forwarded.
 func placesResult(in *asm.Instruction) bool {
@@ -100,11 +94,11 @@ func placesResult(in *asm.Instruction) bool {
 		return high.Value&1 != 0 || !high.Resolved
 	}
 	switch {
-	case hasPrefix(in.Name, "v_pk_", "v_dot2_") && !in.Has(asm.Accumulates): // op_sel_hi is all ones unless given
+	case in.Tagged(isa.ReadsHighHalves) && !in.Has(isa.Accumulates):
 		return true
-	case hasPrefix(in.Name, "v_cvt_scalef32_sr_pk_fp4"):
+	case in.Tagged(isa.PlacesResult):
 		return true
-	case hasPrefix(in.Name, "v_cvt_scalef32_pk_fp4", "v_cvt_scalef32_sr_fp8", "v_cvt_scalef32_sr_bf8"): // two bits choose a byte
+	case in.Tagged(isa.PlacesByte): // two bits choose a byte
 		selection, _ := in.Modifier("op_sel")
 		return selection.Value>>2 != 0
 	}

@@ -1,6 +1,9 @@
 package hazard
 
-import "ldsperf/internal/asm"
+import (
+	"ldsperf/internal/asm"
+	"ldsperf/internal/isa"
+)
 
 type clauseKind uint8
 
@@ -12,9 +15,9 @@ const (
 
 func clauseOf(in *asm.Instruction) clauseKind {
 	switch {
-	case in.Has(asm.SMEM), hasPrefix(in.Name, "s_atc_probe"):
+	case in.Has(isa.SMEM):
 		return scalarClause
-	case in.Has(asm.VectorMemory):
+	case in.Has(isa.VectorMemory):
 		return vectorClause
 	}
 	return noClause
@@ -24,12 +27,12 @@ func clauseOf(in *asm.Instruction) clauseKind {
 // them, so none may overwrite what one reads. It never changes, and nil is the empty one.
 type clause struct {
 	kind          clauseKind
-	writes, reads asm.RegisterSet
+	writes, reads isa.RegisterSet
 }
 
 // refuses reports whether a nop must end the clause before op.
 func (c *clause) refuses(op *Op) bool {
-	if c == nil || c.kind != op.clause || c.writes == (asm.RegisterSet{}) {
+	if c == nil || c.kind != op.clause || c.writes == (isa.RegisterSet{}) {
 		return false
 	}
 	longer := c.with(op)

@@ -9,6 +9,7 @@ import (
 
 	"ldsperf/internal/asm"
 	"ldsperf/internal/asmfile"
+	"ldsperf/internal/isa"
 	"ldsperf/internal/target"
 	"ldsperf/internal/testenv"
 )
@@ -44,7 +45,7 @@ func TestRealKernels(t *testing.T) {
 			for _, kernel := range file.Kernels {
 				for _, f := range audit(t, For(gpu, target.Hardware), kernel.Code) {
 					producer, consumer := kernel.Code[f.Producer], kernel.Code[f.Consumer]
-					if found++; !strings.HasPrefix(producer.Text, "s_mov_b32 m0") || !consumer.Has(asm.IntoLDS) || f.Consumer != f.Producer+1 {
+					if found++; !strings.HasPrefix(producer.Text, "s_mov_b32 m0") || !consumer.Has(isa.IntoLDS) || f.Consumer != f.Producer+1 {
 						t.Errorf("line %d needs %d nops: %s, then %s", consumer.Line, f.Nops, producer.Text, consumer.Text)
 					}
 				}
@@ -67,7 +68,7 @@ func checkEveryNopIsNeeded(t *testing.T, gpu target.Target, code []*asm.Instruct
 	flow := flowOf(t, code)
 	for _, block := range flow.Order[:flow.Reachable] { // disassembly also shows padding that never runs
 		for i := flow.Blocks[block].First; i < flow.Blocks[block].End; i++ {
-			if in := code[i]; in.Has(asm.Nop) && len(audit(t, rules, slices.Delete(slices.Clone(code), i, i+1))) <= before {
+			if in := code[i]; in.Has(isa.Nop) && len(audit(t, rules, slices.Delete(slices.Clone(code), i, i+1))) <= before {
 				t.Errorf("nothing is found without the %s on line %d", in.Text, in.Line)
 			}
 		}

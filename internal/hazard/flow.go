@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"ldsperf/internal/asm"
 	"ldsperf/internal/diag"
 	"ldsperf/internal/ir"
+	"ldsperf/internal/isa"
 )
 
 // Finding is an instruction that comes too soon after another. Both are indexes in the flow's code.
@@ -35,7 +35,7 @@ func (r *Rules) Audit(ctx context.Context, flow *ir.Flow) ([]Finding, error) {
 func (r *Rules) AuditPrepared(ctx context.Context, flow *ir.Flow, ops []*Op, fixes bool) ([]Finding, error) {
 	waitLines := make([]int, len(flow.Code))
 	for i, in := range flow.Code {
-		if in.Has(asm.Wait) {
+		if in.Has(isa.Wait) {
 			waitLines[i] = 1
 		}
 	}

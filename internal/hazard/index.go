@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"ldsperf/internal/asm"
+	"ldsperf/internal/isa"
 )
 
 // ruleSet has a bit for each of a target's rules.
@@ -19,15 +20,16 @@ type index struct {
 	anyRange          ruleSet
 	anyOperands       ruleSet // the rules that ask for no role
 	tested            ruleSet
+	tags              [64]isa.Tags
 	tests             [64]func(*asm.Instruction) bool
 }
 
 type rangeRules struct {
-	asm.Registers
+	isa.Registers
 	rules ruleSet
 }
 
-func (x *index) add(number int, c class, roles role, within asm.Registers) {
+func (x *index) add(number int, c class, roles role, within isa.Registers) {
 	rule := ruleSet(1) << number
 	for trait := range bitsOf(c.any) {
 		x.byTrait[trait] |= rule
@@ -41,7 +43,8 @@ func (x *index) add(number int, c class, roles role, within asm.Registers) {
 	if roles == 0 {
 		x.anyOperands |= rule
 	}
-	if x.tests[number] = c.test; c.test != nil {
+	x.tags[number], x.tests[number] = c.tags, c.test
+	if c.tags != 0 || c.test != nil {
 		x.tested |= rule
 	}
 	switch i := slices.IndexFunc(x.byRange, func(r rangeRules) bool { return r.Registers == within }); {
@@ -68,7 +71,7 @@ func (x *index) find(in *asm.Instruction, operands []operand) (found ruleSet, in
 		found |= byOperand[i]
 	}
 	for number := range bitsOf(found & x.tested) {
-		if !x.tests[number](in) {
+		if tags, test := x.tags[number], x.tests[number]; tags != 0 && !in.Tagged(tags) || test != nil && !test(in) {
 			found &^= 1 << number
 		}
 	}

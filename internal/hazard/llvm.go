@@ -3,7 +3,7 @@ package hazard
 import (
 	"slices"
 
-	"ldsperf/internal/asm"
+	"ldsperf/internal/isa"
 	"ldsperf/internal/target"
 )
 
@@ -20,11 +20,11 @@ var llvmRules = []rule{
 	{on: before94, producer: wideStore, holds: wideData, consumer: vector, touches: result, states: always(1)},
 	{on: gfx94x, producer: wideStore, holds: wideData, consumer: vector, touches: result, states: always(2)},
 
-	{on: gfx94x, producer: transcendental, holds: result, consumer: class{any: vectorOrLDSLoad.any, none: asm.Transcendental}, touches: read, states: always(1)},
+	{on: gfx94x, producer: transcendental, holds: result, consumer: class{any: vectorOrLDSLoad.any, none: isa.Transcendental}, touches: read, states: always(1)},
 	{on: gfx94x, producer: shiftsResult, holds: result, within: vectors, consumer: vectorOrLDSLoad, touches: source | result, states: always(1)},
 	{on: gfx94x, producer: vector, holds: written, within: scalars, consumer: vector, touches: source, states: always(2)},
 	{on: gfx94x, producer: vector, holds: result, within: vectors, consumer: readLane, touches: firstSource, states: always(1)},
-	{on: gfx94x, producer: vector, holds: written, within: exec, consumer: laneAccess, touches: source | implied, states: always(4)},
+	{on: gfx94x, producer: vector, holds: written, within: exec, consumer: laneAccess, states: always(4)},
 	{on: gfx950, producer: vector, holds: result, within: vgprs, consumer: permlane, touches: source, states: always(2)},
 	{on: gfx950, producer: compare, holds: written, within: exec, consumer: permlane, touches: implied, states: always(4)},
 
@@ -72,7 +72,7 @@ var llvmMatrixRules = slices.Concat([]rule{
 
 	// DGEMMs share the vector ALU.
 	{on: from90a, producer: dgemm, holds: result, consumer: fma64, states: always(2)},
-	{on: gfx90a, producer: vector, holds: result, within: vectors, between: asm.DGEMM, consumer: vmemOrLDS, touches: read, states: always(2)},
+	{on: gfx90a, producer: vector, holds: result, within: vectors, between: isa.DGEMM, consumer: vmemOrLDS, touches: read, states: always(2)},
 }, unforwardedAddend(from90a, otherAddend))
 
 // unforwardedAddend has the rules for an MFMA's result that the next one must fetch as its addend.

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"ldsperf/internal/asm"
+	"ldsperf/internal/isa"
 	"ldsperf/internal/target"
 	"ldsperf/internal/testenv"
 )
@@ -130,7 +131,7 @@ func runLLC(tb testing.TB, gpu target.Target, functions [][]string) []padded {
 func separateNops(given []string, printed []*asm.Instruction) (p padded) {
 	added := 0
 	for _, in := range printed {
-		if next := len(p.code); in.Has(asm.Nop) && next < len(given) && !strings.HasPrefix(given[next], "S_NOP") {
+		if next := len(p.code); in.Has(isa.Nop) && next < len(given) && !strings.HasPrefix(given[next], "S_NOP") {
 			added += in.Nops
 			continue
 		}

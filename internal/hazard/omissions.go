@@ -9,8 +9,8 @@ import (
 // omissions are hazards that neither llc 22 nor rocRoller pads. docs/hazards.md has their sources.
 var omissions = slices.Concat([]rule{
 	{on: gfx9, producer: vector, holds: written, within: scalars, consumer: vector, touches: zeroFlag, states: always(5)},
-	{on: gfx9, producer: salu, holds: sideEffect, within: vskip, consumer: salu, touches: settingRead, states: always(2)},
-	{on: gfx9, producer: salu, holds: settingWrite, within: vskip, consumer: anyVector, states: always(2)},
+	{on: gfx9, producer: setsVSkip, holds: sideEffect, within: mode, consumer: getsHardwareReg, touches: settingRead, states: always(2)},
+	{on: gfx9, producer: setsVSkipBit, holds: settingWrite, consumer: anyVector, states: always(2)},
 }, unforwardedAddend(gfx950, func(producer, consumer *Op) bool {
 	return sameAddend(producer, consumer) && (otherOpcode(producer, consumer) || otherPasses(producer, consumer))
 }))

@@ -2,9 +2,9 @@ package hazard
 
 import (
 	"cmp"
-	"strings"
 
 	"ldsperf/internal/asm"
+	"ldsperf/internal/isa"
 	"ldsperf/internal/target"
 )
 
@@ -16,7 +16,7 @@ type Op struct {
 
 	rules    *Rules
 	operands []operand
-	opcode   uint64 // of a matrix or DOT instruction, the same for all its spellings
+	opcode   opcode // of a matrix or DOT instruction
 
 	states  uint8    // that it takes itself
 	reach   uint8    // the most states that it asks of a later instruction
@@ -40,25 +40,25 @@ const everyBucket = 1 << 63
 // Prepare classifies a line of any kind. A wait, a label, a directive and a comment take no wait state of their own.
 func (r *Rules) Prepare(in *asm.Instruction) Op {
 	op := Op{rules: r}
-	if in.Kind != asm.Operation || in.Has(asm.Wait) {
+	if in.Kind != asm.Operation || in.Has(isa.Wait) {
 		return op
 	}
 	op.states = uint8(max(in.Nops, 1))
-	if len(r.list) == 0 || in.Has(asm.Nop) {
+	if len(r.list) == 0 || in.Has(isa.Nop) {
 		return op
 	}
 	var buffer [maxOperands]operand
 	operands := appendOperands(buffer[:0], in)
 	op.operands = make([]operand, min(len(operands), maxOperands))
 	copy(op.operands, operands)
-	if in.Has(asm.MFMA | asm.WMMA | asm.DOT) {
-		passes := in.Passes(r.gpu, target.Hardware)
+	if in.Has(isa.MFMA | isa.WMMA | isa.DOT) {
+		passes := in.Passes(target.Hardware)
 		op.columns[target.Hardware] = column(passes)
-		op.columns[target.RocRoller] = column(cmp.Or(in.Passes(r.gpu, target.RocRoller), passes))
+		op.columns[target.RocRoller] = column(cmp.Or(in.Passes(target.RocRoller), passes))
 		op.opcode = identify(in)
 	}
 	if r.clauses {
-		op.clause, op.stores = clauseOf(in), in.Has(asm.Store|asm.Atomic|asm.IntoLDS)
+		op.clause, op.stores = clauseOf(in), in.Has(isa.Store|isa.Atomic|isa.IntoLDS)
 	}
 	op.matchRules(in)
 	return op
@@ -101,7 +101,7 @@ func (op *Op) matchRules(in *asm.Instruction) {
 }
 
 // overlapping returns the operands that have one of the roles and one of the registers.
-func (op *Op) overlapping(roles role, registers asm.Registers) (operands operandSet) {
+func (op *Op) overlapping(roles role, registers isa.Registers) (operands operandSet) {
 	for i, o := range op.operands {
 		if o.roles&roles != 0 && o.Overlaps(registers) {
 			operands |= 1 << i
@@ -111,36 +111,24 @@ func (op *Op) overlapping(roles role, registers asm.Registers) (operands operand
 }
 
 // first returns the registers of the first operand in a role, or none.
-func (op *Op) first(roles role) asm.Registers {
+func (op *Op) first(roles role) isa.Registers {
 	for _, o := range op.operands {
 		if o.roles&roles != 0 {
 			return o.Registers
 		}
 	}
-	return asm.Registers{}
+	return isa.Registers{}
 }
 
-// identify hashes a mnemonic without the parts in which aliases differ. A scaled MFMA
-// is the plain one after a prefix; a DOT's encodings are opcodes of their own.
-func identify(in *asm.Instruction) (hash uint64) {
-	for part := range strings.SplitSeq(in.Name, "_") {
-		if blocks := strings.HasSuffix(part, "b"); !blocks && part != "1k" && part != "scale" {
-			for i := range len(part) {
-				hash = mix(hash, uint64(part[i]))
-			}
-		}
-	}
-	if in.Has(asm.DPP) {
-		return mix(hash, uint64(asm.DPPEncoding))
-	}
-	if in.Has(asm.DOT) && in.Has(asm.Accumulates) && in.Encoding == asm.E64 {
-		return mix(hash, uint64(asm.E64))
-	}
-	return hash
+// opcode is what makes two matrix or DOT instructions the same, for the rules that let one follow its like at once.
+type opcode struct {
+	operation isa.Operation
+	encoding  isa.Encoding // a DOT's encodings are opcodes of their own
 }
 
-// mix adds a value to a hash, the same way in every process.
-func mix(hash, value uint64) uint64 {
-	hash = (hash ^ value + 1) * 0x9e3779b97f4a7c15
-	return hash ^ hash>>32
+func identify(in *asm.Instruction) opcode {
+	if in.Has(isa.DOT) {
+		return opcode{in.Op(), in.Form.Encoding}
+	}
+	return opcode{operation: in.Form.Unscaled()}
 }

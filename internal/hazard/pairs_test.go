@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"ldsperf/internal/asm"
+	"ldsperf/internal/isa"
 	"ldsperf/internal/target"
 )
 
@@ -80,7 +81,7 @@ func pairsOf(producers, consumers []form) (pairs [][]string) {
 // wantedNops is what the last line of straight code needs under a model, given llc's figure for it.
 func wantedNops(gpu target.Target, model target.Model, describe func(*asm.Instruction) line, code []*asm.Instruction, llc int) int {
 	consumer, elapsed := describe(code[len(code)-1]), 0
-	var nearer []asm.Registers // results of MFMAs, which hide those of older ones
+	var nearer []isa.Registers // results of MFMAs, which hide those of older ones
 	for _, in := range slices.Backward(code[:len(code)-1]) {
 		producer := describe(in)
 		if !producer.mfma || !meet(nearer, producer.d) {

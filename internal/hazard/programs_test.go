@@ -9,6 +9,7 @@ import (
 
 	"ldsperf/internal/asm"
 	"ldsperf/internal/ir"
+	"ldsperf/internal/isa"
 	"ldsperf/internal/target"
 )
 
@@ -63,7 +64,7 @@ func pathsTo(flow *ir.Flow, lines []string, nops []int, consumer int) (paths [][
 			if in.Kind == asm.Label {
 				continue
 			}
-			if in.Has(asm.Branch | asm.Wait) {
+			if in.Has(isa.Branch | isa.Wait) {
 				text = filler
 			}
 			if path, states = slices.Insert(slices.Clone(path), 0, text), states+max(in.Nops, 1); i < consumer {
@@ -192,7 +193,7 @@ func checkSheetHolds(t *testing.T, gpu target.Target, code []*asm.Instruction) {
 			if want := sheetStates(gpu.ID, lineOf(code[j]), consumer); elapsed < want {
 				t.Fatalf("lines %d and %d are %d states apart, want %d, in %s", j, i, elapsed, want, listing(code))
 			}
-			if !code[j].Has(asm.Wait) {
+			if !code[j].Has(isa.Wait) {
 				elapsed += max(code[j].Nops, 1) + nops[j]
 			}
 		}

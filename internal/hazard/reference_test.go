@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"ldsperf/internal/asm"
+	"ldsperf/internal/isa"
 	"ldsperf/internal/target"
 )
 
@@ -15,9 +16,9 @@ import (
 // line is an instruction's mnemonic and named registers.
 type line struct {
 	*asm.Instruction
-	writes, reads []asm.Registers
-	d, c          asm.Registers
-	ab            []asm.Registers
+	writes, reads []isa.Registers
+	d, c          isa.Registers
+	ab            []isa.Registers
 
 	mfma, dgemm, dot, valu, vmem, trans, scalarWriter bool
 }
@@ -54,12 +55,12 @@ var (
 	scalarWriterName = regexp.MustCompile(`^v_(cmp_|readlane|readfirstlane|div_scale|(add|sub).*_[iu](32|64))`)
 )
 
-func meet(a []asm.Registers, b ...asm.Registers) bool {
-	return slices.ContainsFunc(a, func(r asm.Registers) bool { return r.OverlapsAny(b) })
+func meet(a []isa.Registers, b ...isa.Registers) bool {
+	return slices.ContainsFunc(a, func(r isa.Registers) bool { return r.OverlapsAny(b) })
 }
 
-func among(list []asm.Registers, first, end uint16) []asm.Registers {
-	return slices.DeleteFunc(slices.Clone(list), func(r asm.Registers) bool { return r.First < first || r.First >= end })
+func among(list []isa.Registers, first, end uint16) []isa.Registers {
+	return slices.DeleteFunc(slices.Clone(list), func(r isa.Registers) bool { return r.First < first || r.First >= end })
 }
 
 // largest keeps the largest value of the rows that match.
@@ -75,13 +76,13 @@ func sheetStates(gpu target.ID, p, c line) int {
 	var m largest
 	is908, is94x := gpu == target.GFX908, gpu == target.GFX942 || gpu == target.GFX950
 	reads := meet(p.writes, c.reads...)
-	sRegisters, sOrVCC := among(p.writes, asm.FirstSGPR, asm.VCC), among(p.writes, asm.FirstSGPR, asm.VCC+2)
+	sRegisters, sOrVCC := among(p.writes, isa.FirstSGPR, isa.VCC), among(p.writes, isa.FirstSGPR, isa.VCC+2)
 
 	matrixLike := c.mfma || is908 && c.is("v_accvgpr_write")
 	m.row(p.valu && matrixLike && reads, 2)
 	m.row(p.is("v_cmpx_") && matrixLike, 4)
 	m.row(p.valu && c.vmem && meet(sRegisters, c.reads...), 5)
-	m.row(p.valu && c.is("v_div_fmas") && (meet(sOrVCC, c.reads...) || meet(sOrVCC, asm.Registers{First: asm.VCC, Count: 2})), 4)
+	m.row(p.valu && c.is("v_div_fmas") && (meet(sOrVCC, c.reads...) || meet(sOrVCC, isa.Registers{First: isa.VCC, Count: 2})), 4)
 	if p.scalarWriter {
 		asData := c.reads
 		if c.is("v_addc_", "v_subb_") {
@@ -107,7 +108,7 @@ func sheetStates(gpu target.ID, p, c line) int {
 		m.row(p.valu && c.is("v_readlane", "v_readfirstlane") && meet(p.writes, c.Register(1)), 1)
 		m.row(p.valu && c.is("v_permlane") && reads, 2)
 		m.row(p.is("v_cmpx_") && c.is("v_readlane", "v_readfirstlane", "v_writelane", "v_permlane"), 4)
-		m.row(p.is("v_cmpx_") && c.valu && meet(c.reads, asm.Registers{First: asm.EXEC, Count: 2}), 2)
+		m.row(p.is("v_cmpx_") && c.valu && meet(c.reads, isa.Registers{First: isa.EXEC, Count: 2}), 2)
 	}
 	if is908 {
 		m.row(p.is("v_accvgpr_read") && (c.mfma && meet(c.ab, p.d) || (c.is("v_accvgpr_write") || c.vmem) && reads), 2)
@@ -121,10 +122,10 @@ func sheetStates(gpu target.ID, p, c line) int {
 }
 
 func sheetPasses(gpu target.ID, l line) int {
-	if passes := l.Passes(gpu, target.RocRoller); passes != 0 {
+	if passes := l.Passes(target.RocRoller); passes != 0 {
 		return passes
 	}
-	return l.Passes(gpu, target.Hardware)
+	return l.Passes(target.Hardware)
 }
 
 func sheetStatesAfterMFMA(gpu target.ID, p, c line) int {
@@ -171,14 +172,14 @@ func sheetStatesAfterMFMA(gpu target.ID, p, c line) int {
 // exceptionStates is what docs/hazards.md says that a pair needs, where llc may give less.
 func exceptionStates(gpu target.ID, model target.Model, p, c line) int {
 	var m largest
-	m.row(p.is("v_") && strings.Contains(c.Text, "vccz") && meet(p.Writes, asm.Registers{First: asm.VCC, Count: 2}), 5)
+	m.row(p.is("v_") && strings.Contains(c.Text, "vccz") && meet(p.Writes, isa.Registers{First: isa.VCC, Count: 2}), 5)
 	m.row(p.is("v_cmpx") && strings.Contains(c.Text, "execz"), 5)
 	m.row(p.is("s_setvskip") && c.is("s_getreg") && strings.Contains(c.Text, "HW_REG_MODE"), 2)
 	m.row(p.is("s_setreg") && strings.Contains(p.Text, "(HW_REG_MODE)") && !c.is("s_"), 2)
-	m.row(gpu == target.GFX908 && p.is("v_accvgpr_read") && c.Has(asm.IntoLDS|asm.LDS) && meet(c.reads, p.d), 2)
+	m.row(gpu == target.GFX908 && p.is("v_accvgpr_read") && c.Has(isa.IntoLDS|isa.LDS) && meet(c.reads, p.d), 2)
 
 	// llc looks back 19 states, one too few for these.
-	m.row(gpu == target.GFX950 && p.mfma && !p.dgemm && !strings.HasSuffix(p.Name, "_f32") && p.Passes(gpu, target.Hardware) == 16 &&
+	m.row(gpu == target.GFX950 && p.mfma && !p.dgemm && !strings.HasSuffix(p.Name, "_f32") && p.Passes(target.Hardware) == 16 &&
 		(c.mfma && meet(c.ab, p.d) || !c.mfma && (meet(c.reads, p.d) || meet(c.writes, p.d))), 20)
 
 	hardware, is94x := model == target.Hardware, gpu == target.GFX942 || gpu == target.GFX950
@@ -186,8 +187,8 @@ func exceptionStates(gpu target.ID, model target.Model, p, c line) int {
 	m.row(gpu != target.GFX908 && p.dot && c.mfma && meet(c.reads, p.d), 3)
 
 	if p.mfma && c.mfma && p.d == c.c {
-		passes := p.Passes(gpu, target.Hardware)
-		differ := passes != c.Passes(gpu, target.Hardware)
+		passes := p.Passes(target.Hardware)
+		differ := passes != c.Passes(target.Hardware)
 		isXDL := func(l line) bool { return !l.dgemm && !strings.HasSuffix(l.Name, "_f32") }
 		switch gpu {
 		case target.GFX90A:

@@ -1,31 +1,30 @@
 package hazard
 
 import (
-	"strings"
-
 	"ldsperf/internal/asm"
+	"ldsperf/internal/isa"
 )
 
 // rocRoller's own classes.
 var (
-	commonMemory  = class{any: asm.Buffer | asm.Global | asm.Flat | asm.LDS, test: not(named("tbuffer_"))}
-	scalarWriter  = class{any: asm.VALU, test: named("v_cmp_", "v_readlane", "v_readfirstlane", "v_div_scale", "v_add", "v_sub")}
-	notLaneAccess = class{any: anyUnit, test: not(named("v_readlane", "v_writelane"))}
-	notVALU       = class{any: anyUnit, none: asm.VALU}
-	dwordStore    = class{any: asm.Buffer, test: func(in *asm.Instruction) bool {
-		return strings.HasPrefix(in.Name, "buffer_store_dword") && !in.Register(3).Overlaps(sgprs)
+	commonMemory  = class{any: isa.Buffer | isa.Global | isa.Flat | isa.LDS, test: not(tagged(isa.TypedBuffer))}
+	scalarWriter  = class{any: isa.VALU, tags: isa.RocRollerScalarWriter}
+	notLaneAccess = class{any: anyUnit, test: func(in *asm.Instruction) bool { return !in.Has(isa.ReadLane|isa.WriteLane) || in.Tagged(isa.FirstLane) }}
+	notVALU       = class{any: anyUnit, none: isa.VALU}
+	dwordStore    = class{any: isa.Buffer, test: func(in *asm.Instruction) bool {
+		return in.Has(isa.Store) && in.Tagged(isa.MovesDwords) && !in.Register(3).Overlaps(sgprs)
 	}}
-	selectsHalves = class{any: asm.VALU, test: func(in *asm.Instruction) bool {
+	selectsHalves = class{any: isa.VALU, test: func(in *asm.Instruction) bool {
 		_, low := in.Modifier("op_sel")
 		_, high := in.Modifier("op_sel_hi")
 		return low || high
 	}}
 
-	wmma      = class{any: asm.WMMA}
-	notWMMA   = class{any: asm.VALU | asm.DOT, none: asm.WMMA}
-	quickWMMA = class{any: asm.WMMA, test: not(named("v_wmma_f32_16x16x4_f32"))}
-	slowWMMA  = class{any: asm.WMMA, test: func(in *asm.Instruction) bool {
-		return strings.HasSuffix(in.Name, "_iu8") || strings.HasSuffix(in.Name, "_iu4") || strings.HasSuffix(in.Name, "_f4") || in.HasEightBitInput()
+	wmma      = class{any: isa.WMMA}
+	notWMMA   = class{any: isa.VALU | isa.DOT, none: isa.WMMA}
+	quickWMMA = class{any: isa.WMMA, test: not(tagged(isa.TakesFloat32))}
+	slowWMMA  = class{any: isa.WMMA, test: func(in *asm.Instruction) bool {
+		return in.Tagged(isa.SlowWMMA) || in.HasEightBitInput()
 	}}
 )
 

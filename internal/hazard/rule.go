@@ -8,7 +8,7 @@ package hazard
 import (
 	"math/bits"
 
-	"ldsperf/internal/asm"
+	"ldsperf/internal/isa"
 	"ldsperf/internal/target"
 )
 
@@ -17,13 +17,13 @@ type rule struct {
 	on       target.FamilySet
 	producer class
 	holds    role
-	within   asm.Registers // the registers that the rule is about; none means all
+	within   isa.Registers // the registers that the rule is about; none means all
 	consumer class
 	touches  role // none means that any such consumer matches
 	states   states
 
 	when    func(producer, consumer *Op) bool // a further condition, or nil
-	between asm.Traits                        // if given, such an instruction must lie between the two
+	between isa.Traits                        // if given, such an instruction must lie between the two
 	// The matrix unit works in order, so of the MFMAs that hold an operand only the nearest counts.
 	nearest bool
 
@@ -71,7 +71,7 @@ type Rules struct {
 	clauses    bool // a clause of memory instructions may be replayed
 
 	producers, consumers index
-	between              asm.Traits // of the instructions that some rule wants in between
+	between              isa.Traits // of the instructions that some rule wants in between
 }
 
 // For returns a target's rules under a model.

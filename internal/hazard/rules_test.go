@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"ldsperf/internal/asm"
+	"ldsperf/internal/isa"
 	"ldsperf/internal/target"
 )
 
@@ -221,15 +221,10 @@ func TestMalformedOperandsDoNoHarm(t *testing.T) {
 
 // llc prints one spelling of each MFMA. The others must get the same rules.
 func TestMFMAAliasesAgree(t *testing.T) {
-	table, err := os.ReadFile("../asm/opcodes.txt")
-	if err != nil {
-		t.Fatal(err)
-	}
 	for _, gpu := range []target.Target{target.Of(target.GFX942), target.Of(target.GFX950)} {
-		rules, decoder, seen := For(gpu, target.Hardware), asm.NewDecoder(gpu, nil), map[uint64]Op{}
-		for row := range strings.Lines(string(table)) {
-			name, _, _ := strings.Cut(row, " ")
-			if in, err := decoder.Decode(name + " a[0:3], v0, v1, a[0:3]"); err == nil && in.Has(asm.MFMA) && in.Passes(gpu.ID, target.Hardware) > 0 {
+		rules, decoder, seen := For(gpu, target.Hardware), asm.NewDecoder(gpu, nil), map[opcode]Op{}
+		for _, name := range isa.For(gpu).Mnemonics("v_") {
+			if in, err := decoder.Decode(name + " a[0:3], v0, v1, a[0:3]"); err == nil && in.Has(isa.MFMA) && in.Passes(target.Hardware) > 0 {
 				op := rules.Prepare(in)
 				if other, known := seen[op.opcode]; known && (other.produces != op.produces || other.reach != op.reach) {
 					t.Errorf("%s: %s differs from its alias", gpu, name)

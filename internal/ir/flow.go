@@ -6,6 +6,7 @@ import (
 
 	"ldsperf/internal/asm"
 	"ldsperf/internal/diag"
+	"ldsperf/internal/isa"
 )
 
 // Limits on the code of one request.
@@ -51,7 +52,7 @@ func NewFlow(code []*asm.Instruction) (*Flow, error) {
 	starts := make([]bool, len(code)+1)
 	starts[0] = true
 	for i, in := range code {
-		starts[i+1] = starts[i+1] || in.Has(asm.Branch|asm.Jump|asm.EndProgram)
+		starts[i+1] = starts[i+1] || in.Has(isa.Branch|isa.Jump|isa.EndProgram)
 	}
 	for _, label := range targets {
 		starts[label] = true
@@ -75,11 +76,11 @@ func NewFlow(code []*asm.Instruction) (*Flow, error) {
 		if resolved {
 			b.Taken = blockAt[label]
 		}
-		fallsThrough := !last.Has(asm.Branch|asm.Jump|asm.EndProgram) || last.Has(asm.Conditional)
+		fallsThrough := !last.Has(isa.Branch|isa.Jump|isa.EndProgram) || last.Has(isa.Conditional)
 		if fallsThrough && b.End < len(code) {
 			b.Next = i + 1
 		}
-		b.Leaves = last.Has(asm.Branch|asm.Jump) && !resolved || fallsThrough && b.End == len(code)
+		b.Leaves = last.Has(isa.Branch|isa.Jump) && !resolved || fallsThrough && b.End == len(code)
 		for _, successor := range b.Successors() {
 			f.Blocks[successor].Predecessors = append(f.Blocks[successor].Predecessors, i)
 		}
@@ -101,7 +102,7 @@ func branchTargets(code []*asm.Instruction) (map[int]int, error) {
 	}
 	targets := map[int]int{}
 	for i, in := range code {
-		if !in.Has(asm.Branch | asm.Jump) {
+		if !in.Has(isa.Branch | isa.Jump) {
 			continue
 		}
 		places, which := labels[in.Label], 0

@@ -1,10 +1,9 @@
 package ir
 
 import (
-	"strings"
-
 	"ldsperf/internal/asm"
 	"ldsperf/internal/diag"
+	"ldsperf/internal/isa"
 	"ldsperf/internal/target"
 )
 
@@ -67,22 +66,7 @@ func (k *Kernel) Place(index int) diag.Place {
 	return diag.Place{Line: k.Code[index].Line, Index: index}
 }
 
-var wordsOpcode = &asm.Opcode{Name: ".long"}
-
-// NewWords returns an instruction that stands for a run of data directives among the code, given the first of them.
-func NewWords(directive string) *asm.Instruction {
-	return &asm.Instruction{Opcode: wordsOpcode, Text: directive, Kind: asm.Operation, Is: asm.Unknown}
-}
-
-// IsWords reports whether an instruction stands for a run of data directives.
-func IsWords(in *asm.Instruction) bool { return in.Opcode == wordsOpcode }
-
 // IsStrayJump reports whether one of the kernel's instructions goes to a place in its code that is not known.
 func (k *Kernel) IsStrayJump(in *asm.Instruction) bool {
-	return in.Label == "" && (in.Has(asm.Branch) || in.Has(asm.Jump) && !k.Function)
-}
-
-// ArrivesAtBarrier reports whether an instruction tells the workgroup's other waves that this one has reached a barrier.
-func ArrivesAtBarrier(in *asm.Instruction) bool {
-	return in.Name == "s_barrier" || strings.HasPrefix(in.Name, "s_barrier_signal")
+	return in.Label == "" && (in.Has(isa.Branch) || in.Has(isa.Jump) && !k.Function)
 }

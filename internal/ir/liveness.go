@@ -4,27 +4,27 @@ import (
 	"context"
 	"slices"
 
-	"ldsperf/internal/asm"
+	"ldsperf/internal/isa"
 )
 
 // Liveness says which registers are live at the start and at the end of each block.
 // A register is live at a point if some path from there reads it before overwriting it.
 type Liveness struct {
-	In, Out []asm.RegisterSet
+	In, Out []isa.RegisterSet
 }
 
 // Liveness finds the live registers. Where control leaves the code without ending the
 // program, the code beyond is unknown, so the caller says what it may read: liveOutside.
-func (f *Flow) Liveness(ctx context.Context, liveOutside asm.RegisterSet) (Liveness, error) {
+func (f *Flow) Liveness(ctx context.Context, liveOutside isa.RegisterSet) (Liveness, error) {
 	// Each block is summarised once, so that the solver's passes do not visit instructions.
-	read, overwritten := make([]asm.RegisterSet, len(f.Blocks)), make([]asm.RegisterSet, len(f.Blocks))
+	read, overwritten := make([]isa.RegisterSet, len(f.Blocks)), make([]isa.RegisterSet, len(f.Blocks))
 	for b, block := range f.Blocks {
 		if block.Leaves {
 			read[b] = liveOutside
 		}
 		for _, in := range slices.Backward(f.Code[block.First:block.End]) {
 			// A write that merges keeps part of the old value, which therefore stays live.
-			if !in.Has(asm.Merges) {
+			if !in.Has(isa.Merges) {
 				read[b].Remove(in.Writes...)
 				overwritten[b].Add(in.Writes...)
 			}
@@ -33,15 +33,15 @@ func (f *Flow) Liveness(ctx context.Context, liveOutside asm.RegisterSet) (Liven
 	}
 
 	// The solver visits a block again whenever its end changes, so the last visit leaves the answer for its start.
-	liveIn := make([]asm.RegisterSet, len(f.Blocks))
-	liveOut, err := Dataflow[asm.RegisterSet]{
-		Through: func(b int, atEnd asm.RegisterSet) asm.RegisterSet {
+	liveIn := make([]isa.RegisterSet, len(f.Blocks))
+	liveOut, err := Dataflow[isa.RegisterSet]{
+		Through: func(b int, atEnd isa.RegisterSet) isa.RegisterSet {
 			for word := range atEnd {
 				liveIn[b][word] = atEnd[word]&^overwritten[b][word] | read[b][word]
 			}
 			return liveIn[b]
 		},
-		Join: func(into *asm.RegisterSet, from asm.RegisterSet) bool { return into.Join(&from) },
+		Join: func(into *isa.RegisterSet, from isa.RegisterSet) bool { return into.Join(&from) },
 	}.Backward(ctx, f)
 	if err != nil {
 		return Liveness{}, err

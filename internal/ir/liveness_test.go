@@ -6,6 +6,7 @@ import (
 
 	"ldsperf/internal/asm"
 	"ldsperf/internal/ir"
+	"ldsperf/internal/isa"
 	"ldsperf/internal/target"
 )
 
@@ -30,16 +31,16 @@ func TestLiveness(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	var outside asm.RegisterSet
+	var outside isa.RegisterSet
 	outside.Add(decode("v_mov_b64 v[4:5], 0").Register(0))
 	live, err := flow.Liveness(t.Context(), outside)
 	if err != nil {
 		t.Fatal(err)
 	}
 
-	vgprs := func(set asm.RegisterSet) (numbers []uint16) {
+	vgprs := func(set isa.RegisterSet) (numbers []uint16) {
 		for number := range uint16(6) {
-			if set.HasAny(asm.Registers{First: code[0].Register(0).First + number, Count: 1}) {
+			if set.HasAny(isa.Registers{First: code[0].Register(0).First + number, Count: 1}) {
 				numbers = append(numbers, number)
 			}
 		}

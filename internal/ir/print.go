@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"ldsperf/internal/asm"
+	"ldsperf/internal/isa"
 )
 
 // Print writes kernels of one target as a file for the assembler, with macros expanded and without comments.
@@ -72,7 +73,7 @@ func (p *printer) code(k *Kernel) {
 			p.linef("%s:", name)
 		case in.Kind == asm.Label:
 			p.linef("%s:", in.Label)
-		case in.Has(asm.Branch) && isMadeUp:
+		case in.Has(isa.Branch) && isMadeUp:
 			p.linef("\t%s %s", in.Name, name)
 		default:
 			p.linef("\t%s", in.Text)

@@ -1,13 +1,13 @@
 package lanes
 
 import (
-	"strings"
-
-	"ldsperf/internal/asm"
+	"ldsperf/internal/isa"
 )
 
+type relation func(lt, gt, eq func() condition) condition
+
 // relations are the comparisons, from "less than" either way round and "equal".
-var relations = map[string]func(lt, gt, eq func() condition) condition{
+var relations = map[string]relation{
 	"lt": func(lt, _, _ func() condition) condition { return lt() },
 	"gt": func(_, gt, _ func() condition) condition { return gt() },
 	"le": func(_, gt, _ func() condition) condition { return gt().not() },
@@ -17,39 +17,64 @@ var relations = map[string]func(lt, gt, eq func() condition) condition{
 	"lg": func(_, _, eq func() condition) condition { return eq().not() },
 }
 
-// comparison evaluates s_cmp_, s_cmpk_, v_cmp_ and v_cmpx_ instructions. It is nil for those that are not modelled.
-func comparison(name string) (dataType, func(*wave) condition) {
-	parts := strings.Split(name, "_")
-	if len(parts) != 4 || relations[parts[2]] == nil {
-		return 0, nil
-	}
-	relation, signed, isLess := relations[parts[2]], parts[3][0] == 'i', below
-	if signed {
-		isLess = less
-	}
-	t, modelled := map[string]dataType{"u32": integer, "i32": integer, "u16": short, "i16": signedShort, "f32": float}[parts[3]]
-	switch {
-	case parts[3] == "u64" || parts[3] == "i64":
-		return integer, func(w *wave) condition {
-			a, b := w.wide(w.in.Dests), w.wide(w.in.Dests+1)
-			order := func(a, b wide) func() condition {
-				return func() condition { return isLess(a.high, b.high).or(equal(a.high, b.high).and(below(a.low, b.low))) }
+// comparison is how one comparing instruction is run. The zero value is that it is not modelled.
+type comparison struct {
+	dataType dataType
+	evaluate func(*wave) condition
+}
+
+// comparisons has every relation at every type that is modelled, for each kind of comparing instruction. Not all of them exist.
+var comparisons = func() map[isa.Operation]comparison {
+	table := map[isa.Operation]comparison{}
+	for name, holds := range relations {
+		for suffix, t := range map[string]struct {
+			dataType     dataType
+			signed, wide bool
+		}{
+			"u16": {dataType: short}, "i16": {dataType: signedShort, signed: true}, "f32": {dataType: float},
+			"u32": {}, "i32": {signed: true}, "u64": {wide: true}, "i64": {signed: true, wide: true},
+		} {
+			for prefix, takesShortConstant := range map[string]bool{"v_cmp_": false, "v_cmpx_": false, "s_cmp_": false, "s_cmpk_": true} {
+				evaluate := compareWords(holds, t.dataType, t.signed, takesShortConstant)
+				if t.wide {
+					evaluate = compareWide(holds, t.signed)
+				}
+				table[isa.Operation(prefix+name+"_"+suffix)] = comparison{t.dataType, evaluate}
 			}
-			return relation(order(a, b), order(b, a), func() condition { return equal(a.low, b.low).and(equal(a.high, b.high)) })
 		}
-	case !modelled:
-		return 0, nil
 	}
-	return t, func(w *wave) condition {
-		a, b, isLess, isEqual := w.source(0, t), w.source(1, t), isLess, equal
-		if parts[1] == "cmpk" {
+	return table
+}()
+
+func lessThan(signed bool) func(a, b value) condition {
+	if signed {
+		return less
+	}
+	return below
+}
+
+func compareWide(holds relation, signed bool) func(*wave) condition {
+	isLess := lessThan(signed)
+	return func(w *wave) condition {
+		a, b := w.wide(w.in.Dests), w.wide(w.in.Dests+1)
+		order := func(a, b wide) func() condition {
+			return func() condition { return isLess(a.high, b.high).or(equal(a.high, b.high).and(below(a.low, b.low))) }
+		}
+		return holds(order(a, b), order(b, a), func() condition { return equal(a.low, b.low).and(equal(a.high, b.high)) })
+	}
+}
+
+func compareWords(holds relation, t dataType, signed, takesShortConstant bool) func(*wave) condition {
+	return func(w *wave) condition {
+		a, b, isLess, isEqual := w.source(0, t), w.source(1, t), lessThan(signed), equal
+		if takesShortConstant {
 			b = field(b, 0, 16, signed)
 		}
 		if t == float {
 			isLess = func(a, b value) condition { return w.compareFloats(a, b, func(x, y float32) bool { return x < y }) }
 			isEqual = func(a, b value) condition { return w.compareFloats(a, b, func(x, y float32) bool { return x == y }) }
 		}
-		return relation(func() condition { return isLess(a, b) }, func() condition { return isLess(b, a) }, func() condition { return isEqual(a, b) })
+		return holds(func() condition { return isLess(a, b) }, func() condition { return isLess(b, a) }, func() condition { return isEqual(a, b) })
 	}
 }
 
@@ -60,8 +85,8 @@ func compareInto(evaluate func(*wave) condition) func(*wave) {
 		if evaluate != nil {
 			c = evaluate(w)
 		}
-		if !w.in.Has(asm.Compare) {
-			w.set(asm.SCC, c.number())
+		if !w.in.Has(isa.Compare) {
+			w.set(isa.SCC, c.number())
 			return
 		}
 		for _, dest := range w.in.Writes { // EXEC, if it is among them, is last

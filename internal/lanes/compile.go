@@ -6,6 +6,7 @@ import (
 
 	"ldsperf/internal/asm"
 	"ldsperf/internal/ir"
+	"ldsperf/internal/isa"
 )
 
 // compiler picks, once for all waves, the function that runs each instruction. Whatever
@@ -27,27 +28,22 @@ func compile(k *ir.Kernel) []func(*wave) {
 }
 
 func changesRounding(in *asm.Instruction) bool {
-	if !strings.HasPrefix(in.Name, "s_setreg") || len(in.Operands) == 0 {
-		return in.Name == "s_round_mode"
-	}
-	register, rest, _ := strings.Cut(strings.ToUpper(in.Operands[0].Text), ",")
-	first, _, _ := strings.Cut(rest, ",")
-	bit, _, _ := asm.Evaluate(first, nil)
-	return (strings.Contains(register, "MODE") || !strings.Contains(register, "HW_REG")) && bit < 2
+	const roundingBits = 2 // of 32-bit floats; they are MODE's lowest
+	return in.Op() == isa.RoundMode || in.Tagged(isa.SetsHardwareReg) && in.HardwareField().Overlaps(isa.MODE, 0, roundingBits)
 }
 
 func (c *compiler) step(in *asm.Instruction) func(*wave) {
-	if strings.HasPrefix(in.Name, "s_set_gpr_idx_o") {
-		c.indexed = in.Name == "s_set_gpr_idx_on"
+	if in.Op() == isa.SetIndexOn || in.Op() == isa.SetIndexOff {
+		c.indexed = in.Op() == isa.SetIndexOn
 	}
 	switch {
-	case ir.IsWords(in), in.Has(asm.Call):
+	case in.IsWords(), in.Has(isa.Call):
 		return loseEverything
-	case in.Has(asm.Unknown):
+	case in.Has(isa.Unknown):
 		return loseUnknown
-	case c.indexed && in.Has(asm.Vector), strings.Contains(in.Name, "movreld"), strings.Contains(in.Name, "movrelsd"), in.Name == "v_swaprel_b32":
+	case c.indexed && in.Has(isa.Vector), in.Tagged(isa.WritesIndexed):
 		return loseIndexed
-	case in.Has(asm.SMEM | asm.VectorMemory):
+	case in.Has(isa.SMEM | isa.VectorMemory):
 		return memoryStep(in)
 	case len(in.Writes) == 0:
 		return nil
@@ -57,32 +53,31 @@ func (c *compiler) step(in *asm.Instruction) func(*wave) {
 	if op := c.operation(in); op != nil {
 		return op.run
 	}
-	if f, found := forms[in.Name]; found && len(in.Operands) == f.operands && f.accepts(in) {
+	if f, found := forms[in.Op()]; found && len(in.Operands) == f.operands && f.accepts(in) {
 		return f.run
 	}
-	if in.Has(asm.Compare) || strings.HasPrefix(in.Name, "s_cmp") {
-		t, evaluate := comparison(in.Name)
+	if in.Has(isa.Compare) || in.Tagged(isa.ScalarCompare) {
+		t, evaluate := comparisons[in.Op()].dataType, comparisons[in.Op()].evaluate
 		if len(in.Sources()) != 2 || !understood(in, t) {
 			evaluate = nil
 		}
-		if !slices.ContainsFunc(in.Writes, asm.Registers.IsVector) {
+		if !slices.ContainsFunc(in.Writes, isa.Registers.IsVector) {
 			return compareInto(evaluate)
 		}
 	}
 	return (*wave).lose
 }
 
-var conditionalMoves = map[string]*operation{"v_cndmask_b32": conditionalMove(float), "v_cndmask_b16": conditionalMove(short)}
+var conditionalMoves = map[isa.Operation]*operation{"v_cndmask_b32": conditionalMove(float), "v_cndmask_b16": conditionalMove(short)}
 
 func (c *compiler) operation(in *asm.Instruction) *operation {
-	name, sources := strings.Replace(in.Name, "v_dual_", "v_", 1), len(in.Sources())
-	op := operations[name]
-	switch move := conditionalMoves[name]; {
+	op, sources := operations[in.Op()], len(in.Sources())
+	switch move := conditionalMoves[in.Op()]; {
 	case move != nil:
 		op, sources = move, min(sources, 2)
 	case op == nil || op.dataType == float && !c.floats:
 		return nil
-	case in.Has(asm.Accumulates):
+	case in.Has(isa.Accumulates):
 		sources++
 	}
 	if in.Dests != 1 || sources != op.sources || in.Register(0).Count > 1 || !understood(in, op.dataType) {
@@ -105,33 +100,33 @@ func understood(in *asm.Instruction, t dataType) bool {
 				return false
 			}
 		case "bitop3", "op_sel":
-			if !m.Resolved || m.Name == "op_sel" && m.Value != 0 && (!t.isShort() || strings.Contains(in.Name, "cndmask")) {
+			if !m.Resolved || m.Name == "op_sel" && m.Value != 0 && (!t.isShort() || conditionalMoves[in.Op()] != nil) {
 				return false
 			}
 		default:
 			return false
 		}
 	}
-	allowed := asm.SignExtended
+	allowed := isa.SignExtended
 	switch {
 	case t == float:
-		allowed |= asm.Negated | asm.Absolute
+		allowed |= isa.Negated | isa.Absolute
 	case t.isShort():
-		allowed |= asm.LowHalf | asm.HighHalf
-	case in.Name == "v_alignbit_b32": // its count
-		allowed |= asm.LowHalf
+		allowed |= isa.LowHalf | isa.HighHalf
+	case in.Op() == isa.AlignBit: // its count
+		allowed |= isa.LowHalf
 	}
-	return !in.Has(asm.DPP) && !slices.ContainsFunc(in.Operands, func(o asm.Operand) bool { return o.By&^allowed != 0 })
+	return !in.Has(isa.DPP) && !slices.ContainsFunc(in.Operands, func(o asm.Operand) bool { return o.Needs.Has(asm.Alterations &^ allowed) })
 }
 
 func (f form) accepts(in *asm.Instruction) bool {
 	switch {
-	case in.Has(asm.SALU) && slices.ContainsFunc(in.Operands, func(o asm.Operand) bool { return o.Registers.IsVector() }):
+	case in.Has(isa.SALU) && slices.ContainsFunc(in.Operands, func(o asm.Operand) bool { return o.Registers.IsVector() }):
 		return false
-	case in.Name == "v_pk_mov_b32":
+	case in.Op() == isa.PackedMove:
 		return len(in.Modifiers) == 0 || len(in.Modifiers) == 1 && in.Modifiers[0].Name == "op_sel"
 	}
-	return understood(in, integer) && (f.selects || !in.Has(asm.SDWA))
+	return understood(in, integer) && (f.selects || !in.Has(isa.SDWA))
 }
 
 // evaluate gives the word that the instruction writes.
@@ -146,7 +141,7 @@ func (op *operation) evaluate(w *wave) value {
 	}
 	result := op.apply(w, sources[0], sources[1], sources[2])
 	if op.scc != nil {
-		w.write(asm.Registers{First: asm.SCC, Count: 1}, 0, op.scc(sources[0], sources[1], result))
+		w.write(isa.Registers{First: isa.SCC, Count: 1}, 0, op.scc(sources[0], sources[1], result))
 	}
 	return w.result(result, op)
 }
@@ -176,18 +171,16 @@ func dual(first, second *operation) func(*wave) {
 // loseUnknown takes a new instruction to write, besides its first operand, whatever others with such a name do.
 func loseUnknown(w *wave) {
 	w.lose()
-	name, why := w.in.Name, w.here(unmodelled)
-	if second := w.in.Register(1); strings.Contains(name, "swap") || strings.Contains(name, "_co_") {
-		w.forget(int(second.First), int(second.End()), why)
+	guesses, why := w.in.Form.Guesses, w.here(unmodelled)
+	for guess, registers := range map[isa.Guesses]isa.Registers{
+		isa.MayWriteSecond: w.in.Register(1), isa.MayWriteEXEC: execRegisters,
+		isa.MayWriteSCC: isa.Register(isa.SCC), isa.MayWriteVCC: {First: isa.VCC, Count: 2},
+	} {
+		if guesses.Has(guess) {
+			w.forget(int(registers.First), int(registers.End()), why)
+		}
 	}
-	switch {
-	case strings.Contains(name, "exec") || strings.Contains(name, "cmpx"):
-		w.forget(asm.EXEC, asm.SCC+1, why)
-	case strings.HasPrefix(name, "s_"):
-		w.forget(asm.SCC, asm.SCC+1, why)
-	case strings.Contains(name, "_cmp") || strings.Contains(name, "_co_"):
-		w.forget(asm.VCC, asm.VCC+2, why)
-	case strings.Contains(name, "store"):
+	if guesses.Has(isa.MayStore) {
 		w.forgetSpills(why)
 	}
 }
@@ -195,11 +188,11 @@ func loseUnknown(w *wave) {
 // loseEverything passes code that cannot be seen. A function restores EXEC.
 func loseEverything(w *wave) {
 	why := w.here(unmodelled)
-	w.forget(0, asm.EXEC, why)
-	w.forget(asm.SCC, asm.SCC+1, why)
+	w.forget(0, isa.EXEC, why)
+	w.forget(isa.SCC, isa.SCC+1, why)
 	w.forgetSpills(why)
-	if !w.in.Has(asm.Call) {
-		w.forget(asm.EXEC, asm.SCC, why)
+	if !w.in.Has(isa.Call) {
+		w.forget(isa.EXEC, isa.SCC, why)
 	}
 }
 
@@ -208,12 +201,12 @@ func loseIndexed(w *wave) {
 	w.lose()
 	for _, written := range w.in.Writes {
 		switch first := int(written.First); {
-		case first < asm.FirstAGPR:
-			w.forget(first, asm.FirstAGPR, w.here(unmodelled))
-		case first < asm.FirstSGPR:
-			w.forget(first, asm.FirstSGPR, w.here(unmodelled))
-		case w.in.Has(asm.SALU):
-			w.forget(first, max(first, asm.VCC), w.here(unmodelled))
+		case first < isa.FirstAGPR:
+			w.forget(first, isa.FirstAGPR, w.here(unmodelled))
+		case first < isa.FirstSGPR:
+			w.forget(first, isa.FirstSGPR, w.here(unmodelled))
+		case w.in.Has(isa.SALU):
+			w.forget(first, max(first, isa.VCC), w.here(unmodelled))
 		}
 	}
 }

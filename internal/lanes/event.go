@@ -1,7 +1,7 @@
 package lanes
 
 import (
-	"ldsperf/internal/asm"
+	"ldsperf/internal/isa"
 	"ldsperf/internal/ldsmodel"
 )
 
@@ -40,7 +40,7 @@ type execution struct {
 }
 
 func (e *Event) execution() execution {
-	return execution{address: e.Site.form(e.wave), active: e.wave.maskAt(asm.EXEC)}
+	return execution{address: e.Site.form(e.wave), active: e.wave.maskAt(isa.EXEC)}
 }
 
 // mayBeActive returns the lanes that are active or may be. The analyses take all of them to be.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"ldsperf/internal/asm"
+	"ldsperf/internal/isa"
 )
 
 // form is an instruction that is more than one word from up to three.
@@ -14,7 +15,7 @@ type form struct {
 	run      func(*wave)
 }
 
-func (w *wave) scc() condition { return nonzero(w.get(asm.SCC)) }
+func (w *wave) scc() condition { return nonzero(w.get(isa.SCC)) }
 
 func (w *wave) writeWide(v wide) {
 	w.write(w.in.Register(0), 0, v.low)
@@ -33,7 +34,7 @@ func wideBinary(f func(a, b wide) wide) form {
 func testingWide(operands int, f func(w *wave) wide) form {
 	return wideForm(operands, func(w *wave) wide {
 		result := f(w)
-		w.set(asm.SCC, nonzero(or(result.low, result.high)).number())
+		w.set(isa.SCC, nonzero(or(result.low, result.high)).number())
 		return result
 	})
 }
@@ -70,12 +71,12 @@ func scalarCarry(f carrying) form {
 	return form{operands: 3, run: func(w *wave) {
 		sum, out := f(w.source(0, integer), w.source(1, integer), w.scc())
 		w.write(w.in.Register(0), 0, sum)
-		w.set(asm.SCC, out.number())
+		w.set(isa.SCC, out.number())
 	}}
 }
 
 func readFirstLane(w *wave) {
-	v, active := w.source(0, integer), w.maskAt(asm.EXEC)
+	v, active := w.source(0, integer), w.maskAt(isa.EXEC)
 	// The candidates end at the first lane that is surely active. With none active, lane 0 is read.
 	candidates := active.holds | active.lanes
 	if sure := active.holds &^ active.lanes; sure != 0 {
@@ -157,29 +158,29 @@ func bitTest(wanted bool) form {
 		if !wanted {
 			set = set.not()
 		}
-		w.set(asm.SCC, set.number())
+		w.set(isa.SCC, set.number())
 	}}
 }
 
-var forms = func() map[string]form {
-	table := map[string]form{}
+var forms = func() map[isa.Operation]form {
+	table := map[isa.Operation]form{}
 	for names, f := range map[string]form{
-		"v_add_co_u32":                        vectorCarry(addWithCarry, false),
-		"v_sub_co_u32":                        vectorCarry(subWithBorrow, false),
-		"v_subrev_co_u32":                     vectorCarry(subFromSecond, false),
-		"v_addc_co_u32 v_add_co_ci_u32":       vectorCarry(addWithCarry, true),
-		"v_subb_co_u32 v_sub_co_ci_u32":       vectorCarry(subWithBorrow, true),
-		"v_subbrev_co_u32 v_subrev_co_ci_u32": vectorCarry(subFromSecond, true),
-		"s_addc_u32 s_add_co_ci_u32":          scalarCarry(addWithCarry),
-		"s_subb_u32 s_sub_co_ci_u32":          scalarCarry(subWithBorrow),
+		"v_add_co_u32":    vectorCarry(addWithCarry, false),
+		"v_sub_co_u32":    vectorCarry(subWithBorrow, false),
+		"v_subrev_co_u32": vectorCarry(subFromSecond, false),
+		"v_addc_u32":      vectorCarry(addWithCarry, true),
+		"v_subb_u32":      vectorCarry(subWithBorrow, true),
+		"v_subbrev_u32":   vectorCarry(subFromSecond, true),
+		"s_addc_u32":      scalarCarry(addWithCarry),
+		"s_subb_u32":      scalarCarry(subWithBorrow),
 
-		"v_mad_u64_u32 v_mad_co_u64_u32":      multiplyAdd(mulHigh, 2),
-		"v_mad_i64_i32 v_mad_co_i64_i32":      multiplyAdd(mulHighSigned, 2),
-		"v_mad_nc_u64_u32":                    multiplyAdd(mulHigh, 1),
-		"v_mad_nc_i64_i32":                    multiplyAdd(mulHighSigned, 1),
-		"v_add_nc_u64 s_add_nc_u64 s_add_u64": wideBinary(addWide),
-		"v_sub_nc_u64 s_sub_nc_u64 s_sub_u64": wideBinary(subWide),
-		"v_mul_u64 s_mul_u64":                 wideBinary(mulWide),
+		"v_mad_u64_u32":       multiplyAdd(mulHigh, 2),
+		"v_mad_i64_i32":       multiplyAdd(mulHighSigned, 2),
+		"v_mad_nc_u64_u32":    multiplyAdd(mulHigh, 1),
+		"v_mad_nc_i64_i32":    multiplyAdd(mulHighSigned, 1),
+		"v_add_u64 s_add_u64": wideBinary(addWide),
+		"v_sub_u64 s_sub_u64": wideBinary(subWide),
+		"v_mul_u64 s_mul_u64": wideBinary(mulWide),
 
 		"v_mov_b64":      wideForm(2, func(w *wave) wide { return w.wide(1) }),
 		"v_pk_mov_b32":   wideForm(3, packedMove),
@@ -211,14 +212,14 @@ var forms = func() map[string]form {
 		}},
 	} {
 		for name := range strings.FieldsSeq(names) {
-			table[name] = f
+			table[isa.Operation(name)] = f
 		}
 	}
 	for name, l := range logics {
 		for words, suffix := range map[int]string{1: "_b32", 2: "_b64"} {
-			table["s_"+name+suffix] = form{operands: 3, run: bitwise(l, words)}
-			table["s_"+name+"_saveexec"+suffix] = form{operands: 2, run: intoEXEC(l, words, true)}
-			table["s_"+name+"_wrexec"+suffix] = form{operands: 2, run: intoEXEC(l, words, false)}
+			table[isa.Operation("s_"+name+suffix)] = form{operands: 3, run: bitwise(l, words)}
+			table[isa.Operation("s_"+name+"_saveexec"+suffix)] = form{operands: 2, run: intoEXEC(l, words, true)}
+			table[isa.Operation("s_"+name+"_wrexec"+suffix)] = form{operands: 2, run: intoEXEC(l, words, false)}
 		}
 	}
 	return table
@@ -230,6 +231,6 @@ func conditionalMove(t dataType) *operation {
 		if len(w.in.Operands) > 3 {
 			return choose(w.maskOperand(3), b, a)
 		}
-		return choose(w.maskAt(asm.VCC), b, a)
+		return choose(w.maskAt(isa.VCC), b, a)
 	}}
 }

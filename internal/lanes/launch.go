@@ -3,10 +3,10 @@ package lanes
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"ldsperf/internal/asm"
 	"ldsperf/internal/ir"
+	"ldsperf/internal/isa"
 	"ldsperf/internal/target"
 )
 
@@ -58,8 +58,8 @@ func (l *Launch) fillSegments(k *ir.Kernel) segments {
 func (w *wave) start(k *ir.Kernel, l *Launch, index int) {
 	size := w.gpu.WaveSize
 	present := uint64(1)<<min(l.WorkItems()-index*size, size) - 1
-	w.set(asm.EXEC, constant(uint32(present)))
-	w.set(asm.EXEC+1, constant(uint32(present>>32)))
+	w.set(isa.EXEC, constant(uint32(present)))
+	w.set(isa.EXEC+1, constant(uint32(present>>32)))
 	w.absent = ^present
 	if size < width {
 		w.absent = ^(present | present<<size)
@@ -68,15 +68,15 @@ func (w *wave) start(k *ir.Kernel, l *Launch, index int) {
 	if w.gpu.Generation() >= target.GFX12 {
 		const waveIDAt, waveIDBits = 25, 5
 		for _, ttmp := range []int{6, 7, 9} {
-			w.set(asm.FirstTTMP+ttmp, firstWorkgroup)
+			w.set(isa.FirstTTMP+ttmp, firstWorkgroup)
 		}
-		w.set(asm.FirstTTMP+8, insert(unset, constant(uint32(index)), waveIDAt, waveIDBits))
+		w.set(isa.FirstTTMP+8, insert(unset, constant(uint32(index)), waveIDAt, waveIDBits))
 	}
 	switch {
 	case k.Descriptor != nil:
 		w.setScalars(k.Descriptor)
 	case !k.Function: // with nothing to say otherwise, the first scalar load is of the arguments
-		if i := slices.IndexFunc(k.Code, func(in *asm.Instruction) bool { return strings.HasPrefix(in.Name, "s_load_") }); i >= 0 {
+		if i := slices.IndexFunc(k.Code, func(in *asm.Instruction) bool { return in.Tagged(isa.ScalarLoad) }); i >= 0 {
 			if base := k.Code[i].Register(1); base.Count == 2 && !base.IsVector() && !base.IsSpecial() {
 				w.set(int(base.First), pointerTo(argumentsAt))
 			}
@@ -116,7 +116,7 @@ func (w *wave) setWorkItemIDs(k *ir.Kernel, l *Launch, first int) {
 // setScalars follows the order of the kernel descriptor's user and system registers.
 func (w *wave) setScalars(d ir.Descriptor) {
 	const mostUserRegisters = 32
-	next := asm.FirstSGPR
+	next := isa.FirstSGPR
 	for _, user := range []struct {
 		field  string
 		values []value
@@ -140,7 +140,7 @@ func (w *wave) setScalars(d ir.Descriptor) {
 		w.set(next, w.segments.load(argumentsAt+4*uint32(d["user_sgpr_kernarg_preload_offset"]+i), 4, unset.loss))
 		next++
 	}
-	next = max(next, asm.FirstSGPR+int(min(d["user_sgpr_count"], mostUserRegisters)))
+	next = max(next, isa.FirstSGPR+int(min(d["user_sgpr_count"], mostUserRegisters)))
 	for _, axis := range []string{"x", "y", "z"} {
 		if enabled, given := d["system_sgpr_workgroup_id_"+axis]; enabled != 0 || !given && axis == "x" {
 			w.set(next, firstWorkgroup)

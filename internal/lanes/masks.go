@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"ldsperf/internal/asm"
+	"ldsperf/internal/isa"
 )
 
 // parking records that each of some lanes is either in EXEC or in a scalar register, without saying which.
@@ -15,13 +16,13 @@ type parking struct {
 	lanes    uint32
 }
 
-func isEXEC(register int) bool { return register&^1 == asm.EXEC }
+func isEXEC(register int) bool { return register&^1 == isa.EXEC }
 
 func sureOnes(v value) uint32 { return v.word &^ v.bits }
 
 // parkedOrActive returns the lanes that are surely in a scalar register or in the given half of EXEC.
 func (s *state) parkedOrActive(register, half int) uint32 {
-	lanes := sureOnes(s.get(register)) | sureOnes(s.get(asm.EXEC+half))
+	lanes := sureOnes(s.get(register)) | sureOnes(s.get(isa.EXEC+half))
 	for _, c := range s.parked {
 		if c.register == register && c.half == half {
 			lanes |= c.lanes
@@ -38,7 +39,7 @@ func (s *state) park(register, half int, lanes uint32) {
 
 // dropParked forgets the facts that a write to a register makes untrue.
 func (s *state) dropParked(register int) {
-	spoiled := func(c parking) bool { return c.register == register || asm.EXEC+c.half == register }
+	spoiled := func(c parking) bool { return c.register == register || isa.EXEC+c.half == register }
 	if slices.ContainsFunc(s.parked, spoiled) {
 		s.parked = slices.DeleteFunc(slices.Clone(s.parked), spoiled)
 	}
@@ -68,24 +69,18 @@ type logic struct {
 	joins, splitsWithFirst, splitsWithSecond bool
 }
 
-var logics = func() map[string]logic {
-	table := map[string]logic{
-		"and":   {apply: and},
-		"or":    {apply: or, joins: true},
-		"xor":   {apply: xor, splitsWithFirst: true, splitsWithSecond: true},
-		"andn1": {apply: func(a, b value) value { return andNot(b, a) }, splitsWithFirst: true},
-		"andn2": {apply: andNot, splitsWithSecond: true},
-		"orn1":  {apply: func(a, b value) value { return or(not(a), b) }},
-		"orn2":  {apply: func(a, b value) value { return or(a, not(b)) }},
-		"nand":  {apply: func(a, b value) value { return not(and(a, b)) }},
-		"nor":   {apply: func(a, b value) value { return not(or(a, b)) }},
-		"xnor":  {apply: func(a, b value) value { return not(xor(a, b)) }},
-	}
-	for name, older := range map[string]string{"and_not0": "andn1", "and_not1": "andn2", "or_not0": "orn1", "or_not1": "orn2"} {
-		table[name] = table[older]
-	}
-	return table
-}()
+var logics = map[string]logic{
+	"and":   {apply: and},
+	"or":    {apply: or, joins: true},
+	"xor":   {apply: xor, splitsWithFirst: true, splitsWithSecond: true},
+	"andn1": {apply: func(a, b value) value { return andNot(b, a) }, splitsWithFirst: true},
+	"andn2": {apply: andNot, splitsWithSecond: true},
+	"orn1":  {apply: func(a, b value) value { return or(not(a), b) }},
+	"orn2":  {apply: func(a, b value) value { return or(a, not(b)) }},
+	"nand":  {apply: func(a, b value) value { return not(and(a, b)) }},
+	"nor":   {apply: func(a, b value) value { return not(or(a, b)) }},
+	"xnor":  {apply: func(a, b value) value { return not(xor(a, b)) }},
+}
 
 // maskWord is one word of a bitwise operation's operand.
 type maskWord struct {
@@ -112,7 +107,7 @@ func (w *wave) parkedOrActiveIn(m maskWord, half int) uint32 {
 
 // applyLogic writes one word of a result, and returns the lanes of both operands that are surely in one of them.
 func (w *wave) applyLogic(l logic, dest, half int, a, b maskWord) (result value, inEither uint32) {
-	exec := asm.EXEC + half
+	exec := isa.EXEC + half
 	switch {
 	case a.register == exec:
 		inEither = w.parkedOrActiveIn(b, half)
@@ -153,7 +148,7 @@ func bitwise(l logic, words int) func(*wave) {
 			result, _ := w.applyLogic(l, w.maskWord(&w.in.Operands[0], half).register, half, a[half], b[half])
 			some = some.or(nonzero(result))
 		}
-		w.set(asm.SCC, some.number())
+		w.set(isa.SCC, some.number())
 	}
 }
 
@@ -162,7 +157,7 @@ func intoEXEC(l logic, words int, saves bool) func(*wave) {
 	return func(w *wave) {
 		var some condition
 		for half := range words {
-			old := maskWord{w.get(asm.EXEC + half), asm.EXEC + half}
+			old := maskWord{w.get(isa.EXEC + half), isa.EXEC + half}
 			kept, inEither := w.applyLogic(l, old.register, half, w.maskWord(&w.in.Operands[1], half), old)
 			some = some.or(nonzero(kept))
 			if saves {
@@ -175,7 +170,7 @@ func intoEXEC(l logic, words int, saves bool) func(*wave) {
 				}
 			}
 		}
-		w.set(asm.SCC, some.number())
+		w.set(isa.SCC, some.number())
 	}
 }
 
@@ -208,8 +203,8 @@ func (w *wave) mask(low, high value) condition {
 func (w *wave) maskAt(register int) condition { return w.mask(w.get(register), w.get(register+1)) }
 
 // setMask writes a condition to scalar registers, with 0 for each lane that is not active.
-func (w *wave) setMask(dest asm.Registers, c condition) {
-	c = c.and(w.maskAt(asm.EXEC))
+func (w *wave) setMask(dest isa.Registers, c condition) {
+	c = c.and(w.maskAt(isa.EXEC))
 	for half := range min(int(dest.Count), w.gpu.WaveSize/32) {
 		d := c.inLanes(uint64(allBits) << (32 * half))
 		d = d.inBits(uint32(d.lanes >> (32 * half)))

@@ -1,10 +1,8 @@
 package lanes
 
 import (
-	"slices"
-	"strings"
-
 	"ldsperf/internal/asm"
+	"ldsperf/internal/isa"
 )
 
 // Made-up addresses for the two segments that a kernel is given, and how far each may reach.
@@ -44,13 +42,13 @@ func (s segments) load(address, bytes uint32, why cause) (v value) {
 
 func memoryStep(in *asm.Instruction) func(*wave) {
 	switch {
-	case strings.HasPrefix(in.Name, "s_load_") && len(in.Operands) >= 2:
+	case in.Tagged(isa.ScalarLoad) && len(in.Operands) >= 2:
 		return scalarLoad
-	case in.Has(asm.Scratch|asm.Buffer) && in.Has(asm.Store|asm.Atomic):
+	case in.Has(isa.Scratch|isa.Buffer) && in.Has(isa.Store|isa.Atomic):
 		return storeSpill
-	case in.Has(asm.Scratch|asm.Buffer) && in.Has(asm.Load) && in.Dests == 1 && movesWords(in):
+	case in.Has(isa.Scratch|isa.Buffer) && in.Has(isa.Load) && in.Dests == 1 && in.Tagged(isa.MovesDwords):
 		return loadSpill
-	case in.Has(asm.Flat) && in.Has(asm.Store|asm.Atomic), strings.HasPrefix(in.Name, "s_scratch_store"):
+	case in.Has(isa.Flat) && in.Has(isa.Store|isa.Atomic), in.Tagged(isa.StoresScratch):
 		return func(w *wave) {
 			w.lose()
 			w.forgetSpills(w.here(unmodelled))
@@ -59,7 +57,7 @@ func memoryStep(in *asm.Instruction) func(*wave) {
 	return (*wave).lose
 }
 
-var narrowLoads = map[string]struct {
+var narrowLoads = map[isa.Operation]struct {
 	bytes  uint32
 	signed bool
 }{"s_load_u8": {1, false}, "s_load_i8": {1, true}, "s_load_u16": {2, false}, "s_load_i16": {2, true}}
@@ -83,7 +81,7 @@ func scalarLoad(w *wave) {
 		return
 	}
 	dest, why := w.in.Register(0), w.here(loadedData)
-	if narrow, found := narrowLoads[w.in.Name]; found {
+	if narrow, found := narrowLoads[w.in.Op()]; found {
 		w.write(dest, 0, field(w.segments.load(address.word&-narrow.bytes, narrow.bytes, why), 0, 8*narrow.bytes, narrow.signed))
 		return
 	}
@@ -92,17 +90,12 @@ func scalarLoad(w *wave) {
 	}
 }
 
-func movesWords(in *asm.Instruction) bool {
-	_, size, _ := strings.Cut(strings.Replace(in.Name, "_store_", "_load_", 1), "_load_")
-	return slices.Contains([]string{"dword", "dwordx2", "dwordx3", "dwordx4", "b32", "b64", "b96", "b128"}, size)
-}
-
 // spillPlace says which operand holds the data, and where in the lane's own memory it goes.
 // A buffer access is a spill only if it uses the descriptor that the wave started with.
-func (w *wave) spillPlace() (data asm.Registers, address value, private bool) {
+func (w *wave) spillPlace() (data isa.Registers, address value, private bool) {
 	operands, terms := w.in.Operands, [2]int{1, 2}
 	switch {
-	case w.in.Has(asm.Buffer):
+	case w.in.Has(isa.Buffer):
 		if len(operands) != 4 || w.word(&operands[2], 3).loss.kind() != scratchDescriptor {
 			return data, address, false
 		}
@@ -112,7 +105,7 @@ func (w *wave) spillPlace() (data asm.Registers, address value, private bool) {
 		data, terms = operands[0].Registers, [2]int{1, 3}
 	case len(operands) != 3:
 		return data, unknown(w.here(unmodelled)), true
-	case w.in.Has(asm.Store):
+	case w.in.Has(isa.Store):
 		data, terms = operands[1].Registers, [2]int{0, 2}
 	default:
 		data = operands[0].Registers
@@ -135,7 +128,7 @@ func storeSpill(w *wave) {
 		return
 	}
 	slot, found := slotAt(address, int(data.Count))
-	if !found || !movesWords(w.in) {
+	if !found || !w.in.Tagged(isa.MovesDwords) {
 		w.forgetSpills(w.here(unmodelled))
 		return
 	}

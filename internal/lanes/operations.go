@@ -3,6 +3,8 @@ package lanes
 import (
 	"math/bits"
 	"strings"
+
+	"ldsperf/internal/isa"
 )
 
 // dataType is how an operation reads its sources.
@@ -137,13 +139,13 @@ func firstSet(count func(uint32) int) operation {
 	})
 }
 
-// operations are keyed by mnemonic, with v_dual_ read as v_.
-var operations = func() map[string]*operation {
+// operations are what each instruction computes. One row may name several, with blanks between them.
+var operations = func() map[isa.Operation]*operation {
 	mul24, mulSigned24 := narrowed(mul, 24, false), narrowed(mul, 24, true)
 	same := unary(func(a value) value { return a })
-	table := map[string]*operation{}
+	table := map[isa.Operation]*operation{}
 	for names, op := range map[string]operation{
-		"v_mov_b32 v_accvgpr_read v_accvgpr_read_b32 v_accvgpr_write v_accvgpr_write_b32 v_accvgpr_mov_b32": same,
+		"v_mov_b32 v_accvgpr_read_b32 v_accvgpr_write_b32 v_accvgpr_mov_b32": same,
 
 		"v_not_b32":     unary(not),
 		"v_and_b32":     binary(and),
@@ -154,13 +156,13 @@ var operations = func() map[string]*operation {
 		"v_lshrrev_b32": reversed(shiftRight),
 		"v_ashrrev_i32": reversed(shiftSigned),
 
-		"v_add_u32 v_add_i32 v_add_nc_u32 v_add_nc_i32": binary(add),
-		"v_sub_u32 v_sub_i32 v_sub_nc_u32 v_sub_nc_i32": binary(sub),
-		"v_subrev_u32 v_subrev_nc_u32":                  reversed(sub),
-		"v_mul_lo_u32 v_mul_lo_i32 s_mul_i32":           binary(mul),
-		"v_mul_hi_u32 s_mul_hi_u32":                     binary(mulHigh),
-		"v_mul_hi_i32 s_mul_hi_i32":                     binary(mulHighSigned),
-		"v_bfm_b32 s_bfm_b32":                           binary(func(count, first value) value { return shiftLeft(lowBits(count), first) }),
+		"v_add_u32 v_add_i32":                 binary(add),
+		"v_sub_u32 v_sub_i32":                 binary(sub),
+		"v_subrev_u32":                        reversed(sub),
+		"v_mul_lo_u32 v_mul_lo_i32 s_mul_i32": binary(mul),
+		"v_mul_hi_u32 s_mul_hi_u32":           binary(mulHigh),
+		"v_mul_hi_i32 s_mul_hi_i32":           binary(mulHighSigned),
+		"v_bfm_b32 s_bfm_b32":                 binary(func(count, first value) value { return shiftLeft(lowBits(count), first) }),
 
 		"v_mul_u32_u24":    binary(mul24),
 		"v_mul_i32_i24":    binary(mulSigned24),
@@ -202,36 +204,36 @@ var operations = func() map[string]*operation {
 		"v_mbcnt_lo_u32_b32": countBelow(0),
 		"v_mbcnt_hi_u32_b32": countBelow(1),
 
-		"v_bfrev_b32 s_brev_b32":                                 onWords(bits.Reverse32),
-		"v_ffbh_u32 v_clz_i32_u32 s_flbit_i32_b32 s_clz_i32_u32": firstSet(bits.LeadingZeros32),
-		"v_ffbl_b32 v_ctz_i32_b32 s_ff1_i32_b32 s_ctz_i32_b32":   firstSet(bits.TrailingZeros32),
+		"v_bfrev_b32 s_brev_b32":     onWords(bits.Reverse32),
+		"v_ffbh_u32 s_flbit_i32_b32": firstSet(bits.LeadingZeros32),
+		"v_ffbl_b32 s_ff1_i32_b32":   firstSet(bits.TrailingZeros32),
 
-		"v_mov_b16":                         same.of(short),
-		"v_not_b16":                         unary(not).of(short),
-		"v_and_b16":                         binary(and).of(short),
-		"v_or_b16":                          binary(or).of(short),
-		"v_xor_b16":                         binary(xor).of(short),
-		"v_add_u16 v_add_nc_u16":            binary(add).legacy(short),
-		"v_sub_u16 v_sub_nc_u16":            binary(sub).legacy(short),
-		"v_add_i16 v_add_nc_i16":            binary(add).of(short),
-		"v_sub_i16 v_sub_nc_i16":            binary(sub).of(short),
-		"v_subrev_u16":                      reversed(sub).legacy(short),
-		"v_mul_lo_u16":                      binary(mul).legacy(short),
-		"v_lshlrev_b16":                     shortShift(shiftLeft).legacy(short),
-		"v_lshrrev_b16":                     shortShift(shiftRight).legacy(short),
-		"v_ashrrev_i16":                     shortShift(shiftSigned).legacy(signedShort),
-		"v_min_u16":                         binary(minUnsigned).legacy(short),
-		"v_max_u16":                         binary(maxUnsigned).legacy(short),
-		"v_min_i16":                         binary(minSigned).legacy(signedShort),
-		"v_max_i16":                         binary(maxSigned).legacy(signedShort),
-		"v_mad_u16 v_mad_i16":               chain(mul, add).of(short),
-		"v_mad_legacy_u16 v_mad_legacy_i16": chain(mul, add).legacy(short),
-		"v_bitop3_b16":                      bitTable(3).of(short),
+		"v_mov_b16":                     same.of(short),
+		"v_not_b16":                     unary(not).of(short),
+		"v_and_b16":                     binary(and).of(short),
+		"v_or_b16":                      binary(or).of(short),
+		"v_xor_b16":                     binary(xor).of(short),
+		"v_add_u16 v_add_nc_u16":        binary(add).legacy(short),
+		"v_sub_u16 v_sub_nc_u16":        binary(sub).legacy(short),
+		"v_add_i16":                     binary(add).of(short),
+		"v_sub_i16":                     binary(sub).of(short),
+		"v_subrev_u16":                  reversed(sub).legacy(short),
+		"v_mul_lo_u16":                  binary(mul).legacy(short),
+		"v_lshlrev_b16":                 shortShift(shiftLeft).legacy(short),
+		"v_lshrrev_b16":                 shortShift(shiftRight).legacy(short),
+		"v_ashrrev_i16":                 shortShift(shiftSigned).legacy(signedShort),
+		"v_min_u16":                     binary(minUnsigned).legacy(short),
+		"v_max_u16":                     binary(maxUnsigned).legacy(short),
+		"v_min_i16":                     binary(minSigned).legacy(signedShort),
+		"v_max_i16":                     binary(maxSigned).legacy(signedShort),
+		"v_mad_u16_gfx9 v_mad_i16_gfx9": chain(mul, add).of(short),
+		"v_mad_u16 v_mad_i16":           chain(mul, add).legacy(short),
+		"v_bitop3_b16":                  bitTable(3).of(short),
 
-		"s_add_u32 s_add_co_u32": binary(add).setting(func(a, _, sum value) condition { return below(sum, a) }),
-		"s_sub_u32 s_sub_co_u32": binary(sub).setting(func(a, b, _ value) condition { return below(a, b) }),
-		"s_add_i32 s_add_co_i32": binary(add).setting(func(a, b, sum value) condition { return negative(and(xor(a, sum), xor(b, sum))) }),
-		"s_sub_i32 s_sub_co_i32": binary(sub).setting(func(a, b, rest value) condition { return negative(and(xor(a, b), xor(a, rest))) }),
+		"s_add_u32": binary(add).setting(func(a, _, sum value) condition { return below(sum, a) }),
+		"s_sub_u32": binary(sub).setting(func(a, b, _ value) condition { return below(a, b) }),
+		"s_add_i32": binary(add).setting(func(a, b, sum value) condition { return negative(and(xor(a, sum), xor(b, sum))) }),
+		"s_sub_i32": binary(sub).setting(func(a, b, rest value) condition { return negative(and(xor(a, b), xor(a, rest))) }),
 
 		"s_min_u32":         binary(minUnsigned).setting(func(a, b, _ value) condition { return below(a, b) }),
 		"s_min_i32":         binary(minSigned).setting(func(a, b, _ value) condition { return less(a, b) }),
@@ -258,7 +260,7 @@ var operations = func() map[string]*operation {
 		"s_sext_i32_i16 s_movk_i32": unary(signExtend),
 
 		// These take their destination as a last source.
-		"s_addk_i32 s_addk_co_i32": binary(func(k, a value) value { return add(a, signExtend(k)) }).setting(func(k, a, sum value) condition {
+		"s_addk_i32": binary(func(k, a value) value { return add(a, signExtend(k)) }).setting(func(k, a, sum value) condition {
 			return negative(and(xor(a, sum), xor(signExtend(k), sum)))
 		}),
 		"s_mulk_i32":               binary(func(k, a value) value { return mul(a, signExtend(k)) }),
@@ -268,12 +270,12 @@ var operations = func() map[string]*operation {
 		"s_cmovk_i32":              {sources: 2, apply: func(w *wave, k, b, _ value) value { return choose(w.scc(), signExtend(k), b) }},
 	} {
 		for name := range strings.FieldsSeq(names) {
-			table[name] = &op
+			table[isa.Operation(name)] = &op
 		}
 	}
 	for names, op := range floatOperations {
 		for name := range strings.FieldsSeq(names) {
-			table[name] = new(op.of(float))
+			table[isa.Operation(name)] = new(op.of(float))
 		}
 	}
 	return table

@@ -5,8 +5,8 @@ import (
 	"context"
 	"slices"
 
-	"ldsperf/internal/asm"
 	"ldsperf/internal/ir"
+	"ldsperf/internal/isa"
 )
 
 // blockOrder is the order in which a wave takes a kernel's blocks: each after those that lead to it, and a loop before what follows it.
@@ -61,13 +61,13 @@ func (r *blockOrder) isWalked(block int) bool {
 // findFlags follows the conditions of branches backwards, to the registers that they come from.
 func (r *blockOrder) findFlags(ctx context.Context) error {
 	r.flags = make([][]int, len(r.Blocks))
-	through := func(block int, wanted asm.RegisterSet) asm.RegisterSet {
+	through := func(block int, wanted isa.RegisterSet) isa.RegisterSet {
 		if !r.isWalked(block) {
-			return asm.RegisterSet{}
+			return isa.RegisterSet{}
 		}
 		b := &r.Blocks[block]
 		for _, in := range slices.Backward(r.Code[b.First:b.End]) {
-			if in.Has(asm.Conditional) || wanted.HasAny(in.Writes...) {
+			if in.Has(isa.Conditional) || wanted.HasAny(in.Writes...) {
 				wanted.Remove(in.Writes...)
 				wanted.Add(in.Reads...)
 			}
@@ -77,15 +77,15 @@ func (r *blockOrder) findFlags(ctx context.Context) error {
 		}
 		return wanted
 	}
-	join := func(into *asm.RegisterSet, from asm.RegisterSet) bool { return into.Join(&from) }
-	_, err := ir.Dataflow[asm.RegisterSet]{Through: through, Join: join}.Backward(ctx, r.Flow)
+	join := func(into *isa.RegisterSet, from isa.RegisterSet) bool { return into.Join(&from) }
+	_, err := ir.Dataflow[isa.RegisterSet]{Through: through, Join: join}.Backward(ctx, r.Flow)
 	return err
 }
 
 // scalarsIn lists the scalar registers of a set, other than EXEC.
-func scalarsIn(set *asm.RegisterSet) (registers []int) {
-	for register := asm.FirstSGPR; register < asm.RegisterCount; register++ {
-		if !isEXEC(register) && set.HasAny(asm.Registers{First: uint16(register), Count: 1}) {
+func scalarsIn(set *isa.RegisterSet) (registers []int) {
+	for register := isa.FirstSGPR; register < isa.RegisterCount; register++ {
+		if !isEXEC(register) && set.HasAny(isa.Registers{First: uint16(register), Count: 1}) {
 			registers = append(registers, register)
 		}
 	}

@@ -1,12 +1,11 @@
 package lanes
 
 import (
-	"cmp"
 	"math/bits"
 	"slices"
-	"strings"
 
 	"ldsperf/internal/asm"
+	"ldsperf/internal/isa"
 	"ldsperf/internal/ldsmodel"
 	"ldsperf/internal/target"
 )
@@ -46,36 +45,32 @@ type Site struct {
 // FormsAddress is false for the LDS instructions that only move registers, or that use other memory.
 func FormsAddress(in *asm.Instruction) bool {
 	_, global := in.Modifier("gds")
-	has := func(part string) bool { return strings.Contains(in.Name, part) }
-	return in.Has(asm.Unknown) || !global && !slices.ContainsFunc([]string{"permute", "swizzle", "_nop", "_gws_", "append", "consume", "ordered", "param_", "direct_", "_gs_reg"}, has)
+	return in.Form.Guesses.Has(isa.MayAccessLDS) || in.Form.FormsLDSAddress() && !global
 }
 
 // newSite returns nil for an instruction whose LDS addresses, if it has any, are not modelled.
 func newSite(gpu target.Target, in *asm.Instruction) *Site {
-	if in.Has(asm.IntoLDS) && !in.Has(asm.Tensor) {
+	if in.Has(isa.IntoLDS) && !in.Has(isa.Tensor) {
 		return newFill(in)
 	}
-	if !in.Has(asm.LDS) || !FormsAddress(in) {
+	if !in.Has(isa.LDS) || !FormsAddress(in) {
 		return nil
 	}
-	op, found := ldsmodel.FindOpcode(gpu.ID, in.Name)
-	if !found || !op.AddTID && !in.Register(in.Dests).IsVector() {
+	op, found := ldsmodel.OpcodeOf(gpu.ID, in.Op())
+	if !found || !op.FromM0 && !in.Register(in.Dests).IsVector() {
 		return nil
 	}
-	s := &Site{Opcode: op, bytes: op.Bytes}
-	for _, m := range in.Modifiers {
-		which := slices.Index([][]string{{"offset"}, {"offset0", "offset1"}}[op.Addresses()-1], m.Name)
-		if which < 0 || !m.Resolved || uint64(m.Value) >= 1<<(16/op.Addresses()) {
-			return nil
-		}
-		s.offsets[which] = m.Value * int64(cmp.Or(op.OffsetUnit, 1))
+	offsets, known := in.LDSOffsets()
+	if !known {
+		return nil
 	}
+	s := &Site{Opcode: op, bytes: op.Bytes, offsets: offsets}
 	lower := slices.Min(s.offsets[:op.Addresses()])
 	for i := range op.Addresses() {
 		s.offsets[i] -= lower
 	}
 	s.form = func(w *wave) value {
-		if op.AddTID {
+		if op.FromM0 {
 			return add(w.fromM0(4), constant(uint32(lower)))
 		}
 		if lower == 0 {
@@ -88,19 +83,17 @@ func newSite(gpu target.Target, in *asm.Instruction) *Site {
 
 // fromM0 gives each lane its place after the LDS address in m0.
 func (w *wave) fromM0(stride int) value {
-	base := w.get(asm.M0)
+	base := w.get(isa.M0)
 	if base.lost == 0 && base.word >= uint32(w.gpu.LDSBytes()) {
 		return unknown(w.here(unmodelled)) // how many of its bits count varies
 	}
 	return add(base, perLane(func(lane int) uint32 { return uint32(lane % w.gpu.WaveSize * stride) }))
 }
 
-var fillSizes = map[string]int{"dwordx3": 12, "dwordx4": 16, "b8": 1, "b64": 8, "b128": 16}
-
 func newFill(in *asm.Instruction) *Site {
-	s := &Site{bytes: cmp.Or(fillSizes[in.Name[strings.LastIndexByte(in.Name, '_')+1:]], 4)}
+	s := &Site{bytes: in.Form.LDS.Bytes}
 	s.form = func(w *wave) value {
-		if !in.Has(asm.Async) {
+		if in.Form.LDS.FromM0 {
 			return add(w.fromM0(1<<bits.Len(uint(s.bytes-1))), w.offset())
 		}
 		if !in.Register(0).IsVector() {

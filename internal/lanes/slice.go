@@ -4,18 +4,18 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"ldsperf/internal/asm"
 	"ldsperf/internal/diag"
 	"ldsperf/internal/ir"
+	"ldsperf/internal/isa"
 )
 
 // needs are the registers whose values may reach an address, a branch or EXEC.
 type needs struct {
 	// A vector instruction writes only the active lanes. So it ends the need for a
 	// register only if EXEC stays as it is until the use, and no other lane is read.
-	active, everyLane asm.RegisterSet
+	active, everyLane isa.RegisterSet
 }
 
 func (n *needs) join(other *needs) bool {
@@ -26,7 +26,7 @@ func (n *needs) join(other *needs) bool {
 // dropUnneeded removes the steps that no address depends on, which are most of a kernel.
 func (p *program) dropUnneeded(ctx context.Context) error {
 	// With indexed registers, any instruction may write any of them.
-	if slices.ContainsFunc(p.Code, func(in *asm.Instruction) bool { return in.Name == "s_set_gpr_idx_on" }) {
+	if slices.ContainsFunc(p.Code, func(in *asm.Instruction) bool { return in.Op() == isa.SetIndexOn }) {
 		return nil
 	}
 	needed := make([]bool, len(p.Code))
@@ -56,23 +56,23 @@ func (p *program) dropUnneeded(ctx context.Context) error {
 	return nil
 }
 
-var execRegisters = asm.Registers{First: asm.EXEC, Count: 2}
+var execRegisters = isa.Registers{First: isa.EXEC, Count: 2}
 
 // passBack turns what is needed after an instruction into what is needed before it, and reports whether it must run.
 func (n *needs) passBack(in *asm.Instruction, isSite bool) (runs bool) {
-	setsEXEC, mayBeSpill := execRegisters.OverlapsAny(in.Writes), in.Has(asm.Scratch) || in.Has(asm.Buffer) && !in.Has(asm.IntoLDS)
-	if in.Has(asm.Buffer) && in.Register(1).Count > 0 {
+	setsEXEC, mayBeSpill := execRegisters.OverlapsAny(in.Writes), in.Has(isa.Scratch) || in.Has(isa.Buffer) && !in.Has(isa.IntoLDS)
+	if in.Has(isa.Buffer) && in.Register(1).Count > 0 {
 		// It has an address for each lane, so all that matters is whether it goes to private memory.
 		mayBeSpill = false
 		n.active.Add(in.Register(2))
 	}
 	// These write more than their operands say.
-	clobbers := in.Has(asm.Unknown|asm.Call) || in.Has(asm.Store|asm.Atomic) && !in.Has(asm.LDS|asm.Global) || strings.Contains(in.Name, "rel")
+	clobbers := in.Has(isa.Unknown|isa.Call) || in.Has(isa.Store|isa.Atomic) && !in.Has(isa.LDS|isa.Global) || in.Has(isa.Indexed)
 	runs = setsEXEC || clobbers || n.active.HasAny(in.Writes...) || n.everyLane.HasAny(in.Writes...)
 
-	inEveryLane := in.Has(asm.ReadLane|asm.WriteLane) || in.Has(asm.Store) && mayBeSpill
-	if setsEXEC || in.Has(asm.Unknown) {
-		for register := range n.active[:asm.FirstSGPR/64] {
+	inEveryLane := in.Has(isa.ReadLane|isa.WriteLane) || in.Has(isa.Store) && mayBeSpill
+	if setsEXEC || in.Has(isa.Unknown) {
+		for register := range n.active[:isa.FirstSGPR/64] {
 			n.everyLane[register] |= n.active[register]
 		}
 	}
@@ -80,7 +80,7 @@ func (n *needs) passBack(in *asm.Instruction, isSite bool) (runs bool) {
 		n.active.Remove(in.Writes...)
 	}
 	switch {
-	case in.Has(asm.Conditional), runs && (!in.Has(asm.LDS|asm.VectorMemory) || mayBeSpill):
+	case in.Has(isa.Conditional), runs && (!in.Has(isa.LDS|isa.VectorMemory) || mayBeSpill):
 		n.active.Add(in.Reads...)
 		for _, read := range in.Reads {
 			if inEveryLane && read.IsVector() {
@@ -88,12 +88,12 @@ func (n *needs) passBack(in *asm.Instruction, isSite bool) (runs bool) {
 			}
 		}
 	case isSite:
-		n.active.Add(asm.Registers{First: asm.M0, Count: 1}, in.Register(in.Dests))
+		n.active.Add(isa.Registers{First: isa.M0, Count: 1}, in.Register(in.Dests))
 	}
 	return runs
 }
 
 // keepsOldBits errs towards yes: on some targets a 16-bit result leaves the other half alone.
 func keepsOldBits(in *asm.Instruction) bool {
-	return in.Has(asm.Merges|asm.SDWA) || in.Has(asm.VALU) && strings.HasSuffix(in.Name, "16")
+	return in.Has(isa.Merges|isa.SDWA) || in.Has(isa.VALU) && in.Tagged(isa.Is16Bit)
 }

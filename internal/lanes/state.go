@@ -3,13 +3,13 @@ package lanes
 import (
 	"slices"
 
-	"ldsperf/internal/asm"
+	"ldsperf/internal/isa"
 )
 
 // Spill slots are numbered after the registers.
 const (
 	pageSize   = 16
-	firstSlot  = (asm.RegisterCount + pageSize - 1) / pageSize * pageSize
+	firstSlot  = (isa.RegisterCount + pageSize - 1) / pageSize * pageSize
 	spillSlots = 4096
 )
 

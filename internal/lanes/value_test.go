@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"ldsperf/internal/asm"
+	"ldsperf/internal/isa"
 	"ldsperf/internal/target"
 )
 
@@ -37,7 +38,7 @@ func TestNoOperationHidesADoubt(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	in, _ := asm.NewDecoder(target.Of(target.GFX950), nil).Decode("v_bitop3_b32 v0, v1, v2, v3 bitop3:0x6c")
 	w := &wave{state: newState(1, new(int)), gpu: target.Of(target.GFX950), in: in}
-	w.set(asm.SCC, constant(1))
+	w.set(isa.SCC, constant(1))
 	all := maps.Clone(operations)
 	all["either"] = new(binary(func(a, b value) value { return choose(below(a, b).or(equal(b, constant(0))), a, b) }))
 	all["wide sum"] = new(ternary(func(a, b, c value) value { return addWide(wide{a, c}, wide{b, c}).high }))

@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"ldsperf/internal/asm"
 	"ldsperf/internal/diag"
 	"ldsperf/internal/ir"
+	"ldsperf/internal/isa"
 	"ldsperf/internal/work"
 )
 
@@ -117,7 +117,7 @@ func (w *walk) runBlock(block int) error {
 				return err
 			}
 		}
-		if w.counts && w.epoch != Indefinite && ir.ArrivesAtBarrier(w.in) {
+		if w.counts && w.epoch != Indefinite && w.in.Tagged(isa.ArrivesAtBarrier) {
 			w.epoch++
 		}
 		if step := w.steps[i]; step != nil {
@@ -149,7 +149,7 @@ func (w *walk) emit(block, index int) error {
 // leave sends the state at the end of a block to the blocks that may run next.
 func (w *walk) leave(block int) {
 	b := &w.Blocks[block]
-	if b.Next == ir.Nowhere || b.Taken == ir.Nowhere && !w.in.Has(asm.Conditional) {
+	if b.Next == ir.Nowhere || b.Taken == ir.Nowhere && !w.in.Has(isa.Conditional) {
 		w.send(w.state, block, max(b.Next, b.Taken))
 		return
 	}
@@ -167,23 +167,23 @@ func (w *walk) leave(block int) {
 	}
 }
 
-var branchTests = map[string]struct {
+var branchTests = map[isa.Operation]struct {
 	register int
 	ifZero   bool
 }{
-	"s_cbranch_scc0": {asm.SCC, true}, "s_cbranch_scc1": {asm.SCC, false},
-	"s_cbranch_vccz": {asm.VCC, true}, "s_cbranch_vccnz": {asm.VCC, false},
-	"s_cbranch_execz": {asm.EXEC, true}, "s_cbranch_execnz": {asm.EXEC, false},
+	"s_cbranch_scc0": {isa.SCC, true}, "s_cbranch_scc1": {isa.SCC, false},
+	"s_cbranch_vccz": {isa.VCC, true}, "s_cbranch_vccnz": {isa.VCC, false},
+	"s_cbranch_execz": {isa.EXEC, true}, "s_cbranch_execnz": {isa.EXEC, false},
 }
 
 // branches says whether the conditional branch just run is taken.
 func (w *walk) branches() condition {
-	test, found := branchTests[w.in.Name]
+	test, found := branchTests[w.in.Op()]
 	if !found {
 		return condition{uncertainty: unset.uncertainty}
 	}
 	set := nonzero(w.get(test.register))
-	if test.register != asm.SCC && w.gpu.WaveSize == width {
+	if test.register != isa.SCC && w.gpu.WaveSize == width {
 		set = set.or(nonzero(w.get(test.register + 1)))
 	}
 	if test.ifZero {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"ldsperf/internal/asm"
+	"ldsperf/internal/isa"
 	"ldsperf/internal/target"
 )
 
@@ -34,10 +35,10 @@ func (w *wave) word(operand *asm.Operand, half int) value {
 		return constant(uint32(n))
 	case operand.Kind == asm.Integer:
 		// How a 32-bit literal with its top bit set is widened depends on the operand's type.
-		if isAmbiguous := n < -16 && n >= math.MinInt32 || n>>31 == 1 && strings.Contains(w.in.Name, "i64"); !isAmbiguous {
+		if isAmbiguous := n < -16 && n >= math.MinInt32 || n>>31 == 1 && w.in.Tagged(isa.SignedWide); !isAmbiguous {
 			return constant(uint32(n >> 32))
 		}
-	case operand.Kind == asm.Float && !strings.Contains(w.in.Name, "64") && !strings.HasSuffix(w.in.Name, "16"):
+	case operand.Kind == asm.Float && !w.in.Tagged(isa.Has64BitSource|isa.Is16Bit):
 		return constant(math.Float32bits(float32(math.Float64frombits(uint64(n)))))
 	}
 	return unknown(w.here(unmodelled))
@@ -69,7 +70,7 @@ func (w *wave) selection(modifier string) (first, count uint32) {
 // takesHighHalf reports whether a 16-bit operand is the upper one, by its name or by a bit of op_sel.
 func (w *wave) takesHighHalf(operand *asm.Operand, bit int) bool {
 	m, _ := w.in.Modifier("op_sel")
-	return operand.By&asm.HighHalf != 0 || m.Value>>bit&1 != 0
+	return operand.Needs.Has(isa.HighHalf) || m.Value>>bit&1 != 0
 }
 
 // source reads a source of up to 32 bits, with its selections and modifiers.
@@ -77,9 +78,9 @@ func (w *wave) source(index int, t dataType) value {
 	const sign = 1 << 31
 	operand := &w.in.Operands[w.in.Dests+index]
 	v := w.word(operand, 0)
-	if w.in.Has(asm.SDWA) && index < 2 {
+	if w.in.Has(isa.SDWA) && index < 2 {
 		first, count := w.selection([...]string{"src0_sel", "src1_sel"}[index])
-		v = field(v, first, count, operand.By&asm.SignExtended != 0)
+		v = field(v, first, count, operand.Needs.Has(isa.SignExtended))
 	}
 	if t.isShort() {
 		var first uint32
@@ -91,10 +92,10 @@ func (w *wave) source(index int, t dataType) value {
 		}
 		v = field(v, first, 16, t == signedShort)
 	}
-	if operand.By&asm.Absolute != 0 {
+	if operand.Needs.Has(isa.Absolute) {
 		v = and(v, constant(sign-1))
 	}
-	if operand.By&asm.Negated != 0 {
+	if operand.Needs.Has(isa.Negated) {
 		v = xor(v, constant(sign))
 	}
 	return v
@@ -109,7 +110,7 @@ func insert(word, v value, first, count uint32) value {
 func (w *wave) result(v value, op *operation) value {
 	dest := &w.in.Operands[0]
 	switch {
-	case w.in.Has(asm.SDWA):
+	case w.in.Has(isa.SDWA):
 		first, count := w.selection("dst_sel")
 		if op.dataType.isShort() && count == 32 {
 			return insert(w.otherHalf(op), v, 0, 16)
@@ -134,14 +135,14 @@ func (w *wave) otherHalf(op *operation) value {
 	switch isCDNA := w.gpu.Generation() == target.GFX9; {
 	case isCDNA && op.clearsOnCDNA:
 		return constant(0)
-	case isCDNA || w.in.Has(asm.SDWA):
+	case isCDNA || w.in.Has(isa.SDWA):
 		return unknown(w.here(unmodelled))
 	}
 	return w.word(&w.in.Operands[0], 0)
 }
 
 // write stores one word of a destination: a scalar as it is, a vector in the active lanes.
-func (w *wave) write(dest asm.Registers, index int, v value) {
+func (w *wave) write(dest isa.Registers, index int, v value) {
 	register := int(dest.First) + index
 	switch {
 	case index >= int(dest.Count):
@@ -155,7 +156,7 @@ func (w *wave) write(dest asm.Registers, index int, v value) {
 }
 
 func (w *wave) writeActive(register int, v value) {
-	low, high := w.get(asm.EXEC), w.get(asm.EXEC+1)
+	low, high := w.get(isa.EXEC), w.get(isa.EXEC+1)
 	if sureOnes(low) != allBits || w.gpu.WaveSize == width && sureOnes(high) != allBits {
 		// Lanes that may be active are taken to be, so what they held is no loss.
 		active, old := w.mask(low, high), w.get(register)
@@ -172,13 +173,13 @@ func (w *wave) writeActive(register int, v value) {
 // lose makes what the instruction writes unknown, for the gravest reason among its sources' and its own.
 func (w *wave) lose() {
 	why := w.here(loadedData)
-	if !w.in.Has(asm.Load | asm.Returns) {
+	if !w.in.Has(isa.Load | isa.Returns) {
 		why = w.here(unmodelled)
 		for _, read := range w.in.Reads {
 			why = max(why, w.get(int(read.First)).loss)
 		}
 	}
-	ignoresEXEC := w.in.Has(asm.MFMA | asm.WMMA | asm.WriteLane | asm.Permlane | asm.Unknown)
+	ignoresEXEC := w.in.Has(isa.MFMA | isa.WMMA | isa.WriteLane | isa.Permlane | isa.Unknown)
 	for _, written := range w.in.Writes {
 		for i := range int(written.Count) {
 			if ignoresEXEC {

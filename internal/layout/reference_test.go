@@ -87,7 +87,7 @@ func keepsAccesses(c tiles.Case, addresses []int64) bool {
 			if address%int64(a.Opcode.Alignment()) != 0 {
 				return false
 			}
-			if a.Opcode.AddTID {
+			if a.Opcode.FromM0 {
 				if first, ok := base[item/c.GPU.WaveSize]; ok && first != address-int64(4*item) {
 					return false
 				}

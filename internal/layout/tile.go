@@ -83,7 +83,7 @@ func (t *Tile) CheckAccess(a Access) error {
 		if err := t.checkWorkItem(&a, item); err != nil {
 			return err
 		}
-		if !a.Opcode.AddTID {
+		if !a.Opcode.FromM0 {
 			continue
 		}
 		first := t.firstActiveInWave(&a, item)

@@ -67,7 +67,7 @@ func (w *workload) addRules(index int, known map[uint64]bool) {
 			add(&w.runs, piece, point{piece.row, piece.byteInRow + uint32(op.Bytes) - 1}, op.Alignment())
 			add(&w.ties, start, piece, 1)
 		}
-		if op.AddTID {
+		if op.FromM0 {
 			add(&w.ties, w.start(a, w.firstActiveInWave(a, item)), start, 1)
 		}
 	}

@@ -12,7 +12,7 @@ func HardwareCost(gpu target.Target, a Access) Cost { return hardwareCost(gpu, a
 
 func hardwareCost(gpu target.Target, a Access, observe func(group)) Cost {
 	op := a.Opcode
-	cost := Cost{IssueCycles: portCycles(gpu, 1+op.sent), Evidence: evidenceFor(gpu, op)}
+	cost := Cost{IssueCycles: portCycles(gpu, 1+op.Sent), Evidence: evidenceFor(gpu, op)}
 	for start := 0; start < len(a.Addresses); start += gpu.WaveSize {
 		addresses := a.Addresses[start:min(start+gpu.WaveSize, len(a.Addresses))]
 		for pass, offset := range a.Offsets[:op.Addresses()] {
@@ -21,7 +21,7 @@ func hardwareCost(gpu target.Target, a Access, observe func(group)) Cost {
 			w.serve(&cost, observe)
 		}
 	}
-	port := max(cost.IssueCycles, portCycles(gpu, op.returned))
+	port := max(cost.IssueCycles, portCycles(gpu, op.Returned))
 	pairs := (gpu.Waves(len(a.Addresses)) + 1) / 2
 	cost.Cycles = max(port*pairs, cost.DataCycles+cost.MisalignedCycles)
 	return cost
@@ -158,7 +158,7 @@ func mergeEqual(requests []bankSet, dwords []uint32) (merged bool) {
 // a workgroup of so many waves, which all issue it in step.
 func HardwareRequest(op *Opcode, cost Cost, waves int) Request {
 	sharers := queueSharers(waves)
-	return Request{IssueCycles: cost.IssueCycles * sharers, BusyCycles: cost.Cycles, dataRegisters: op.sent, sharers: sharers}
+	return Request{IssueCycles: cost.IssueCycles * sharers, BusyCycles: cost.Cycles, dataRegisters: op.Sent, sharers: sharers}
 }
 
 // LeastCost is HardwareCost for a workgroup whose addresses have no conflict:

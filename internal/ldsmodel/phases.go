@@ -79,7 +79,7 @@ var ldsUnits = [target.Families]ldsUnit{
 
 // evidence grades the opcodes that a source has measured or documented on that very GPU.
 // All else is assumed, and so is every opcode of a GPU that only borrows its family's phases.
-var evidence = [target.Count]map[*Opcode]Evidence{
+var evidence = [target.Count]map[string]Evidence{
 	target.GFX90A:  graded("read_b32 read_b64 read_b128 write_b32 write_b64 write_b128", ""),
 	target.GFX942:  graded("read_u16 read_b32 read_b64 read_b128 write_b16", "write_b32 write_b64 write_b128 read2_b64"),
 	target.GFX950:  graded("read_b32 read_b64 read_b96 read_b128 write_b32 write_b64 write_b128", "read2_b64 read_b64_tr_b8 read_b64_tr_b16"),
@@ -91,11 +91,11 @@ var evidence = [target.Count]map[*Opcode]Evidence{
 	target.GFX1250: graded("", "read_b128 read_tr16_b128 read_tr8_b64 read_tr4_b64"),
 }
 
-func graded(measured, documented string) map[*Opcode]Evidence {
-	grades := map[*Opcode]Evidence{}
+func graded(measured, documented string) map[string]Evidence {
+	grades := map[string]Evidence{}
 	for grade, names := range map[Evidence]string{Measured: measured, Documented: documented} {
 		for name := range strings.FieldsSeq(names) {
-			grades[opcodes["ds_"+name]] = grade
+			grades["ds_"+name] = grade
 		}
 	}
 	return grades
@@ -119,5 +119,5 @@ func evidenceFor(gpu target.Target, op *Opcode) Evidence {
 	if gpu.WaveSize != gpu.WaveSizes()[0] {
 		return Assumed // the sources ran only the default wave size
 	}
-	return max(evidence[gpu.ID][op], Assumed)
+	return op.evidence
 }

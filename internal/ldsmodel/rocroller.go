@@ -43,7 +43,7 @@ func rocRollerCost(gpu target.ID, a Access, observe func(group)) (Cost, error) {
 		return Cost{}, diag.At(diag.Invalidf("partial_group", "%d addresses do not fill whole lane groups; for %s on %s send a multiple of %d, or use %s", n, op.Name, gpu, shape.lanes, diag.HardwareModel), "addresses")
 	}
 	var (
-		cost     = Cost{IssueCycles: SlotCycles * (1 + op.sent)}
+		cost     = Cost{IssueCycles: SlotCycles * (1 + op.Sent)}
 		first    = firstBanks(op.dwords(), shape.banks)
 		buffer   [16]bankSet
 		requests = buffer[:shape.lanes]
@@ -100,7 +100,7 @@ func RocRollerRequest(gpu target.ID, a Access) (Request, error) {
 		busy /= 2
 	}
 	sharers := queueSharers(waves)
-	return Request{IssueCycles: cost.IssueCycles * sharers, BusyCycles: busy * sharers, dataRegisters: a.Opcode.sent, sharers: sharers}, nil
+	return Request{IssueCycles: cost.IssueCycles * sharers, BusyCycles: busy * sharers, dataRegisters: a.Opcode.Sent, sharers: sharers}, nil
 }
 
 // groupsCanPairUp reports whether, at some fixed lag, no group shares a bank with

@@ -80,7 +80,7 @@ func splitWaitsFromLabels(order []*Op) []*Op {
 			continue
 		}
 		wait, label := *op, *op
-		wait.Instruction = &asm.Instruction{Opcode: op.Opcode}
+		wait.Instruction = asm.NewBlank()
 		label.Explicit = waitcount.Wait{}
 		split = append(split, &wait, &label)
 	}

@@ -3,7 +3,7 @@ package scheduler
 import (
 	"slices"
 
-	"ldsperf/internal/asm"
+	"ldsperf/internal/isa"
 	"ldsperf/internal/ldsmodel"
 	"ldsperf/internal/timeline"
 )
@@ -84,7 +84,7 @@ func newLowerBound(problem Problem, memoryLatency int, sample *Schedule) *lowerB
 func findConsumers(problem Problem, chains int, sample *Schedule) map[int][]*Op {
 	var (
 		consumers = map[int][]*Op{}
-		loadedBy  [asm.RegisterCount]*Op
+		loadedBy  [isa.RegisterCount]*Op
 		lastLDS   = make([]*Op, chains)
 	)
 	add := func(producer, consumer *Op) {
@@ -111,9 +111,9 @@ func findConsumers(problem Problem, chains int, sample *Schedule) map[int][]*Op 
 				loadedBy[register] = load
 			}
 		}
-		if op.Has(asm.LDS) {
+		if op.Has(isa.LDS) {
 			lastLDS[op.Chain] = op
-		} else if op.Has(asm.Barrier) && len(op.Buffers) == 0 {
+		} else if op.Has(isa.Barrier) && len(op.Buffers) == 0 {
 			for _, access := range lastLDS {
 				add(access, op)
 			}

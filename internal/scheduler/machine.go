@@ -3,6 +3,7 @@ package scheduler
 import (
 	"ldsperf/internal/asm"
 	"ldsperf/internal/hazard"
+	"ldsperf/internal/isa"
 	"ldsperf/internal/target"
 	"ldsperf/internal/timeline"
 	"ldsperf/internal/waitcount"
@@ -42,7 +43,7 @@ func (m *Machine) Prepare(in *asm.Instruction) Op {
 }
 
 // HasOpcode reports whether the op is printed as an instruction. Waits and nops are not: they are printed from their counts.
-func (op *Op) HasOpcode() bool { return op.Kind == asm.Operation && !op.Has(asm.Wait|asm.Nop) }
+func (op *Op) HasOpcode() bool { return op.Kind == asm.Operation && !op.Has(isa.Wait|isa.Nop) }
 
 // paddedStep is the op's step with the given wait and nops before it.
 func (op *Op) paddedStep(wait waitcount.Counts, waitLines, nops int) timeline.Step {

@@ -6,8 +6,8 @@ import (
 	"errors"
 	"slices"
 
-	"ldsperf/internal/asm"
 	"ldsperf/internal/diag"
+	"ldsperf/internal/isa"
 	"ldsperf/internal/work"
 )
 
@@ -45,7 +45,7 @@ func (m *Machine) Search(ctx context.Context, problem Problem, effort int, basel
 	// The beam's clock is exact on straight-line code, so its best order is enough there. Branches may
 	// change the waits and nops, or have an order refused, so an eighth more work goes on the runners-up.
 	finalists := 1
-	if slices.ContainsFunc(problem.Ops(), func(op *Op) bool { return op.Has(asm.Control) }) {
+	if slices.ContainsFunc(problem.Ops(), func(op *Op) bool { return op.Has(isa.Control) }) {
 		finalists = max(size.trials()/8/size.ops, 1)
 	}
 	for _, path := range paths[:min(len(paths), finalists)] {

@@ -7,6 +7,7 @@ import (
 	"ldsperf/internal/asm"
 	"ldsperf/internal/diag"
 	"ldsperf/internal/ir"
+	"ldsperf/internal/isa"
 	"ldsperf/internal/ldsmodel"
 	"ldsperf/internal/target"
 	"ldsperf/internal/waitcount"
@@ -46,16 +47,16 @@ func (t *Terms) StepOf(in *asm.Instruction, cost *ldsmodel.Cost) Step {
 	switch {
 	case in.Kind != asm.Operation:
 		return Step{}
-	case in.Has(asm.Wait):
+	case in.Has(isa.Wait):
 		return Step{Wait: waitcount.Counts(in.Wait), WaitLines: 1}
-	case in.Has(asm.Nop):
+	case in.Has(isa.Nop):
 		return Step{Nops: in.Nops}
 	}
-	step := Step{IssueCycles: SlotCycles, MatrixCycles: SlotCycles * in.Passes(t.GPU.ID, target.Hardware), Raises: waitcount.Raised(t.GPU.ID, in)}
-	if in.Has(asm.LDS) && step.Raises.Has(asm.DSCounter) {
-		op, formsAddresses := ldsmodel.FindOpcode(t.GPU.ID, in.Name)
+	step := Step{IssueCycles: SlotCycles, MatrixCycles: SlotCycles * in.Passes(target.Hardware), Raises: waitcount.Raised(t.GPU.ID, in)}
+	if in.Has(isa.LDS) && step.Raises.Has(asm.DSCounter) {
+		op, formsAddresses := ldsmodel.OpcodeOf(t.GPU.ID, in.Op())
 		if !formsAddresses { // a permute or the like passes through as the narrowest read does
-			op, _ = ldsmodel.FindOpcode(t.GPU.ID, "ds_read_b32")
+			op, _ = ldsmodel.OpcodeOf(t.GPU.ID, isa.NarrowestRead)
 		}
 		if cost == nil {
 			cost = new(ldsmodel.LeastCost(t.GPU, op, t.WorkItems))

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"ldsperf/internal/asm"
+	"ldsperf/internal/isa"
 )
 
 // advise reports the waits that could be looser, or go.
@@ -67,7 +68,7 @@ func (a *auditPass) changeableWaits(faults []Finding) []int32 {
 		beforeMissing[f.Index] = beforeMissing[f.Index] || f.Kind == Missing
 	}
 	for i, in := range slices.Backward(code) {
-		if in.Kind != asm.Operation || in.Has(asm.Wait) {
+		if in.Kind != asm.Operation || in.Has(isa.Wait) {
 			beforeMissing[i] = beforeMissing[i+1]
 		}
 	}

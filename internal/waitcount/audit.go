@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"ldsperf/internal/asm"
 	"ldsperf/internal/ir"
+	"ldsperf/internal/isa"
 	"ldsperf/internal/target"
 )
 
@@ -102,7 +102,7 @@ func newAuditor(gpu target.ID, flow *ir.Flow, options AuditOptions) *auditor {
 		if op.traffic == ldsFill {
 			op.Buffers = []int32{int32(i)} // each is a buffer of its own, for Overlap to judge
 		}
-		if op.isShuffle || in.Name == "ds_nop" || in.Has(asm.Flat) {
+		if op.isShuffle || in.Op() == isa.LDSNop || in.Has(isa.Flat) {
 			op.traffic = nothing
 		}
 	}
@@ -165,15 +165,15 @@ func (a *auditPass) through(block int, start auditState) (s auditState) {
 	for i := b.First; i < b.End; i++ {
 		switch op := &a.ops[i]; {
 		case op.Kind != asm.Operation:
-		case op.Has(asm.Wait):
+		case op.Has(isa.Wait):
 			a.passWait(&s, int32(i))
-		case op.Has(asm.Unknown) && strings.HasPrefix(op.Name, "v_"):
+		case op.Form.Guesses.Has(isa.MayBeArithmetic):
 			a.useCompleted(&s, i, false)
-		case op.Has(asm.Unknown | asm.Call):
+		case op.Has(isa.Unknown | isa.Call):
 			a.forget(&s)
 		default:
 			a.check(&s, i)
-			a.useCompleted(&s, i, op.Has(asm.Branch|asm.Jump) && b.Taken == ir.Nowhere)
+			a.useCompleted(&s, i, op.Has(isa.Branch|isa.Jump) && b.Taken == ir.Nowhere)
 			a.issue(&s.Pending, op, i)
 			a.afterIssue(&s, i)
 		}
@@ -197,7 +197,7 @@ func (a *auditor) dependence(c claim, index int) Overlap {
 	op := &a.ops[index]
 	switch {
 	case c.conflicts(op):
-		if c.counter == asm.DSCounter && op.Has(asm.LDS) && op.Has(asm.Merges) && !c.registers.OverlapsAny(op.Reads) {
+		if c.counter == asm.DSCounter && op.Has(isa.LDS) && op.Has(isa.Merges) && !c.registers.OverlapsAny(op.Reads) {
 			return Never // it loads the other half of the register, and LDS results arrive in order
 		}
 		return Surely

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"ldsperf/internal/asm"
+	"ldsperf/internal/isa"
 )
 
 // conflicts reports whether an instruction's registers make it wait for the claim.
@@ -40,7 +41,7 @@ func (r *Rules) need(p *Pending, op *Op) (need Counts) {
 		return need
 	}
 	// Nothing is known of the code that these go to.
-	leaves := op.Has(asm.Call | asm.Jump)
+	leaves := op.Has(isa.Call | isa.Jump)
 	operations, waitsForHash := p.operations, op.waitsForHash
 	for i := range operations {
 		if operations[i].registerHash&waitsForHash == 0 {

@@ -1,52 +1,42 @@
 package waitcount
 
 import (
-	"strings"
-
 	"ldsperf/internal/asm"
-	"ldsperf/internal/ir"
+	"ldsperf/internal/isa"
 	"ldsperf/internal/target"
 )
 
 // Raised lists the counters that an instruction raises until it finishes.
 func Raised(gpu target.ID, in *asm.Instruction) CounterSet {
-	has := func(part string) bool { return strings.Contains(in.Name, part) }
 	split := gpu.Generation() >= target.GFX12
 	switch {
-	case in.Has(asm.Tensor):
+	case in.Has(isa.Tensor):
 		return 1 << asm.TensorCounter
-	case in.Has(asm.Async) && has("async"):
+	case in.Has(isa.Async):
 		return 1 << asm.AsyncCounter
-	case in.Has(asm.Export), in.Has(asm.Load) && (has("param_load") || has("direct_load")):
+	case in.Has(isa.Export), in.Has(isa.Load) && in.Has(isa.Interpolation):
 		return 1 << asm.ExpCounter
-	case in.Has(asm.LDS):
+	case in.Has(isa.LDS):
 		return 1 << asm.DSCounter
-	case in.Has(asm.SMEM | asm.Message):
+	case in.Has(isa.SMEM | isa.Message):
 		return 1 << asm.KMCounter
-	case !in.Has(asm.VectorMemory):
+	case !in.Has(isa.VectorMemory):
 		return 0
-	case in.Has(asm.CacheControl):
-		return cacheCounters[in.Name]
-	case in.Has(asm.Image) && split && has("bvh"):
+	case split && in.Tagged(isa.TracesRays):
 		return 1 << asm.BVHCounter
-	case in.Has(asm.Image) && split && (has("sample") || has("gather") || has("get_lod") || has("msaa")):
+	case split && in.Tagged(isa.Samples):
 		return 1 << asm.SampleCounter
 	}
 	var set CounterSet
-	if in.Has(asm.Load | asm.Returns) {
+	if in.Has(isa.Load|isa.Returns) || in.Tagged(isa.CountsAsLoad) {
 		set = 1 << asm.LoadCounter
-	} else if in.Has(asm.Store | asm.Atomic) {
+	} else if in.Has(isa.Store|isa.Atomic) || in.Tagged(isa.CountsAsStore) {
 		set = 1 << asm.StoreCounter
 	}
-	if in.Has(asm.Flat) && set != 0 {
+	if in.Has(isa.Flat) && set != 0 {
 		set |= 1 << asm.DSCounter
 	}
 	return set
-}
-
-var cacheCounters = map[string]CounterSet{
-	"buffer_wbl2": 1 << asm.LoadCounter, "global_inv": 1 << asm.LoadCounter,
-	"global_wb": 1 << asm.StoreCounter, "global_wbinv": 1 << asm.StoreCounter,
 }
 
 // AnyBuffer stands for LDS traffic that may touch any buffer.
@@ -71,29 +61,29 @@ type Op struct {
 
 // Prepare classifies an instruction of any kind.
 func (r *Rules) Prepare(in *asm.Instruction) Op {
-	op := Op{Instruction: in, raises: Raised(r.gpu, in), isBarrier: ir.ArrivesAtBarrier(in)}
-	for _, list := range [...][]asm.Registers{in.Reads, in.Writes} {
+	op := Op{Instruction: in, raises: Raised(r.gpu, in), isBarrier: in.Tagged(isa.ArrivesAtBarrier)}
+	for _, list := range [...][]isa.Registers{in.Reads, in.Writes} {
 		for _, registers := range list {
 			op.waitsForHash |= registers.Buckets()
 		}
 	}
-	if in.Has(asm.Call | asm.Jump) {
+	if in.Has(isa.Call | isa.Jump) {
 		op.waitsForHash = ^uint64(0)
-	} else if op.isBarrier || in.Has(asm.LDS|asm.Flat) {
+	} else if op.isBarrier || in.Has(isa.LDS|isa.Flat) {
 		op.waitsForHash |= ldsHash
 	}
 	if op.raises == 0 {
 		return op
 	}
 	switch {
-	case in.Has(asm.IntoLDS|asm.Tensor) || op.raises.Has(asm.AsyncCounter):
+	case in.Has(isa.IntoLDS|isa.Tensor) || op.raises.Has(asm.AsyncCounter):
 		op.traffic = ldsFill
-	case in.Has(asm.LDS | asm.Flat):
+	case in.Has(isa.LDS | isa.Flat):
 		op.traffic = ldsAccess
 	}
 	_, global := in.Modifier("gds")
-	op.unordered = global || in.Has(r.unordered) || in.Has(asm.Message) && in.Dests > 0
-	op.isShuffle = r.knowsShuffles && (strings.Contains(in.Name, "permute") || strings.Contains(in.Name, "swizzle"))
+	op.unordered = global || in.Has(r.unordered) || in.Has(isa.Message) && in.Dests > 0
+	op.isShuffle = r.knowsShuffles && in.Has(isa.Shuffle)
 	op.overwritesInOrder = op.raises == 1<<asm.LoadCounter && r.counters[asm.LoadCounter].writesInOrder
 	return op
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"ldsperf/internal/asm"
+	"ldsperf/internal/isa"
 )
 
 // resource is something that a pending operation holds, and that later instructions may have to wait for.
@@ -21,7 +22,7 @@ const (
 
 // claim is one resource that is held until a counter drops. Of the operations with the same claim, only the youngest matters.
 type claim struct {
-	registers asm.Registers
+	registers isa.Registers
 	buffer    int32
 	holds     resource
 	counter   asm.Counter
@@ -91,7 +92,7 @@ func (r *Rules) wait(p *Pending, wait Counts) {
 
 // issue records an instruction, by its index in the code, which only the audit reports.
 func (r *Rules) issue(p *Pending, op *Op, index int) {
-	if op.Has(asm.EndProgram) {
+	if op.Has(isa.EndProgram) {
 		*p = Pending{operations: p.operations[:0]}
 	}
 	for counter := asm.Counter(0); op.raises>>counter != 0; counter++ {
@@ -115,7 +116,7 @@ func (r *Rules) enqueue(p *Pending, op *Op, counter asm.Counter, index int32) {
 	if isCounted {
 		r.age(p, rules.queue)
 	}
-	hold := func(holds resource, registers asm.Registers, buffer int32) {
+	hold := func(holds resource, registers isa.Registers, buffer int32) {
 		p.add(operation{
 			claim:        claim{registers: registers, buffer: buffer, holds: holds, counter: counter, unordered: !isCounted},
 			producer:     index,
@@ -125,20 +126,20 @@ func (r *Rules) enqueue(p *Pending, op *Op, counter asm.Counter, index int32) {
 	for _, registers := range op.Writes {
 		hold(result, registers, AnyBuffer)
 	}
-	if op.Has(asm.Export) {
+	if op.Has(isa.Export) {
 		for _, registers := range op.Reads {
 			if registers.IsVector() {
 				hold(source, registers, AnyBuffer)
 			}
 		}
 	}
-	if op.traffic != nothing && (counter == asm.DSCounter || !op.Has(asm.Flat)) {
+	if op.traffic != nothing && (counter == asm.DSCounter || !op.Has(isa.Flat)) {
 		// An operation that is not counted never grows old, so claims on separate buffers could pile up without end.
 		buffer := int32(AnyBuffer)
 		if len(op.Buffers) == 1 && isCounted {
 			buffer = op.Buffers[0]
 		}
-		hold(op.traffic, asm.Registers{}, buffer)
+		hold(op.traffic, isa.Registers{}, buffer)
 	}
 }
 

@@ -2,6 +2,7 @@ package waitcount
 
 import (
 	"ldsperf/internal/asm"
+	"ldsperf/internal/isa"
 	"ldsperf/internal/target"
 )
 
@@ -11,7 +12,7 @@ type Rules struct {
 	counters [asm.Counters]counterRules
 
 	// unordered are the instructions that may finish before older ones on their counters.
-	unordered asm.Traits
+	unordered isa.Traits
 	// knowsShuffles says that permutes and swizzles need not wait for loads into LDS.
 	knowsShuffles bool
 	// followsBranches says that waits are placed along every path, rather than in printed order.
@@ -48,9 +49,9 @@ func For(gpu target.ID, model target.Model) *Rules {
 
 func hardwareRules(gpu target.ID) *Rules {
 	isGFX9 := gpu.Generation() == target.GFX9
-	r := &Rules{gpu: gpu, unordered: asm.SMEM | asm.Message | asm.Export, knowsShuffles: true, followsBranches: true}
+	r := &Rules{gpu: gpu, unordered: isa.SMEM | isa.Message | isa.Export, knowsShuffles: true, followsBranches: true}
 	if isGFX9 {
-		r.unordered |= asm.Flat
+		r.unordered |= isa.Flat
 	}
 	for counter := range asm.Counters {
 		r.counters[counter] = counterRules{
@@ -68,7 +69,7 @@ func hardwareRules(gpu target.ID) *Rules {
 
 // rocRollerRules keep a queue for each counter, even where the hardware has one register for two.
 func rocRollerRules(gpu target.ID) *Rules {
-	r := &Rules{gpu: gpu, unordered: asm.SMEM | asm.Global | asm.Scratch | asm.Flat}
+	r := &Rules{gpu: gpu, unordered: isa.SMEM | isa.Global | isa.Scratch | isa.Flat}
 	for counter := range asm.Counters {
 		r.counters[counter] = counterRules{
 			queue:              counter,

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"ldsperf/internal/asm"
+	"ldsperf/internal/isa"
 )
 
 // This file finds out what each wait is needed for.
@@ -42,17 +43,17 @@ func (a *auditPass) usageOf(wait int32) *waitUsage {
 
 // markFences finds the waits just before something that orders memory, and those that the calling convention asks for.
 func (a *auditor) markFences() {
-	const ordersMemory = asm.Barrier | asm.CacheControl | asm.Atomic | asm.Call | asm.Jump | asm.Message
+	const ordersMemory = isa.Barrier | isa.CacheControl | isa.Atomic | isa.Call | isa.Jump | isa.Message
 	code := a.flow.Code
 	a.fences = make([]bool, len(code))
 	beforeFence := false
 	for i, in := range slices.Backward(code) {
 		switch {
-		case in.Has(asm.Wait):
+		case in.Has(isa.Wait):
 			a.fences[i] = beforeFence
-		case in.Has(ordersMemory) || in.Has(asm.LDS) && !in.Has(asm.Load|asm.Store) && a.ops[i].traffic == ldsAccess:
+		case in.Has(ordersMemory) || in.Has(isa.LDS) && !in.Has(isa.Load|isa.Store) && a.ops[i].traffic == ldsAccess:
 			beforeFence = true
-		case in.Kind == asm.Operation && !in.Has(asm.Nop|asm.SALU):
+		case in.Kind == asm.Operation && !in.Has(isa.Nop|isa.SALU):
 			beforeFence = false
 		}
 	}
@@ -60,7 +61,7 @@ func (a *auditor) markFences() {
 		return
 	}
 	for i, in := range code {
-		if in.Kind == asm.Operation && !in.Has(asm.Wait) {
+		if in.Kind == asm.Operation && !in.Has(isa.Wait) {
 			break
 		}
 		a.fences[i] = true
@@ -140,7 +141,7 @@ func (a *auditPass) require(c completed) {
 // useCompleted records the requirements of the instruction at an index. One that leaves for unseen code may use anything.
 func (a *auditPass) useCompleted(s *auditState, index int, leaves bool) {
 	op := &a.ops[index]
-	publishes := op.Has(asm.Barrier | asm.CacheControl | asm.Atomic | asm.Message)
+	publishes := op.Has(isa.Barrier|isa.CacheControl|isa.Message) || op.Has(isa.Atomic) && !op.Has(isa.LDS)
 	s.completed = slices.DeleteFunc(s.completed, func(c completed) bool {
 		used := leaves || publishes && c.holds == memoryWrite || c.registerHash&op.waitsForHash != 0 && a.dependence(c.claim, index) != Never
 		if used && a.recording {

@@ -6,6 +6,7 @@ import (
 
 	"ldsperf/internal/asm"
 	"ldsperf/internal/diag"
+	"ldsperf/internal/isa"
 	"ldsperf/internal/target"
 )
 
@@ -54,7 +55,7 @@ func Parse(gpu target.Target, text string) (Wait, error) {
 		if err != nil {
 			return Wait{}, err
 		}
-		if !in.Has(asm.Wait) {
+		if !in.Has(isa.Wait) {
 			return Wait{}, notAWait(gpu.ID, code)
 		}
 		wait.Counts, found = wait.Counts.Combine(Counts(in.Wait)), true

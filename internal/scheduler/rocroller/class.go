@@ -1,9 +1,8 @@
 package rocroller
 
 import (
-	"strings"
-
 	"ldsperf/internal/asm"
+	"ldsperf/internal/isa"
 	"ldsperf/internal/target"
 )
 
@@ -33,39 +32,37 @@ const (
 
 // ClassOf returns the classes that rocRoller puts an instruction in.
 func ClassOf(in *asm.Instruction, gpu target.ID) (c Class) {
-	if in.Has(asm.MFMA) {
+	if in.Has(isa.MFMA) {
 		return 0
 	}
-	starts := func(prefix string) bool { return strings.HasPrefix(in.Name, prefix) }
-	has := func(part string) bool { return strings.Contains(in.Name, part) }
 	memory := func(own, read, write Class) Class {
-		if has("read") || has("load") {
+		if in.Has(isa.Load) {
 			return own | read
 		}
-		if has("write") || has("store") {
+		if in.Has(isa.Store) {
 			return own | write
 		}
 		return own
 	}
 	switch {
-	case in.Has(asm.Wait | asm.Nop):
-	case in.Has(asm.AccWrite):
+	case in.Has(isa.Wait | isa.Nop):
+	case in.Has(isa.AccWrite):
 		c = valu | accWrite
-	case in.Has(asm.AccRead):
+	case in.Has(isa.AccRead):
 		c = valu | accRead
-	case in.Has(asm.VALU):
+	case in.Has(isa.VALU):
 		c = valu
-	case starts("buffer_") || starts("global_"):
+	case in.Tagged(isa.RocRollerVMEM):
 		c = memory(vmem, vmemRead, vmemWrite)
-	case in.Has(asm.LDS):
+	case in.Has(isa.LDS):
 		c = memory(lds, ldsRead, ldsWrite)
-	case starts("s_load") || starts("s_store"):
+	case in.Tagged(isa.ScalarLoad | isa.ScalarStore):
 		c = smem
-	case in.Has(asm.Barrier) && (gpu.Generation() != target.GFX12 || in.Name == "s_barrier_wait"):
+	case in.Has(isa.Barrier) && (gpu.Generation() != target.GFX12 || in.Op() == isa.BarrierWait):
 		c = control | freeBarrier
-	case in.Has(asm.Branch | asm.EndProgram | asm.Barrier):
+	case in.Has(isa.Branch | isa.EndProgram | isa.Barrier):
 		c = control
-	case starts("s_"):
+	case in.Has(isa.SALU | isa.SMEM):
 		c = salu
 	}
 	return c | notMFMA

@@ -11,6 +11,7 @@ import (
 	"fmt"
 
 	"ldsperf/internal/asm"
+	"ldsperf/internal/isa"
 	"ldsperf/internal/ldsmodel"
 	"ldsperf/internal/scheduler"
 	"ldsperf/internal/timeline"
@@ -108,9 +109,9 @@ type status struct {
 
 func (o *Observers) peek(op *scheduler.Op, profile *Profile) status {
 	s := status{Padding: o.padder.Before(op), stall: o.vmem.stall(profile.Class)}
-	if op.Has(asm.MFMA) {
+	if op.Has(isa.MFMA) {
 		s.stall = o.mfmaBusy
-	} else if op.Has(asm.WMMA) {
+	} else if op.Has(isa.WMMA) {
 		s.stall = o.wmmaBusy
 	}
 	if o.config.DSObserver == Queue {
@@ -148,9 +149,9 @@ func (o *Observers) advance(op *scheduler.Op, profile *Profile, s status) {
 
 	o.mfmaBusy = max(o.mfmaBusy-slots, 0)
 	o.wmmaBusy = max(o.wmmaBusy-instructions, 0)
-	if op.Has(asm.MFMA) {
+	if op.Has(isa.MFMA) {
 		o.mfmaBusy = int(profile.Passes)
-	} else if op.Has(asm.WMMA) {
+	} else if op.Has(isa.WMMA) {
 		o.wmmaBusy = int(profile.Passes)
 	}
 	o.padder.Issue(op, s.Padding)

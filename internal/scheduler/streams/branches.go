@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"ldsperf/internal/asm"
 	"ldsperf/internal/ir"
+	"ldsperf/internal/isa"
 	"ldsperf/internal/work"
 )
 
@@ -58,10 +58,10 @@ func (p *Program) unorderedWith(e *entry) *entry {
 }
 
 // ordinaryRegisters are all but the special ones. If the streams do not end the program, the code after them may read any of these.
-var ordinaryRegisters = func() (set asm.RegisterSet) {
-	for register := range uint16(asm.RegisterCount) {
-		if !one(register).IsSpecial() {
-			set.Add(one(register))
+var ordinaryRegisters = func() (set isa.RegisterSet) {
+	for register := range uint16(isa.RegisterCount) {
+		if !isa.Register(register).IsSpecial() {
+			set.Add(isa.Register(register))
 		}
 	}
 	return set
@@ -69,18 +69,18 @@ var ordinaryRegisters = func() (set asm.RegisterSet) {
 
 // liveAtBranches maps the index of each branch to the registers that may be read after its label before they are written.
 // Only those that the code it skips or repeats writes are kept: the others have the same value whichever way it goes.
-func liveAtBranches(ctx context.Context, flow *ir.Flow) (map[int]*asm.RegisterSet, error) {
+func liveAtBranches(ctx context.Context, flow *ir.Flow) (map[int]*isa.RegisterSet, error) {
 	live, err := flow.Liveness(ctx, ordinaryRegisters)
 	if err != nil {
 		return nil, err
 	}
-	written := make([]asm.RegisterSet, len(flow.Blocks))
+	written := make([]isa.RegisterSet, len(flow.Blocks))
 	for b, block := range flow.Blocks {
 		for _, in := range flow.Code[block.First:block.End] {
 			written[b].Add(in.Writes...)
 		}
 	}
-	atBranches := map[int]*asm.RegisterSet{}
+	atBranches := map[int]*isa.RegisterSet{}
 	for b, block := range flow.Blocks {
 		if block.Taken == ir.Nowhere {
 			continue
@@ -89,7 +89,7 @@ func liveAtBranches(ctx context.Context, flow *ir.Flow) (map[int]*asm.RegisterSe
 		if err := work.Spend(ctx, end-first); err != nil {
 			return nil, err
 		}
-		var affected asm.RegisterSet
+		var affected isa.RegisterSet
 		for between := first; between < end; between++ {
 			affected.Join(&written[between])
 		}

@@ -1,12 +1,11 @@
 package streams
 
 import (
-	"regexp"
-	"slices"
 	"strings"
 
 	"ldsperf/internal/asm"
 	"ldsperf/internal/diag"
+	"ldsperf/internal/isa"
 	"ldsperf/internal/scheduler"
 	"ldsperf/internal/scheduler/rocroller"
 	"ldsperf/internal/waitcount"
@@ -14,28 +13,37 @@ import (
 
 // classified is what follows from an entry's text alone.
 type classified struct {
-	op    scheduler.Op
-	class rocroller.Class
+	op        scheduler.Op
+	class     rocroller.Class
+	text      string   // as it is printed
+	undefined []string // the symbols that it names and that its stream has not set
 }
 
 // classify gives an entry its op and its class.
 func (r *Reader) classify(e *entry) error {
 	const mostRecent = 2048
-	line, seen := r.recent[e.text]
+	written := e.text
+	line, seen := r.recent[written]
 	if !seen {
 		in, err := r.decode(e)
 		if err != nil {
 			return err
 		}
-		line = classified{op: r.machine.Prepare(in), class: rocroller.ClassOf(in, r.options.GPU.ID)}
+		line = classified{op: r.machine.Prepare(in), class: rocroller.ClassOf(in, r.options.GPU.ID), text: e.text, undefined: in.Undefined(r.valueOf)}
 		if in.Kind == asm.Directive || len(r.recent) == mostRecent { // a directive may set a symbol, and so change what a line means
 			r.recent = map[string]classified{}
 		} else if in.Kind != asm.Label {
-			r.recent[e.text] = line
+			r.recent[written] = line
 		}
 	}
 	line.op.ID, line.op.Chain = e.ID, e.Chain
-	e.Op, e.profile.Class = line.op, line.class
+	e.Op, e.profile.Class, e.text = line.op, line.class, line.text
+	for _, name := range line.undefined {
+		r.references = append(r.references, reference{e, name})
+	}
+	if e.Has(isa.NeedsTrue16) {
+		e.warnings = append(e.warnings, diag.Warningf("needs_true16", "on %s, LLVM 22 assembles halves of registers only with -mattr=+real-true16", r.options.GPU))
+	}
 	return nil
 }
 
@@ -54,7 +62,9 @@ func (r *Reader) decode(e *entry) (*asm.Instruction, error) {
 	}
 	switch in.Kind {
 	case asm.Directive:
-		return in, r.takeDirective(code)
+		if err := r.takeDirective(code); err != nil {
+			return nil, err
+		}
 	case asm.Label:
 		// A label that is a number may be defined again and again.
 		if first := r.labels[in.Label]; first != nil && strings.Trim(in.Label, "0123456789") != "" {
@@ -62,25 +72,19 @@ func (r *Reader) decode(e *entry) (*asm.Instruction, error) {
 		}
 		r.labels[in.Label] = e
 	case asm.Operation:
-		if err := in.Check(r.options.GPU.ID); err != nil {
+		if err := in.Verify(); err != nil {
 			return nil, err
 		}
-		if in.Second != nil && (!isDual(in) || !isDual(in.Second)) || in.Second == nil && isDual(in) {
-			return nil, diag.Invalidf("bad_syntax", "v_dual_* instructions come in pairs joined by ::, and no others do")
-		}
-		if in.Has(asm.Nop) {
+		if in.Has(isa.Nop) {
 			return in, takeNops(in)
 		}
-		if spelled := r.respell(in); spelled != code {
-			_, comment, _ := strings.Cut(e.text, code)
-			e.text = spelled + comment
+		if err := checkTrackable(in); err != nil {
+			return nil, err
 		}
-		return in, checkTrackable(in)
 	}
+	e.text = printable(in, e.text)
 	return in, nil
 }
-
-func isDual(in *asm.Instruction) bool { return strings.HasPrefix(in.Name, "v_dual_") }
 
 // takeNops grants an s_nop all the wait states that it names. Nops are printed from their count, in pieces that fit the field.
 func takeNops(in *asm.Instruction) error {
@@ -92,45 +96,30 @@ func takeNops(in *asm.Instruction) error {
 	return nil
 }
 
-var (
-	word    = regexp.MustCompile(`[\w.$@]+\[?`)
-	keyword = regexp.MustCompile(`^((v|s|a|acc|ttmp)(\d+(\.[lh])?|\[)|(vcc|exec|flat_scratch|xnack_mask)(_lo|_hi)?|m0|(src_)?scc|off|null|neg|abs|sext|lit)$`)
-)
-
-// respell puts registers and modifiers in lower case. The decoder reads any case, but the assembler would take V0 for a symbol.
-func (r *Reader) respell(in *asm.Instruction) string {
-	if strings.ToLower(in.Text) == in.Text {
-		return in.Text
+// printable returns a line's text as the assembler wants it. The decoder reads any letter case, but the assembler
+// would take V0 for a symbol; and for it, # starts a comment only at the start of a line.
+func printable(in *asm.Instruction, text string) string {
+	if in.Kind == asm.Comment || in.String() == text {
+		return text
 	}
-	return word.ReplaceAllStringFunc(in.Text, func(written string) string {
-		lower := strings.ToLower(written)
-		_, isModifier := in.Modifier(lower)
-		if _, isSymbol := r.valueOf(written); lower != written && !isSymbol && written != in.Label && (isModifier || keyword.MatchString(lower)) {
-			return lower
-		}
-		return written
-	})
-}
-
-// These move the registers that later operands name, or govern the instructions that happen to follow.
-var untrackable = []string{
-	"s_set_vgpr_msb", "s_set_gpr_idx", "s_movrel", "v_movrel", "v_swaprel",
-	"s_setvskip", "s_subvector", "s_cbranch_g_fork", "s_cbranch_i_fork", "s_cbranch_join",
+	before, comment, found := strings.Cut(text, in.Text)
+	if !found { // a comment stands in the middle of the code
+		return in.String()
+	}
+	if code, _ := asm.StripComments(strings.ReplaceAll(comment, "#", "x"), false); code != "" {
+		comment = " // " + strings.TrimLeft(comment, " \t#")
+	}
+	return before + in.String() + comment
 }
 
 func checkTrackable(in *asm.Instruction) error {
 	switch {
-	case in.Has(asm.Image | asm.Async):
+	case in.Has(isa.Image | isa.Async):
 		return diag.Invalidf("not_modelled", "%s cannot be scheduled: its counter is not modelled", in.Name)
-	case slices.ContainsFunc(untrackable, func(prefix string) bool { return strings.HasPrefix(in.Name, prefix) }):
+	case in.Tagged(isa.Untrackable):
 		return diag.Invalidf("not_modelled", "%s cannot be scheduled: the registers or the path that it selects are not known from the text", in.Name)
-	case in.Has(asm.Branch) && in.Label == "":
+	case in.Has(isa.Branch) && in.Label == "":
 		return diag.Invalidf("bad_operands", "%s needs a label: an offset would not survive scheduling", in.Name)
-	}
-	for _, operand := range in.Operands {
-		if r := operand.Registers; r.First < asm.FirstAGPR && r.First >= 256 {
-			return diag.Invalidf("not_modelled", "%s needs a register bank to be selected, which cannot be scheduled; start at v255 or below", r)
-		}
 	}
 	return nil
 }

@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"ldsperf/internal/asm"
 	"ldsperf/internal/diag"
+	"ldsperf/internal/isa"
 	"ldsperf/internal/scheduler"
 	"ldsperf/internal/work"
 )
@@ -36,8 +36,8 @@ type history struct {
 }
 
 type raceDetector struct {
-	shared    asm.RegisterSet // written by one stream and used by another
-	histories [asm.RegisterCount]history
+	shared    isa.RegisterSet // written by one stream and used by another
+	histories [isa.RegisterCount]history
 	lockedAt  [][TopLock]int   // for each stream, the index at which it took each lock that it holds
 	writtenAt []map[uint16]int // for each stream, the index at which it last wrote each shared register
 }
@@ -76,21 +76,19 @@ func (p *Program) checkIndependence(ctx context.Context) error {
 		}
 	}
 	// The value that the streams leave in an ordinary register must not depend on the order either.
-	for register := range uint16(asm.RegisterCount) {
-		if r, lastWrites := one(register), d.histories[register].lastWrites; len(lastWrites) > 1 && !r.IsSpecial() {
+	for register := range uint16(isa.RegisterCount) {
+		if r, lastWrites := isa.Register(register), d.histories[register].lastWrites; len(lastWrites) > 1 && !r.IsSpecial() {
 			return raceError(lastWrites[1].entry, "writes", r, lastWrites[0].entry)
 		}
 	}
 	return nil
 }
 
-func one(register uint16) asm.Registers { return asm.Registers{First: register, Count: 1} }
-
 // sharedRegisters finds those that one stream writes and another uses. Only they can race.
-func (p *Program) sharedRegisters() (shared asm.RegisterSet) {
-	var usedEarlier, writtenEarlier asm.RegisterSet
+func (p *Program) sharedRegisters() (shared isa.RegisterSet) {
+	var usedEarlier, writtenEarlier isa.RegisterSet
 	for _, stream := range p.streams {
-		var used, written asm.RegisterSet
+		var used, written isa.RegisterSet
 		for _, e := range stream {
 			used.Add(e.Reads...)
 			written.Add(e.Writes...)
@@ -107,22 +105,22 @@ func (p *Program) sharedRegisters() (shared asm.RegisterSet) {
 
 // visit checks an entry. A branch also reads what is live at its label. Writes to
 // restored registers are undone before any other stream runs, so they race with nothing.
-func (d *raceDetector) visit(e *entry, live, restored *asm.RegisterSet) error {
+func (d *raceDetector) visit(e *entry, live, restored *isa.RegisterSet) error {
 	if e.lock != NoLock && !e.heldBefore.has(e.lock) {
 		d.lockedAt[e.stream()][e.lock] = e.index
 	}
 	reads := slices.Clip(e.Reads)
-	if e.Has(asm.Merges) {
+	if e.Has(isa.Merges) {
 		reads = slices.Concat(reads, e.Writes)
 	}
-	for register := uint16(0); live != nil && register < asm.RegisterCount; register++ {
-		if live.HasAny(one(register)) {
-			reads = append(reads, one(register))
+	for register := uint16(0); live != nil && register < isa.RegisterCount; register++ {
+		if live.HasAny(isa.Register(register)) {
+			reads = append(reads, isa.Register(register))
 		}
 	}
 	for _, r := range reads {
 		for register := r.First; register < r.End(); register++ {
-			if d.shared.HasAny(one(register)) {
+			if d.shared.HasAny(isa.Register(register)) {
 				if err := d.read(e, register); err != nil {
 					return err
 				}
@@ -131,7 +129,7 @@ func (d *raceDetector) visit(e *entry, live, restored *asm.RegisterSet) error {
 	}
 	for _, r := range e.Writes {
 		for register := r.First; register < r.End(); register++ {
-			if d.shared.HasAny(one(register)) && (restored == nil || !restored.HasAny(one(register))) {
+			if d.shared.HasAny(isa.Register(register)) && (restored == nil || !restored.HasAny(isa.Register(register))) {
 				if err := d.write(e, register); err != nil {
 					return err
 				}
@@ -155,13 +153,13 @@ func (d *raceDetector) read(e *entry, register uint16) error {
 	}
 	for _, write := range h.writes {
 		if !write.precedes(e) && !lockedOut(read, write) {
-			return raceError(e, "reads", one(register), write.entry)
+			return raceError(e, "reads", isa.Register(register), write.entry)
 		}
 	}
 	// Even writes that all precede the read race with each other, if any of them may be the last.
 	for i, write := range h.lastWrites {
 		if len(h.lastWrites) > 1 && write.stream() != e.stream() && !lockedOut(read, write) {
-			return raceError(h.lastWrites[(i+1)%len(h.lastWrites)].entry, "writes", one(register), write.entry)
+			return raceError(h.lastWrites[(i+1)%len(h.lastWrites)].entry, "writes", isa.Register(register), write.entry)
 		}
 	}
 	h.reads = record(h.reads, read)
@@ -172,7 +170,7 @@ func (d *raceDetector) write(e *entry, register uint16) error {
 	write, h := use{entry: e, locks: e.heldBefore | e.heldAfter}, &d.histories[register]
 	for _, read := range h.reads {
 		if !read.precedes(e) && !lockedOut(read, write) {
-			return raceError(read.entry, "reads", one(register), e)
+			return raceError(read.entry, "reads", isa.Register(register), e)
 		}
 	}
 	h.writes = record(h.writes, write)
@@ -195,8 +193,8 @@ func record(uses []use, latest use) []use {
 	return append(uses, latest)
 }
 
-func raceError(e *entry, verb string, r asm.Registers, writer *entry) error {
-	if verb == "reads" && e.Has(asm.Branch) && !r.OverlapsAny(e.Reads) {
+func raceError(e *entry, verb string, r isa.Registers, writer *entry) error {
+	if verb == "reads" && e.Has(isa.Branch) && !r.OverlapsAny(e.Reads) {
 		verb = "goes to code that reads"
 	}
 	return e.errorf("shared_register", `it %s %s, which %s writes, and the result depends on their order; `+

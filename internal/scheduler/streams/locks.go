@@ -6,6 +6,7 @@ import (
 
 	"ldsperf/internal/asm"
 	"ldsperf/internal/diag"
+	"ldsperf/internal/isa"
 )
 
 // Lock is one of rocRoller's locks. They compare by rank.
@@ -91,18 +92,18 @@ func trackLocks(stream []*entry) error {
 // checkGuarded refuses an entry that lacks a lock or a sync that it needs.
 func (p *Program) checkGuarded(e *entry) error {
 	// A stream's closing s_endpgm needs no guard, because the cursor holds it back until the other streams finish.
-	safeEnding := e.Has(asm.EndProgram) && (e.index >= p.endings[e.stream()] || e.heldBefore.isExclusive())
-	affectsAllStreams := e.Kind == asm.Label || e.Has(asm.Control|asm.Barrier) && !safeEnding
+	safeEnding := e.Has(isa.EndProgram) && (e.index >= p.endings[e.stream()] || e.heldBefore.isExclusive())
+	affectsAllStreams := e.Kind == asm.Label || e.Has(isa.Control|isa.Barrier) && !safeEnding
 	if affectsAllStreams && len(p.streams) > 1 && e.sync == nil && !(e.heldBefore | e.heldAfter).has(BranchLock) {
 		return e.errorf("unguarded_control", "with several streams, a label, branch or barrier must be on a %s entry or under the branch lock", diag.SyncEntry)
 	}
-	if len(p.streams) > 1 && e.Has(asm.GetPC) && !e.heldAfter.isExclusive() {
+	if len(p.streams) > 1 && e.Has(isa.GetPC) && !e.heldAfter.isExclusive() {
 		return e.errorf("needs_lock", "the offsets that follow this count from it; keep other streams out of them with the scc lock")
 	}
 	if !p.options.StrictLocks {
 		return nil
 	}
-	if e.Has(asm.Branch) && !e.heldBefore.has(BranchLock) {
+	if e.Has(isa.Branch) && !e.heldBefore.has(BranchLock) {
 		return e.errorf("needs_lock", "with %s, a branch needs the branch lock", diag.StrictLocks)
 	}
 	if special, found := specialRead(e.Instruction); found && e.heldBefore&^(1<<BranchLock) == 0 {
@@ -112,12 +113,12 @@ func (p *Program) checkGuarded(e *entry) error {
 }
 
 // specialRead finds a read of scc, vcc, m0 or exec, other than as the mask of every vector instruction.
-func specialRead(in *asm.Instruction) (asm.Registers, bool) {
+func specialRead(in *asm.Instruction) (isa.Registers, bool) {
 	for _, r := range in.Reads {
 		named := slices.ContainsFunc(in.Sources(), func(o asm.Operand) bool { return o.Registers == r })
-		if r.IsSpecial() && (r.First != asm.EXEC || named || in.Has(asm.SALU|asm.Branch)) {
+		if r.IsSpecial() && r.First < isa.FirstHardware && (r.First != isa.EXEC || named || in.Has(isa.SALU|isa.Branch)) {
 			return r, true
 		}
 	}
-	return asm.Registers{}, false
+	return isa.Registers{}, false
 }

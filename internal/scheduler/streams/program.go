@@ -8,6 +8,7 @@ package streams
 
 import (
 	"ldsperf/internal/asm"
+	"ldsperf/internal/isa"
 	"ldsperf/internal/scheduler"
 )
 
@@ -92,7 +93,7 @@ func endingOf(stream []*entry) int {
 	for last >= 0 && stream[last].Kind != asm.Operation && stream[last].Kind != asm.Label {
 		last--
 	}
-	if last < 0 || !stream[last].Has(asm.EndProgram) {
+	if last < 0 || !stream[last].Has(isa.EndProgram) {
 		return len(stream)
 	}
 	// Under an exclusive lock, the turn opens where the lock was taken.

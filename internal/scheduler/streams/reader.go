@@ -8,6 +8,7 @@ import (
 	"ldsperf/internal/asm"
 	"ldsperf/internal/diag"
 	"ldsperf/internal/ir"
+	"ldsperf/internal/isa"
 	"ldsperf/internal/scheduler"
 	"ldsperf/internal/scheduler/rocroller"
 	"ldsperf/internal/waitcount"
@@ -34,6 +35,7 @@ type Reader struct {
 
 	recent       map[string]classified // by text, since unrolled code repeats its lines
 	labels       map[string]*entry
+	references   []reference
 	symbols      map[string]symbol
 	syncs        syncTable
 	buffers      map[int]int32 // numbers the caller's LDS tags from 0
@@ -139,7 +141,7 @@ func (r *Reader) takeWait(e *entry, given *waitcount.Wait) {
 	if given != nil {
 		e.Explicit = *given
 	}
-	if e.Has(asm.Wait) {
+	if e.Has(isa.Wait) {
 		counts := waitcount.Counts(e.Wait)
 		if counts.Empty() { // the line waits for nothing, but must still be printed
 			counts = waitcount.Max(r.options.GPU.ID, r.options.Model)
@@ -156,9 +158,9 @@ func (r *Reader) takeWait(e *entry, given *waitcount.Wait) {
 func (r *Reader) takeBuffers(e *entry, tags []int) error {
 	switch {
 	case len(tags) == 0:
-	case !e.Has(asm.LDS | asm.IntoLDS | asm.Tensor | asm.Async | asm.Flat | asm.Barrier):
+	case !e.Has(isa.LDS | isa.IntoLDS | isa.Tensor | isa.Async | isa.Flat | isa.Barrier):
 		return diag.Invalidf("unexpected_field", "only an LDS instruction, a load into LDS or a barrier takes an lds tag")
-	case len(tags) > 1 && !e.Has(asm.Barrier):
+	case len(tags) > 1 && !e.Has(isa.Barrier):
 		return diag.Invalidf("wrong_type", "only a barrier takes a list of tags; give %s one", e.Name)
 	}
 	for _, tag := range tags {
@@ -187,6 +189,7 @@ func (r *Reader) Program(ctx context.Context) (*Program, error) {
 	if err := p.checkProcedure(); err != nil {
 		return nil, err
 	}
+	r.warnOfUndefinedNames()
 	if err := p.checkLocks(); err != nil {
 		return nil, err
 	}

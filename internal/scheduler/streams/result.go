@@ -7,6 +7,7 @@ import (
 	"ldsperf/internal/asm"
 	"ldsperf/internal/diag"
 	"ldsperf/internal/hazard"
+	"ldsperf/internal/isa"
 	"ldsperf/internal/scheduler"
 	"ldsperf/internal/target"
 	"ldsperf/internal/timeline"
@@ -104,7 +105,7 @@ func printOp(text *strings.Builder, options *Options, op *scheduler.Op, row *Row
 		text.WriteString(strings.Join(hazard.Spell(options.GPU.ID, row.Nops), "\n") + "\n")
 	}
 	text.WriteString(waitcount.Annotate(nil, notes))
-	if row.Text != "" && !op.Has(asm.Wait|asm.Nop) {
+	if row.Text != "" && !op.Has(isa.Wait|isa.Nop) {
 		text.WriteString(row.Text)
 		text.WriteByte('\n')
 	}

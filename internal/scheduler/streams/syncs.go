@@ -5,6 +5,7 @@ import (
 
 	"ldsperf/internal/asm"
 	"ldsperf/internal/diag"
+	"ldsperf/internal/isa"
 	"ldsperf/internal/scheduler"
 )
 
@@ -67,7 +68,7 @@ func (t *syncTable) match() (points []*syncPoint, err error) {
 }
 
 func (s *syncPoint) chooseLead() error {
-	mustLead := func(e *entry) bool { return e.Kind != asm.Comment && !e.Has(asm.Wait) || e.lock != NoLock }
+	mustLead := func(e *entry) bool { return e.Kind != asm.Comment && !e.Has(isa.Wait) || e.lock != NoLock }
 	first := slices.IndexFunc(s.members, mustLead)
 	if first < 0 {
 		return nil

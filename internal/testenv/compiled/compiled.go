@@ -1,0 +1,42 @@
+// Package compiled gives tests what clang makes of a set of varied kernels, for any target.
+package compiled
+
+import (
+	_ "embed" // for the kernels
+	"fmt"
+	"strings"
+	"testing"
+
+	"ldsperf/internal/target"
+	"ldsperf/internal/testenv"
+)
+
+//go:embed kernels.cl
+var kernels string
+
+// Assembly compiles the kernels. Further flags go to clang.
+func Assembly(tb testing.TB, gpu target.Target, flags ...string) string {
+	tb.Helper()
+	flags = append([]string{
+		"-xcl", "-cl-std=CL2.0", "-target", "amdgcn-amd-amdhsa", "-mcpu=" + gpu.String(), fmt.Sprint("-DWAVE=", gpu.WaveSize),
+		"-mllvm", "-amdgpu-internalize-symbols", // which drops the callable copy of each kernel
+		"-nogpulib", "-O3", "-S", "-o", "-", "-",
+	}, flags...)
+	if gpu.WaveSize != gpu.WaveSizes()[0] {
+		flags = append(flags, "-mwavefrontsize64")
+	}
+	return testenv.Run(tb, kernels, "clang-22", flags...)
+}
+
+// Instructions lists the distinct instructions of an assembly file, without comments.
+func Instructions(assembly string) (lines []string) {
+	assembly, _, _ = strings.Cut(assembly, ".amdgpu_metadata")
+	seen := map[string]bool{}
+	for line := range strings.Lines(assembly) {
+		code, _, _ := strings.Cut(line, ";")
+		if code = strings.TrimSpace(code); strings.HasPrefix(line, "\t") && code != "" && code[0] != '.' && !seen[code] {
+			seen[code], lines = true, append(lines, code)
+		}
+	}
+	return lines
+}
