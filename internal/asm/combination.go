@@ -28,6 +28,7 @@ func (d *Decoder) checkCombination(in *Instruction) {
 	case in.Has(isa.VectorMemory | isa.LDS | isa.SMEM | isa.Tensor):
 		d.checkDataFile(in)
 		d.checkCachePolicy(in)
+		d.checkSyncData(in)
 	}
 }
 
@@ -119,7 +120,8 @@ func (d *Decoder) checkLiterals(in *Instruction, bus *constantBus) {
 func (d *Decoder) checkBus(in *Instruction, bus *constantBus) {
 	d.checkLiterals(in, bus)
 	limit := 2
-	if d.gpu.Generation() == target.GFX9 || in.Tagged(isa.OneScalarSource) && d.gpu.Generation() < target.GFX125 {
+	// gfx1250 lifts the limit from the shifts to the right.
+	if d.gpu.Generation() == target.GFX9 || in.Tagged(isa.OneScalarSource) && (d.gpu.Generation() < target.GFX125 || in.Op() == isa.ShiftLeft64) {
 		limit = 1
 	}
 	// The lane that v_writelane writes may come from m0 without using the bus.
@@ -178,6 +180,13 @@ func (d *Decoder) checkDataFile(in *Instruction) {
 	}
 	if files == isa.VGPR|isa.AGPR {
 		d.refuse("the data and the result of %s must be all VGPRs or all AGPRs", in.Name)
+	}
+}
+
+// checkSyncData applies the rule that, where ranges of VGPRs start at an even one, so does the one register of ds_gws_*.
+func (d *Decoder) checkSyncData(in *Instruction) {
+	if data := in.Register(0); in.Tagged(isa.SyncsWorkgroups) && data.First%2 != 0 && d.gpu.Has(target.AGPRs) && d.gpu.Family() != target.CDNA1 {
+		d.refuse("operand 1 of %s, %s, must be an even register", in.Name, data)
 	}
 }
 

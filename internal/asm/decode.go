@@ -191,6 +191,9 @@ func (d *Decoder) arguments(in *Instruction) {
 			operand, isOperand = d.operand(in), true
 		default:
 			if modifier, found := d.modifier(in); found {
+				if afterComma && len(modifiers) > 0 && cachePolicy[modifier.Name] && cachePolicy[modifiers[len(modifiers)-1].Name] {
+					d.refuse("%s of %s follows another part of the cache policy, and takes no comma before it", modifier.Name, in.Name)
+				}
 				modifiers = append(modifiers, modifier)
 			} else {
 				operand, isOperand = d.operand(in), true

@@ -144,3 +144,16 @@ func FuzzDecode(f *testing.F) {
 		}
 	})
 }
+
+func TestSlipsAndPlausibleSymbols(t *testing.T) {
+	for name := range strings.FieldsSeq("v1O vO sl v_4 vv3 s5x v.7 c12 Ox80 x10 l3 O vc vcc_l0 exce of nul mO m1 v0.x") {
+		if !looksMistyped(name) {
+			t.Errorf("%s passes for a symbol", name)
+		}
+	}
+	for name := range strings.FieldsSeq("K N128 k0 BLOCK_M stride lds_base sgprWorkGroup0 vgprValuC offset BK32 size a_tile .L12_end 1f") {
+		if looksMistyped(name) {
+			t.Errorf("%s is taken for a slip", name)
+		}
+	}
+}

@@ -141,7 +141,7 @@ func (s *scanner) unary() int64 {
 		return 0
 	case isDigit(word[0]):
 		value, err := strconv.ParseUint(strings.TrimRight(word, "uUlL"), 0, 64) // the assembler ignores C's suffixes
-		if err == nil {
+		if err == nil && !strings.ContainsAny(word, "_oO") {                    // which Go's numbers may have, and the assembler's may not
 			return int64(value)
 		}
 		if !IsLocalReference(word) {

@@ -161,6 +161,9 @@ func (in *Instruction) fitModifiers(f *fit) {
 		place := f.form.Modifier(m.Name)
 		switch {
 		case place < 0 && m.off && m.Name == returnFlag(f.form):
+			if slices.ContainsFunc(in.Modifiers[i:], func(later Modifier) bool { return later.Name == "offset" }) {
+				f.add(unknownModifier, i, 0)
+			}
 			continue
 		case place < 0:
 			f.add(unknownModifier, i, 0)

@@ -21,6 +21,8 @@ var (
 	// flagModifiers have no value, so only their names tell them from symbols.
 	flagModifiers = wordSet(`offen idxen addr64 glc slc dlc scc sc0 sc1 nt nv lds gds tfe lwe swz unorm da r128 a16 d16 clamp high
 		done compr vm row_en row_mirror row_half_mirror scale_offset matrix_a_reuse matrix_b_reuse`)
+	// The assembler reads the flags of a cache policy as one operand.
+	cachePolicy = wordSet(`glc slc dlc scc sc0 sc1 nt`)
 	// wordModifiers take names of their own, which are not symbols.
 	wordModifiers = wordSet(`th scope dim dst_sel dst_unused src0_sel src1_sel
 		matrix_a_fmt matrix_b_fmt matrix_a_scale matrix_b_scale matrix_a_scale_fmt matrix_b_scale_fmt`)

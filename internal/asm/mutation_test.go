@@ -47,7 +47,7 @@ func mutate(random *rand.Rand, line string, others []string) string {
 			return fmt.Sprintf("%s[%d:%d]", cmp.Or(file, parts[1]), first+by, last+by+wider)
 		}))
 	}
-	switch random.IntN(14) {
+	switch random.IntN(17) {
 	case 0:
 		return renumber(pick([]string{"v", "s", "a"}), 0, 0)
 	case 1:
@@ -70,6 +70,9 @@ func mutate(random *rand.Rand, line string, others []string) string {
 			return replace(pick(strayModifiers) + " " + token)
 		}
 		return line[:span[0]] + line[other[0]:other[1]] + line[span[1]:other[0]] + token + line[other[1]:]
+	case 13, 14, 15: // a key is added, dropped or mistyped
+		at := span[0] + random.IntN(span[1]-span[0])
+		return line[:at] + pick(strings.Split(" O l v s x 0 1 _ [ ] : , - . ( )", " ")) + line[at+random.IntN(2):]
 	case 12:
 		name, _, _ := strings.Cut(pick(others), " ")
 		return name + line[spans[0][1]:]
@@ -81,27 +84,33 @@ func mutate(random *rand.Rand, line string, others []string) string {
 // Some lines assemble, though not as their author can have meant, and are refused on purpose.
 var (
 	// A count that is a float, negative or in a register, and a slip that makes a register a symbol.
-	unmeant = regexp.MustCompile(`mistyped register|takes null and a count|s_nop takes one count|has no value|not a 64-bit integer|cnt is -|lit\(|"off"`)
+	unmeant = regexp.MustCompile(`mistyped register|takes null and a count|s_nop takes one count|has no value|not a 64-bit integer|cnt is -|starts with --|lit\(|"off"`)
 	// As LLVM prints them: a modifier taken for a symbol, a literal with no room for it, and a pair that LLVM does not check.
-	misread = regexp.MustCompile(`(, |^s_\w+ )(no)?(glc|slc|dlc|sc[01]|n[tv]|lds|tfe|gds|offen|idxen|clamp|scale_offset|matrix_a_reuse)\b|lit\(|v_dual_dot2acc`)
+	misread = regexp.MustCompile(`(, |^s_\w+ )(no)?(glc|slc|dlc|sc[01]|n[tv]|lds|tfe|gds|offen|idxen|clamp|scale_offset|matrix_a_reuse)\b|lit\(|cnt, |depctr_\w+, |v_dual_dot2acc`)
 )
 
 // holdToLLVM checks both directions: what is accepted assembles, and what is refused does not.
 func holdToLLVM(t *testing.T, gpu target.Target, lines []string) (valid, invalid int) {
 	t.Helper()
+	decoder := NewDecoder(gpu, nil)
+	code, faults, lines := make([]*Instruction, len(lines)), make([]error, len(lines)), slices.Clone(lines)
+	for i, line := range lines {
+		if code[i], faults[i] = decoder.Decode(line); faults[i] == nil {
+			faults[i] = code[i].Verify()
+		}
+		if faults[i] == nil {
+			lines[i] = code[i].String()
+		}
+	}
 	_, complaints := llvmMC(t, gpu, lines, "-filetype=null")
 	isMisread := func(line string) bool {
 		printed, _ := llvmMC(t, gpu, []string{line})
 		return printed == nil || misread.MatchString(printed[0]) // with nothing printed, it was a label
 	}
-	decoder := NewDecoder(gpu, nil)
 	for i, line := range lines {
-		in, err := decoder.Decode(line)
-		if err == nil {
-			err = in.Verify()
-		}
+		in, err := code[i], faults[i]
 		switch {
-		case in != nil && in.Has(isa.Image):
+		case in != nil && (in.Has(isa.Image) || in.Kind != Operation):
 		case err != nil && in != nil && in.Has(isa.VectorMemory|isa.SMEM) && strings.Contains(line, " scc"): // LLVM may take the cache policy for an offset
 		case err == nil && (in.Has(isa.NeedsTrue16) || complaints[i] != "" && in.Undefined(nil) != nil && !strings.Contains(line, "@")): // it assembles in other surroundings
 		case err == nil && complaints[i] != "":

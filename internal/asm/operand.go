@@ -9,7 +9,7 @@ import (
 	"ldsperf/internal/isa"
 )
 
-var floatLiteral = regexp.MustCompile(`^[-+]?\s*(\d+\.\d*([eE][-+]?\d+)?|\d+[eE][-+]?\d+|\.\d+)`)
+var floatLiteral = regexp.MustCompile(`^[-+]?\s*((0|[1-9]\d*)\.\d*([eE][-+]?\d+)?|[1-9]\d*[eE][-+]?\d+|\.\d+)`)
 
 // operand reads an operand of any kind.
 func (d *Decoder) operand(in *Instruction) Operand {
@@ -29,7 +29,7 @@ func (d *Decoder) operand(in *Instruction) Operand {
 	}
 	d.pos = start
 	if word := d.word(); word == "" || strings.ContainsAny(word, ".eE") {
-		if literal := floatLiteral.FindString(d.text[start:]); literal != "" {
+		if literal := floatLiteral.FindString(d.text[start:]); literal != "" && !continuesName(d.text[start+len(literal):]) {
 			value, _ := strconv.ParseFloat(strings.Join(strings.Fields(literal), ""), 64)
 			d.pos = start + len(literal)
 			return Operand{Kind: Float, Value: int64(math.Float64bits(value)), Needs: floatKind(value)}
@@ -43,6 +43,8 @@ func (d *Decoder) operand(in *Instruction) Operand {
 	return Operand{Kind: Symbol, Needs: isa.Relocation}
 }
 
+func continuesName(rest string) bool { return rest != "" && IsNameByte(rest[0]) }
+
 var alterationsByName = map[string]isa.Kinds{"neg": isa.Negated, "abs": isa.Absolute, "sext": isa.SignExtended}
 
 // alteredOperand reads -v0, |v0|, neg(v0), abs(v0), sext(v0) and lit(1).
@@ -53,6 +55,9 @@ func (d *Decoder) alteredOperand(in *Instruction) (operand Operand, ok bool) {
 	alteration := isa.Negated
 	switch {
 	case d.accept('-'):
+		if d.nextIs('-') {
+			d.refuse("an operand of %s starts with --; write neg(-…)", in.Name)
+		}
 		start := d.pos
 		if _, isRegister := d.register(); !isRegister && d.peek() != '|' && !strings.HasPrefix(strings.ToLower(d.text[d.pos:]), "abs(") {
 			return operand, false

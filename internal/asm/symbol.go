@@ -21,7 +21,7 @@ func (in *Instruction) Undefined(symbols Symbols) (names []string) {
 			}
 		}
 		for i := range half.Modifiers {
-			if m := &half.Modifiers[i]; m.syntax != isa.Flag && !m.isWord && !m.Resolved {
+			if m := &half.Modifiers[i]; m.isUndefined() {
 				names = appendUndefined(names, m.Text, symbols)
 			}
 		}
@@ -59,40 +59,68 @@ func (d *Decoder) checkSymbols(in *Instruction) {
 		if !o.Needs.Has(isa.Relocation) || o.isRelocated() || in.Has(isa.Branch|isa.Call) {
 			continue
 		}
-		if call := unknownCall.FindStringSubmatch(o.Text); call != nil && !functions[strings.ToLower(call[1])] {
-			d.refuse("operand %d of %s, %s, calls no function that the assembler has", i+1, in.Name, shown(o))
+		for _, word := range symbolName.FindAllString(o.Text, -1) {
+			if name, isCall := strings.CutSuffix(word, "("); isCall && !functions[strings.ToLower(name)] {
+				d.refuse("operand %d of %s calls %s, which is no function that the assembler has", i+1, in.Name, diag.Quote(name))
+			}
 		}
-		for _, name := range appendUndefined(nil, o.Text, d.symbols) {
-			if _, isRegister := namedOperands[strings.ToLower(name)]; isRegister || looksLikeRegister(name) {
-				d.refuse("operand %d of %s has %s, which is no defined symbol and looks like a mistyped register", i+1, in.Name, diag.Quote(name))
+		if name, found := d.mistypedName(o.Text); found {
+			d.refuse("operand %d of %s has %s, which is no defined symbol and looks like a mistyped register or number", i+1, in.Name, diag.Quote(name))
+		}
+	}
+	for i := range in.Modifiers {
+		if m := &in.Modifiers[i]; m.isUndefined() {
+			if name, found := d.mistypedName(m.Text); found {
+				d.refuse("%s of %s has %s, which is no defined symbol and looks like a mistyped register or number", m.Name, in.Name, diag.Quote(name))
 			}
 		}
 	}
 }
 
-var (
-	unknownCall = regexp.MustCompile(`^\W*(\w+)\(`)
-	functions   = wordSet("max or alignto extrasgprs totalnumvgprs occupancy neg abs sext lit lit64")
+func (m *Modifier) isUndefined() bool { return m.syntax != isa.Flag && !m.isWord && !m.Resolved }
 
-	// A file's prefix, perhaps doubled or cut short, and a number with a slip in it: v1O, vl2, vv3, v_4, s5x, or nothing at all.
-	mistypedNumber = regexp.MustCompile(`(?i)^(vv?|ss?|aa?|acc|tt?mp)(_?[\doli]{0,3}|\d+[a-z_.]\d*|[a-z]\d+|\d+\.\w*)$`)
-	// The number first, or a neighbouring key in place of the prefix.
-	mistypedPrefix = regexp.MustCompile(`^[bcdfgqwxz]\d{1,3}$`)
-	commonWords    = wordSet("all sol sil ai al ao so si sl vol ail")
+func (d *Decoder) mistypedName(expression string) (name string, found bool) {
+	for _, name := range appendUndefined(nil, expression, d.symbols) {
+		if looksMistyped(name) {
+			return name, true
+		}
+	}
+	return "", false
+}
+
+var (
+	functions = wordSet("max or alignto extrasgprs totalnumvgprs occupancy neg abs sext lit lit64")
+
+	// Sizes are often called K, N128 or k0.
+	dimension = regexp.MustCompile(`^([A-HJ-NP-RT-UW-Z]\d*|[kn]\d*|m|m\d\d+)$`)
+	// A file's prefix alone, or with letters that pass for digits: v, vO, sl0.
+	lettersForDigits = regexp.MustCompile(`^([vsaVS]?[\dOlI]{0,3}|[vs][a-z.]|v\d+\.\w*)$`)
+	// What is left of a slip once the stray key is taken out.
+	numberOrRegister = regexp.MustCompile(`(?i)^(0?x[\da-f]+|\d+|(v|s|a|acc|tt?mp)\d+(\.[lh])?)$`)
 )
 
-func looksLikeRegister(name string) bool {
+// looksMistyped reports whether a name is one slip of the keyboard from a register or a number.
+func looksMistyped(name string) bool {
+	const longest = 16
 	lower := strings.ToLower(name)
-	if mistypedNumber.MatchString(name) && !commonWords[lower] || mistypedPrefix.MatchString(name) {
+	if _, isRegister := namedOperands[lower]; isRegister {
 		return true
 	}
-	if len(lower) == 2 { // a short name is one slip from too many others
-		return lower == "mo" || lower == "vc" || lower == "of" || lower[0] == 'm' && isDigit(lower[1]) && name == lower
+	if dimension.MatchString(name) || len(name) > longest || IsLocalReference(name) {
+		return false
 	}
-	return slices.ContainsFunc([]string{"vcc", "vcc_lo", "vcc_hi", "exec", "exec_lo", "exec_hi", "null", "off", "scc"}, func(register string) bool {
-		return name == lower && withinOneSlip(lower, register)
-	})
+	if lettersForDigits.MatchString(name) || lower == "mo" {
+		return true
+	}
+	for i := 0; i < len(name) && strings.ContainsAny(name, "0123456789"); i++ {
+		if numberOrRegister.MatchString(name[:i] + name[i+1:]) {
+			return true
+		}
+	}
+	return name != strings.ToUpper(name) && slices.ContainsFunc(oftenNamed, func(register string) bool { return withinOneSlip(lower, register) })
 }
+
+var oftenNamed = []string{"vcc", "vcc_lo", "vcc_hi", "exec", "exec_lo", "exec_hi", "null", "off"}
 
 // withinOneSlip reports whether a letter added, dropped, changed or swapped with its neighbour turns one word into the other.
 func withinOneSlip(a, b string) bool {

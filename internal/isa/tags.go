@@ -19,6 +19,7 @@ const (
 	EndOfCode        Operation = "s_code_end"
 	Trap             Operation = "s_trap"
 	AlignBit         Operation = "v_alignbit_b32"
+	ShiftLeft64      Operation = "v_lshlrev_b64"
 	PackedMove       Operation = "v_pk_mov_b32"
 	VectorNop        Operation = "v_nop"
 	VectorMove       Operation = "v_mov_b32"
@@ -33,6 +34,7 @@ const (
 	ArrivesAtBarrier
 	OneScalarSource
 	PackedFloat32
+	SyncsWorkgroups
 	Samples
 	TracesRays
 	Prefetches
@@ -77,6 +79,7 @@ var tagged = map[Tags]Group{
 	ArrivesAtBarrier: "s_barrier s_barrier_signal*",
 	// Where other instructions may read two scalar values, these may read one.
 	OneScalarSource: "v_lshlrev_b64 v_lshrrev_b64 v_ashrrev_i64",
+	SyncsWorkgroups: "ds_gws_*",
 	PackedFloat32:   "v_pk_add_f32 v_pk_mul_f32 v_pk_fma_f32",
 
 	// What decides the counter that an instruction raises.
