@@ -75,3 +75,34 @@ func TestModelsKnowNothingOfTheWire(t *testing.T) {
 		}
 	})
 }
+
+// Aliases and renamings make a spelling a poor guide to what an instruction does, and a GPU's name to what it has.
+func TestNoLogicTestsAName(t *testing.T) {
+	isName := regexp.MustCompile(`^"((s|v|ds|t?buffer|global|flat|scratch|image|tensor)_\w*|gfx\w*)"$`)
+	eachSourceFile(t, func(path string, _ int, file *ast.File) {
+		if strings.Contains(filepath.ToSlash(path), "internal/isa/") || file.Name.Name == "target" {
+			return
+		}
+		ast.Inspect(file, func(node ast.Node) bool {
+			var tested []ast.Expr
+			switch node := node.(type) {
+			case *ast.BinaryExpr:
+				if node.Op == token.EQL || node.Op == token.NEQ {
+					tested = []ast.Expr{node.X, node.Y}
+				}
+			case *ast.CaseClause:
+				tested = node.List
+			case *ast.CallExpr:
+				if call, ok := node.Fun.(*ast.SelectorExpr); ok && slices.Contains([]string{"HasPrefix", "HasSuffix", "Contains", "EqualFold"}, call.Sel.Name) {
+					tested = node.Args
+				}
+			}
+			for _, expression := range tested {
+				if text, ok := expression.(*ast.BasicLit); ok && isName.MatchString(text.Value) {
+					t.Errorf("%s tests for the name %s", path, text.Value)
+				}
+			}
+			return true
+		})
+	})
+}

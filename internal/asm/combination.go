@@ -59,9 +59,10 @@ func (b *constantBus) put(value scalarValue, isLiteral bool) {
 
 func (b *constantBus) add(in *Instruction) {
 	for _, r := range in.Form.Reads {
-		if r.First == isa.VCC {
+		switch r.First {
+		case isa.VCC:
 			b.put(scalarValue{registers: isa.Registers{First: isa.VCC, Count: 2}}, false)
-		} else if r.First == isa.M0 {
+		case isa.M0:
 			b.put(scalarValue{registers: r}, false)
 		}
 	}
@@ -125,7 +126,8 @@ func (d *Decoder) checkBus(in *Instruction, bus *constantBus) {
 		limit = 1
 	}
 	// The lane that v_writelane writes may come from m0 without using the bus.
-	if bus.count > limit && !(in.Has(isa.WriteLane) && in.Register(2).First == isa.M0) {
+	laneFromM0 := in.Has(isa.WriteLane) && in.Register(2).First == isa.M0
+	if bus.count > limit && !laneFromM0 {
 		d.refuse("%s reads %d different scalar registers and literals, and its constant bus carries %d; move one to a VGPR", in.Name, bus.count, limit)
 	}
 }

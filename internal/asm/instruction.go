@@ -127,9 +127,10 @@ func (in *Instruction) LDSOffsets() (offsets [2]int64, known bool) {
 		m := &in.Modifiers[i]
 		place := in.Form.Modifier(m.Name)
 		known = known && place >= 0 && m.fits(&in.Form.Modifiers[place]) && (m.Resolved || m.syntax == isa.Flag)
-		if m.Name == "offset1" {
+		switch m.Name {
+		case "offset1":
 			fields[1] = m.Value
-		} else if m.Name == "offset" || m.Name == "offset0" {
+		case "offset", "offset0":
 			fields[0] = m.Value
 		}
 	}

@@ -127,7 +127,8 @@ func (in *Instruction) HardwareField() HardwareField {
 
 // hardwareRegister reads the rest of "hwreg(HW_REG_MODE)" or "hwreg(HW_REG_MODE, 0, 4)".
 func (d *Decoder) hardwareRegister() int64 {
-	var id, first, count int64 = 0, 0, 32
+	var id, first int64
+	count := int64(32)
 	if name := d.prefixed("HW_REG_"); name != "" {
 		id = d.lookUp(isa.HardwareRegisters, "hardware register", name)
 	} else {

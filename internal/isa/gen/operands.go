@@ -81,9 +81,10 @@ func registerProbes(seed string) map[string]isa.Kinds {
 		probes[spellRange(file, vector+1, width)] = isa.OddStart
 	}
 	for name, kind := range map[string]isa.Kinds{"vcc": isa.IsVCC, "exec": isa.IsEXEC, "flat_scratch": isa.IsFlatScratch, "xnack_mask": isa.IsXNACKMask} {
-		if width == 1 {
+		switch width {
+		case 1:
 			probes[name+"_lo"] = kind
-		} else if width == 2 {
+		case 2:
 			probes[name] = kind
 		}
 	}
