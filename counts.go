@@ -14,7 +14,7 @@ import (
 // Counter names one of a wave's counters of pending memory operations.
 type Counter string
 
-// The counters that a request may name. A reply may also have gfx12's sample, bvh, x and async.
+// The counters that a request may name. A reply may also have gfx12's sample, bvh, x, async, va_vdst and vm_vsrc.
 const (
 	CounterLoad   Counter = "load"
 	CounterStore  Counter = "store"

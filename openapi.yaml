@@ -749,7 +749,7 @@ components:
             comment: {type: string}
     Counts:
       type: object
-      description: The counters that are waited on, of `load`, `store`, `vs`, `ds`, `km`, `exp` and `tensor`. Text may also name `sample`, `bvh`, `x` and `async`.
+      description: The counters that are waited on, of `load`, `store`, `vs`, `ds`, `km`, `exp` and `tensor`. Text may also name `sample`, `bvh`, `x` and `async`. In gfx12's expert scheduling mode a row may name `va_vdst` and `vm_vsrc`, the fields of `s_wait_alu`.
       additionalProperties: {type: integer}
     WaitcountRequest:
       type: object

@@ -25,11 +25,14 @@ const (
 	BVHCounter
 	XCounter
 	AsyncCounter
+	// These two are fields of s_wait_alu, which gfx12's expert scheduling mode leaves to the program.
+	VALUResultCounter
+	MemorySourceCounter
 	Counters
 )
 
 // CounterNames are in the order of the counters.
-var CounterNames = []string{"load", "store", "vs", "ds", "km", "exp", "tensor", "sample", "bvh", "x", "async"}
+var CounterNames = []string{"load", "store", "vs", "ds", "km", "exp", "tensor", "sample", "bvh", "x", "async", "va_vdst", "vm_vsrc"}
 
 func (c Counter) String() string { return CounterNames[c] }
 
@@ -40,8 +43,8 @@ var counterMaxima = [...][Counters]int{
 	target.GFX9:   {LoadCounter: 63, StoreCounter: 63, DSCounter: 15, KMCounter: 15, ExpCounter: 7},
 	target.GFX10:  {LoadCounter: 63, StoreCounter: 63, VSCounter: 63, DSCounter: 63, KMCounter: 63, ExpCounter: 7},
 	target.GFX11:  {LoadCounter: 63, StoreCounter: 63, VSCounter: 63, DSCounter: 63, KMCounter: 63, ExpCounter: 7},
-	target.GFX12:  {LoadCounter: 63, StoreCounter: 63, DSCounter: 63, KMCounter: 31, ExpCounter: 7, SampleCounter: 63, BVHCounter: 7},
-	target.GFX125: {LoadCounter: 63, StoreCounter: 63, DSCounter: 63, KMCounter: 31, TensorCounter: 63, XCounter: 63, AsyncCounter: 63},
+	target.GFX12:  {LoadCounter: 63, StoreCounter: 63, DSCounter: 63, KMCounter: 31, ExpCounter: 7, SampleCounter: 63, BVHCounter: 7, VALUResultCounter: 15, MemorySourceCounter: 7},
+	target.GFX125: {LoadCounter: 63, StoreCounter: 63, DSCounter: 63, KMCounter: 31, TensorCounter: 63, XCounter: 63, AsyncCounter: 63, VALUResultCounter: 15, MemorySourceCounter: 7},
 }
 
 // Maximum is the largest value of the counter on a GPU, or 0 if the GPU has no such counter.
@@ -117,7 +120,7 @@ func (d *Decoder) waitFields(in *Instruction) {
 		if in.Op() == isa.WaitCounters { // gfx12 reads the old instruction's operand, and then ignores it
 			d.combinedWait(in)
 		}
-		for counter := range Counters {
+		for counter := range AsyncCounter + 1 {
 			in.Wait[counter] = uint8(min(counter.Maximum(d.gpu.ID), 1))
 		}
 	case len(fields) == 2:

@@ -41,6 +41,8 @@ func obstacle(k *ir.Kernel, b *ir.Block, in *asm.Instruction) (kind, message str
 		return "unknown_instruction", fmt.Sprintf("%v; what it writes is unknown", err)
 	case err != nil:
 		return "bad_operands", fmt.Sprintf("the assembler would refuse this line: %v", err)
+	case in.Has(isa.Export | isa.Interpolation):
+		return "not_modelled", "the waits and hazards of exports and interpolation are only partly checked"
 	case in.Has(isa.Call):
 		return "call", "calls are not followed, and every register is unknown after one"
 	case k.IsStrayJump(in), in.Has(isa.Branch) && b.Taken == ir.Nowhere:

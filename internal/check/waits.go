@@ -70,7 +70,7 @@ func (p *Pass) waitFinding(fault waitcount.Finding) diag.Finding {
 		Place: p.Kernel.Place(fault.Index), Message: fault.Message,
 	}
 	f.Fix = &diag.Fix{Replaces: f.Rule != diag.MissingWait, Lines: fault.Fix.Lines(p.Kernel.GPU.ID)}
-	if f.Rule == diag.MissingWait {
+	if f.Rule == diag.MissingWait && fault.Producer != waitcount.NoProducer {
 		f.Related = []diag.Related{{Place: p.Kernel.Place(fault.Producer), Message: "this may still be pending"}}
 	}
 	return f

@@ -13,6 +13,10 @@ const (
 	WaitIdle         Operation = "s_wait_idle"
 	WaitDependencies Operation = "s_waitcnt_depctr" // s_wait_alu from gfx12 on
 	BarrierWait      Operation = "s_barrier_wait"
+	SignalIsFirst    Operation = "s_barrier_signal_isfirst"
+	BarrierLeave     Operation = "s_barrier_leave"
+	AsyncArrive      Operation = "ds_atomic_async_barrier_arrive_b64"
+	GetBarrierState  Operation = "s_get_barrier_state"
 	LDSNop           Operation = "ds_nop"
 	LDSSwizzle       Operation = "ds_swizzle_b32"
 	NarrowestRead    Operation = "ds_read_b32"
@@ -36,10 +40,15 @@ const (
 	PackedFloat32
 	SyncsWorkgroups
 	Samples
+	MaySamplePoints
 	TracesRays
 	Prefetches
 	CountsAsLoad
 	CountsAsStore
+	InvalidatesAfterLoads
+	AlwaysGDS
+	Steers
+	DoublePrecision
 	Untrackable
 	WritesIndexed
 	HasCarryIn
@@ -83,15 +92,24 @@ var tagged = map[Tags]Group{
 	PackedFloat32:   "v_pk_add_f32 v_pk_mul_f32 v_pk_fma_f32",
 
 	// What decides the counter that an instruction raises.
-	Samples:       "image_sample* image_gather* image_get_lod image_msaa_load",
-	TracesRays:    "image_bvh*",
-	Prefetches:    "*prefetch* s_atc_probe*",
-	CountsAsLoad:  "buffer_wbl2 global_inv",
-	CountsAsStore: "global_wb global_wbinv",
+	Samples:         "image_sample* image_gather* image_get_lod image_msaa_load",
+	MaySamplePoints: "image_sample image_sample_l image_sample_lz",
+	TracesRays:      "image_bvh*",
+	Prefetches:      "*prefetch* s_atc_probe*",
+	CountsAsLoad:    "buffer_wbl2 global_inv",
+	CountsAsStore:   "global_wb global_wbinv",
+
+	// What needs waits of its own.
+	InvalidatesAfterLoads: "buffer_wbinvl1* buffer_gl?_inv",
+	AlwaysGDS:             "ds_gws_* ds_ordered_count ds_*_gs_reg_rtn",
+	DoublePrecision:       "v_*f64*",
 
 	// These move the registers that later operands name, or govern whichever instructions follow.
 	Untrackable:   "s_set_vgpr_msb s_set_gpr_idx_* s_movrel* v_movrel* v_swaprel_* s_setvskip s_subvector_* s_cbranch_?_fork s_cbranch_join",
 	WritesIndexed: writesFirstOperand + " v_swaprel_*",
+
+	// These do no work, but say how the instructions after them are to be issued.
+	Steers: "s_clause s_delay_alu s_set_vgpr_msb s_waitcnt_depctr",
 
 	// What hazards are about.
 	HasCarryIn:      "v_addc_u32 v_subb_u32",

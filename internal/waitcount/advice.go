@@ -51,6 +51,8 @@ func (a *auditPass) advise(ctx context.Context, faults []Finding) ([]Finding, er
 			continue
 		case looser.Empty():
 			f.Message = "a later wait covers all that this one retires before any of it is used; delete it"
+		case looser[asm.XCounter] != 0 && a.flow.Code[index].Wait[asm.XCounter] == 0:
+			f.Message = "a later wait covers the results before they are used; here only a source register must be free, which xcnt shows sooner"
 		default:
 			f.Message = "a looser wait covers all that is used before the next one"
 		}
@@ -86,6 +88,8 @@ func (a *auditPass) loosest(index int32) (looser Counts, isLooser bool) {
 		required, isRequired := usage.required.Get(queue)
 		switch {
 		case !set:
+		case queue == asm.XCounter:
+			looser.Tighten(queue, count)
 		case isRequired:
 			looser.Tighten(queue, max(count, required))
 			isLooser = isLooser || required > count
@@ -95,5 +99,14 @@ func (a *auditPass) loosest(index int32) (looser Counts, isLooser bool) {
 			looser.Tighten(queue, count)
 		}
 	}
-	return looser, isLooser
+	// The wait may also be all that covers xcnt, which a wait for loads implies.
+	required, coversXcnt := usage.required.Get(asm.XCounter)
+	switch {
+	case !coversXcnt || !isLooser || looser[asm.XCounter] != 0:
+	case looser[asm.LoadCounter] != 0:
+		looser.Tighten(asm.LoadCounter, required)
+	default:
+		looser.Tighten(asm.XCounter, required)
+	}
+	return looser, isLooser && looser != limits
 }

@@ -36,6 +36,9 @@ type Finding struct {
 	Producer int
 }
 
+// NoProducer stands for an operation outside the code.
+const NoProducer = -1
+
 // Overlap says whether two instructions touch the same bytes of LDS.
 type Overlap uint8
 
@@ -76,6 +79,7 @@ func Audit(ctx context.Context, gpu target.ID, flow *ir.Flow, options AuditOptio
 			return nil, err
 		}
 	}
+	findings = append(findings, a.checkEntry()...)
 	advice, err := pass.advise(ctx, findings)
 	if err != nil {
 		return nil, err
@@ -92,19 +96,33 @@ type auditor struct {
 	flow    *ir.Flow
 	ops     []Op
 	fences  []bool // by index: the wait may order memory for others, which registers do not show
+
+	drained     CounterSet // by any instruction but a return
+	usesExpert  bool       // some instruction may turn expert scheduling mode on
+	hasArrivals bool       // asynchronous copies may be waited for through a barrier in the LDS
 }
 
 func newAuditor(gpu target.ID, flow *ir.Flow, options AuditOptions) *auditor {
 	a := &auditor{Rules: For(gpu, target.Hardware), options: options, flow: flow, ops: make([]Op, len(flow.Code))}
+	a.lenient = true
 	for i, in := range flow.Code {
 		op := &a.ops[i]
 		*op = a.Prepare(in)
-		if op.traffic == ldsFill {
+		if op.traffic == ldsFill || op.traffic == ldsSource {
 			op.Buffers = []int32{int32(i)} // each is a buffer of its own, for Overlap to judge
 		}
 		if op.isShuffle || in.Op() == isa.LDSNop || in.Has(isa.Flat) {
 			op.traffic = nothing
 		}
+		if IsReturn(in) && !options.Function {
+			op.drains = 0
+		}
+		sets, known, on := expertSwitch(in)
+		if !in.Has(isa.Jump) { // at a return only loads are judged, since a store that is left pending changes no register
+			a.drained |= op.drains
+		}
+		a.usesExpert = a.usesExpert || sets && (on || !known)
+		a.hasArrivals = a.hasArrivals || in.Op() == isa.AsyncArrive
 	}
 	a.markFences()
 	return a
@@ -169,7 +187,10 @@ func (a *auditPass) through(block int, start auditState) (s auditState) {
 			a.passWait(&s, int32(i))
 		case op.Form.Guesses.Has(isa.MayBeArithmetic):
 			a.useCompleted(&s, i, false)
-		case op.Has(isa.Unknown | isa.Call):
+		case op.Has(isa.Unknown):
+			a.forget(&s)
+		case op.Has(isa.Call):
+			a.check(&s, i)
 			a.forget(&s)
 		default:
 			a.check(&s, i)
@@ -196,6 +217,12 @@ func (a *auditPass) forget(s *auditState) {
 func (a *auditor) dependence(c claim, index int) Overlap {
 	op := &a.ops[index]
 	switch {
+	case c.holds == queuePlace && op.drains.Has(c.counter) && !op.Has(isa.Jump):
+		return Maybe // these are precautions, which hand-written kernels often leave out
+	case op.drains != 0 && op.Has(isa.Jump) && (c.holds == result || c.holds == ldsFill) && op.drains.Has(c.counter):
+		return Surely
+	case c.holds == ldsFill && op.Has(isa.Flat) && c.counter == asm.LoadCounter:
+		return Surely // a flat address is never followed, and LLVM always waits here
 	case c.conflicts(op):
 		if c.counter == asm.DSCounter && op.Has(isa.LDS) && op.Has(isa.Merges) && !c.registers.OverlapsAny(op.Reads) {
 			return Never // it loads the other half of the register, and LDS results arrive in order
@@ -206,7 +233,11 @@ func (a *auditor) dependence(c claim, index int) Overlap {
 	case op.isBarrier || c.buffer == AnyBuffer || a.options.Overlap == nil:
 		return Maybe
 	}
-	return a.options.Overlap(int(c.buffer), index)
+	overlap := a.options.Overlap(int(c.buffer), index)
+	if overlap == Surely && a.hasArrivals && c.counter == asm.AsyncCounter {
+		return Maybe
+	}
+	return overlap
 }
 
 // check looks for what the instruction at an index does too early.
@@ -244,13 +275,43 @@ func (a *auditor) unmet(s *auditState, index int, certainty Overlap) (need Count
 	hash := a.ops[index].waitsForHash
 	for i := range s.operations {
 		if it := &s.operations[i]; it.registerHash&hash != 0 && a.dependence(it.claim, index) == certainty {
-			if need.Empty() || it.age < youngest.age {
+			if a.isExcused(*it, index) {
+				continue
+			}
+			if need.Empty() || it.precedesInReport(youngest) {
 				youngest = *it
 			}
 			need.Tighten(it.counter, a.loosestCount(&s.Pending, *it))
 		}
 	}
-	return need, youngest
+	return a.withoutImplied(&s.Pending, &a.ops[index], need, Counts{}), youngest
+}
+
+// precedesInReport says which of two operations a finding names: a claim on data before one on a source or a counter, and then the younger.
+func (it *operation) precedesInReport(other operation) bool {
+	isMinor := func(c claim) bool { return c.holds == source || c.holds == queuePlace }
+	if isMinor(it.claim) != isMinor(other.claim) {
+		return isMinor(other.claim)
+	}
+	return it.age < other.age
+}
+
+// isExcused follows LLVM in letting any wait for memory, just before an instruction, stand for one on vm_vsrc that is no stricter.
+func (a *auditor) isExcused(it operation, index int) bool {
+	if it.counter != asm.MemorySourceCounter {
+		return false
+	}
+	for _, in := range slices.Backward(a.flow.Code[max(index-int(asm.Counters), 0):index]) {
+		if in.Kind == asm.Operation && !in.Has(isa.Wait|isa.Nop) && !in.Tagged(isa.Steers) {
+			break
+		}
+		for _, counter := range [...]asm.Counter{asm.LoadCounter, asm.StoreCounter, asm.DSCounter, asm.SampleCounter, asm.BVHCounter} {
+			if count, set := Counts(in.Wait).Get(counter); set && count <= int(it.age) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (a *auditPass) report(index int, kind Kind, fix Counts, pending operation) {
@@ -261,7 +322,19 @@ func (a *auditPass) report(index int, kind Kind, fix Counts, pending operation) 
 	subject := fmt.Sprintf("the %s on line %d", producer.Name, producer.Line)
 	var message string
 	switch {
-	case kind == Missing && pending.holds == ldsFill:
+	case a.ops[index].Has(isa.Jump) && a.ops[index].drains != 0:
+		message = subject + " may be pending at this return, and the caller will not wait for it"
+	case pending.holds == queuePlace && a.ops[index].isBarrier:
+		message = fmt.Sprintf("%s may be pending at this barrier, where %s cannot recover from a memory fault", subject, a.gpu)
+	case pending.holds == queuePlace:
+		message = subject + " may be pending while the cache is invalidated"
+	case pending.holds == wholeWave:
+		message = subject + " must finish before any other instruction"
+	case pending.holds == source:
+		message = fmt.Sprintf("%s is overwritten while %s may still need it", pending.registers, subject)
+	case pending.holds == ldsFill && a.ops[index].Has(isa.Flat):
+		message = subject + " may still be filling LDS that a flat address can reach"
+	case kind == Missing && (pending.holds == ldsFill || pending.holds == ldsSource):
 		message = subject + " may still be moving these bytes of LDS"
 	case kind == Missing:
 		message = fmt.Sprintf("%s is used while %s may be pending", pending.registers, subject)

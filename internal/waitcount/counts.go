@@ -38,6 +38,16 @@ func (c Counts) Least(a, b asm.Counter) (count int, set bool) {
 	return int(least), least != math.MaxUint8
 }
 
+func (c Counts) isZero(counter asm.Counter) bool { return c[counter] == 1 }
+
+// only is the part of the wait that is on some counters.
+func (c Counts) only(counters CounterSet) (part Counts) {
+	for counter := range counters.All() {
+		part[counter] = c[counter]
+	}
+	return part
+}
+
 // Empty reports whether the wait names no counter.
 func (c Counts) Empty() bool { return c == Counts{} }
 
@@ -122,6 +132,15 @@ func (c Counts) Lines(gpu target.ID) (lines []string) {
 				lines = append(lines, fmt.Sprintf("s_wait_%scnt %d", counter, count))
 			}
 		}
+		fields := ""
+		for _, counter := range expertCounters {
+			if count, set := c.Get(counter); set {
+				fields += fmt.Sprintf(" depctr_%s(%d)", counter, count)
+			}
+		}
+		if fields != "" {
+			lines = append(lines, "s_wait_alu"+fields)
+		}
 		return lines
 	}
 	withLoads := Shared(gpu, asm.StoreCounter) == asm.LoadCounter
@@ -164,6 +183,9 @@ func (c Counts) LineCount(gpu target.ID) (lines int) {
 	}
 	for _, field := range c {
 		lines += int(min(field, 1))
+	}
+	if c[asm.VALUResultCounter] != 0 && c[asm.MemorySourceCounter] != 0 {
+		lines-- // they share an s_wait_alu
 	}
 	return lines
 }

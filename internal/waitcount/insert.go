@@ -7,6 +7,7 @@ import (
 
 	"ldsperf/internal/asm"
 	"ldsperf/internal/ir"
+	"ldsperf/internal/target"
 )
 
 // Placed is the wait before one instruction.
@@ -19,7 +20,10 @@ type Placed struct {
 func (p Placed) Final() Counts { return p.Asked.Combine(p.Need) }
 
 // Before works out the wait before an instruction.
-func (r *Rules) Before(p *Pending, op *Op) Placed { return Placed{r.asked(p, op), r.need(p, op)} }
+func (r *Rules) Before(p *Pending, op *Op) Placed {
+	asked := r.asked(p, op)
+	return Placed{Asked: asked, Need: r.need(p, op, asked)}
+}
 
 // Pass moves past that wait and the instruction.
 func (r *Rules) Pass(p *Pending, op *Op, wait Placed) {
@@ -34,13 +38,16 @@ func (r *Rules) Insert(ctx context.Context, flow *ir.Flow, ops []*Op) ([]Placed,
 		return r.alongEveryPath(ctx, flow, ops)
 	}
 	waits, err := r.inPrintedOrder(flow, ops)
-	if err != nil || !slices.ContainsFunc(ops, func(op *Op) bool { return op.Explicit.Drain != 0 }) {
+	hasBranch := slices.ContainsFunc(flow.Blocks, func(b ir.Block) bool { return b.Taken != ir.Nowhere })
+	hasDrain := slices.ContainsFunc(ops, func(op *Op) bool { return op.Explicit.Drain != 0 || op.drains != 0 })
+	if err != nil || !hasBranch || !hasDrain && r.gpu.Generation() < target.GFX12 {
 		return waits, err
 	}
-	// rocRoller's check passes paths that differ in pending stores, which a drain must not miss.
+	// rocRoller's check passes paths that differ in pending stores, which a drain must not miss, and in the counters that it does not know.
 	solved, err := r.alongEveryPath(ctx, flow, ops)
 	for i := range solved {
 		waits[i].Asked = waits[i].Asked.Combine(solved[i].Asked)
+		waits[i].Need = waits[i].Need.Combine(solved[i].Need.only(registerCounters | ops[i].drains))
 	}
 	return waits, err
 }
@@ -107,10 +114,10 @@ func (r *Rules) inPrintedOrder(flow *ir.Flow, ops []*Op) ([]Placed, error) {
 			waits[i] = r.Before(&p, ops[i])
 			r.Pass(&p, ops[i], waits[i])
 			if i == block.First {
-				starts[b].CopyFrom(&p)
+				starts[b] = p.ofMemory()
 			}
 		}
-		finals[b].CopyFrom(&p)
+		finals[b] = p.ofMemory()
 	}
 	hasBarrier := slices.ContainsFunc(ops, func(op *Op) bool { return op.isBarrier })
 	harmless := func(p *Pending) bool {
@@ -125,4 +132,14 @@ func (r *Rules) inPrintedOrder(flow *ir.Flow, ops []*Op) ([]Placed, error) {
 		}
 	}
 	return waits, nil
+}
+
+// ofMemory returns a copy without the counters that guard only registers.
+func (p *Pending) ofMemory() (rest Pending) {
+	rest.CopyFrom(p)
+	rest.drop(func(it operation) bool { return registerCounters.Has(it.counter) })
+	for counter := range registerCounters.All() {
+		rest.lengths[counter] = 0
+	}
+	return rest
 }

@@ -6,6 +6,7 @@ import (
 
 	"ldsperf/internal/asm"
 	"ldsperf/internal/isa"
+	"ldsperf/internal/target"
 )
 
 // resource is something that a pending operation holds, and that later instructions may have to wait for.
@@ -17,15 +18,21 @@ const (
 	source               // registers that it has yet to read
 	ldsAccess            // LDS that other waves must not touch yet
 	ldsFill              // LDS that this wave must not touch either, since the traffic bypasses the LDS queue
+	ldsSource            // LDS that a copy to memory has yet to read, which this wave may only read
+	wholeWave            // no other instruction may issue
 	memoryWrite          // memory that a fence publishes; only the audit follows these
+	queuePlace           // only its place on the counter, for what drains that; only the audit follows these
 )
 
 // claim is one resource that is held until a counter drops. Of the operations with the same claim, only the youngest matters.
 type claim struct {
 	registers isa.Registers
-	buffer    int32
+	buffer    int32 // of the LDS; for a barrier's answer, which barrier it is
 	holds     resource
 	counter   asm.Counter
+	finishes  asm.Counter // for a source, the counter that drops when its instruction has finished
+	pipeline  pipeline
+	paths     returnPaths
 	unordered bool
 }
 
@@ -46,12 +53,14 @@ type Pending struct {
 	lengths         [asm.Counters]int32 // by queue
 	unordered       CounterSet          // the queues that an unordered operation has spoiled
 	timesLengthened uint8               // by joins
+	expert          bool                // expert scheduling mode may be on
 }
 
 // CopyFrom makes p an independent copy, reusing its memory.
 func (p *Pending) CopyFrom(other *Pending) {
-	p.operations = append(p.operations[:0], other.operations...)
-	p.lengths, p.unordered, p.timesLengthened = other.lengths, other.unordered, other.timesLengthened
+	operations := append(p.operations[:0], other.operations...)
+	*p = *other
+	p.operations = operations
 }
 
 // Length is how many operations may be pending in a counter's queue.
@@ -72,7 +81,10 @@ func (r *Rules) byQueue(wait Counts) (limits Counts) {
 // proves reports whether a wait, by queue, shows that the operation has finished.
 func (r *Rules) proves(p *Pending, limits Counts, it operation) bool {
 	count, set := limits.Get(r.queueOf(it.counter))
-	return set && count <= r.loosestCount(p, it)
+	if set && count <= r.loosestCount(p, it) {
+		return true
+	}
+	return it.holds == source && r.releases(p, limits, it)
 }
 
 // wait drops what a wait proves finished.
@@ -81,6 +93,9 @@ func (r *Rules) wait(p *Pending, wait Counts) {
 		return
 	}
 	limits := r.byQueue(wait)
+	if r.lenient && p.hasMixedTranslations() {
+		limits = p.limitsAsLLVMTakesThem(limits)
+	}
 	p.operations = slices.DeleteFunc(p.operations, func(it operation) bool { return r.proves(p, limits, it) })
 	for queue := range asm.Counters {
 		if count, set := limits.Get(queue); set && (count == 0 || !p.unordered.Has(queue)) {
@@ -95,66 +110,129 @@ func (r *Rules) issue(p *Pending, op *Op, index int) {
 	if op.Has(isa.EndProgram) {
 		*p = Pending{operations: p.operations[:0]}
 	}
-	for counter := asm.Counter(0); op.raises>>counter != 0; counter++ {
-		if op.raises.Has(counter) {
-			r.enqueue(p, op, counter, int32(index))
-		}
+	if r.gpu.Generation() >= target.GFX12 && op.Kind == asm.Operation {
+		p.awaitBarrier(op)
+		r.translate(p, op, int32(index))
+		r.followExpertMode(p, op, int32(index))
+	}
+	for counter := range op.raises.All() {
+		r.enqueue(p, op, counter, int32(index))
+	}
+	if op.isGDS {
+		r.count(p, asm.ExpCounter, gdsPipeline)
+		p.holdSources(op, claim{counter: asm.ExpCounter, pipeline: gdsPipeline}, int32(index), isVectorOrEXEC)
 	}
 }
 
 // enqueue puts an instruction on one of its counters, with a claim on all that it holds until it finishes.
 func (r *Rules) enqueue(p *Pending, op *Op, counter asm.Counter, index int32) {
 	rules := &r.counters[counter]
-	p.lengths[rules.queue]++
-	if rules.saturates {
-		p.lengths[rules.queue] = min(p.lengths[rules.queue], int32(rules.maximum))
-	}
 	if op.unordered && rules.spoiledByUnordered {
 		p.unordered |= 1 << rules.queue
 	}
 	isCounted := !op.unordered || rules.spoiledByUnordered
 	if isCounted {
-		r.age(p, rules.queue)
+		r.count(p, counter, op.pipeline)
+	} else {
+		r.lengthen(p, counter)
 	}
-	hold := func(holds resource, registers isa.Registers, buffer int32) {
-		p.add(operation{
-			claim:        claim{registers: registers, buffer: buffer, holds: holds, counter: counter, unordered: !isCounted},
-			producer:     index,
-			registerHash: cmp.Or(registers.Buckets(), ldsHash),
-		})
-	}
+	base := claim{buffer: AnyBuffer, counter: counter, pipeline: op.pipeline, unordered: !isCounted}
 	for _, registers := range op.Writes {
-		hold(result, registers, AnyBuffer)
+		c := base
+		c.holds, c.registers = result, registers
+		if counter == asm.LoadCounter {
+			c.paths = op.paths
+		}
+		if op.answersInSCC() {
+			c.buffer = barrierOf(op)
+		}
+		p.hold(c, index)
 	}
 	if op.Has(isa.Export) {
-		for _, registers := range op.Reads {
-			if registers.IsVector() {
-				hold(source, registers, AnyBuffer)
-			}
-		}
+		p.holdSources(op, base, index, isVectorOrEXEC)
 	}
 	if op.traffic != nothing && (counter == asm.DSCounter || !op.Has(isa.Flat)) {
+		c := base
+		c.holds = op.traffic
 		// An operation that is not counted never grows old, so claims on separate buffers could pile up without end.
-		buffer := int32(AnyBuffer)
 		if len(op.Buffers) == 1 && isCounted {
-			buffer = op.Buffers[0]
+			c.buffer = op.Buffers[0]
 		}
-		hold(op.traffic, isa.Registers{}, buffer)
+		p.hold(c, index)
+	}
+	if op.Tagged(isa.AlwaysGDS) {
+		base.holds, base.unordered = wholeWave, true
+		p.hold(base, index)
 	}
 }
 
-// age makes a queue's operations one older. One that reaches the counter's maximum has finished, if a full
+// hold adds a claim of the instruction that is being issued.
+func (p *Pending) hold(c claim, index int32) {
+	hash := cmp.Or(c.registers.Buckets(), ldsHash)
+	if c.holds == wholeWave {
+		hash = ^uint64(0)
+	}
+	p.add(operation{claim: c, producer: index, registerHash: hash})
+}
+
+// holdSources makes a claim on each of an instruction's sources that passes a test.
+func (p *Pending) holdSources(op *Op, c claim, index int32, isHeld func(isa.Registers) bool) {
+	c.holds, c.buffer = source, AnyBuffer
+	for _, registers := range op.Reads {
+		if isHeld(registers) {
+			c.registers = registers
+			p.hold(c, index)
+		}
+	}
+}
+
+func isVectorOrEXEC(r isa.Registers) bool { return r.IsVector() || r.First == isa.EXEC }
+
+// barrierOf is the barrier that an instruction names, or AnyBuffer if m0 chooses it.
+func barrierOf(op *Op) int32 {
+	if len(op.Operands) == 0 || op.Operands[0].Kind != asm.Integer {
+		return AnyBuffer
+	}
+	return int32(uint16(op.Operands[0].Value))
+}
+
+// awaitBarrier drops the answer to a signal once the wave has waited at that same barrier.
+func (p *Pending) awaitBarrier(op *Op) {
+	if op.Op() == isa.BarrierWait && barrierOf(op) != AnyBuffer {
+		p.drop(func(it operation) bool { return it.holds == result && it.buffer == barrierOf(op) })
+	}
+}
+
+func (p *Pending) drop(finished func(operation) bool) {
+	p.operations = slices.DeleteFunc(p.operations, finished)
+}
+
+// count adds an operation to a counter, behind the others of its pipeline.
+func (r *Rules) count(p *Pending, counter asm.Counter, pipeline pipeline) {
+	r.lengthen(p, counter)
+	r.age(p, r.queueOf(counter), pipeline)
+}
+
+func (r *Rules) lengthen(p *Pending, counter asm.Counter) {
+	rules := &r.counters[counter]
+	p.lengths[rules.queue]++
+	if rules.saturates {
+		p.lengths[rules.queue] = min(p.lengths[rules.queue], int32(rules.maximum))
+	}
+}
+
+// age makes a pipeline's operations one older. One that reaches the counter's maximum has finished, if a full
 // counter blocks issue. Otherwise it comes to stand for any buffer, which bounds how many claims there are.
-func (r *Rules) age(p *Pending, queue asm.Counter) {
+func (r *Rules) age(p *Pending, queue asm.Counter, pipeline pipeline) {
 	rules, kept := &r.counters[queue], p.operations[:0]
 	var merged []operation
 	for _, it := range p.operations {
-		if r.queueOf(it.counter) == queue && !it.unordered && it.age < rules.maximum {
+		if r.queueOf(it.counter) == queue && it.pipeline == pipeline && !it.unordered && it.age < rules.maximum {
 			it.age++
 			if it.age == rules.maximum && rules.finishesWhenFull {
 				continue
 			}
-			if it.age == rules.maximum && it.buffer != AnyBuffer {
+			if it.age == rules.maximum && it.buffer != AnyBuffer && it.holds != result {
 				it.buffer = AnyBuffer
 				merged = append(merged, it)
 				continue
@@ -211,7 +289,9 @@ func (p *Pending) Join(other *Pending) (grew bool) {
 		p.timesLengthened = min(p.timesLengthened+1, widenAfter)
 	}
 	grew = grew || lengthened || other.unordered&^p.unordered != 0
+	grew = grew || other.expert && !p.expert
 	p.unordered |= other.unordered
+	p.expert = p.expert || other.expert
 	return grew
 }
 

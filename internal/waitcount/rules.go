@@ -17,6 +17,11 @@ type Rules struct {
 	knowsShuffles bool
 	// followsBranches says that waits are placed along every path, rather than in printed order.
 	followsBranches bool
+	// ordersByKind says that messages finish in order among themselves, and so do GDS accesses.
+	ordersByKind bool
+	// lenient is for judging finished code. It accepts some things that are safe though LLVM would wait,
+	// and some that LLVM does though they are not proved safe, so that neither raises an alarm.
+	lenient bool
 }
 
 // counterRules are the properties of one counter.
@@ -49,7 +54,7 @@ func For(gpu target.ID, model target.Model) *Rules {
 
 func hardwareRules(gpu target.ID) *Rules {
 	isGFX9 := gpu.Generation() == target.GFX9
-	r := &Rules{gpu: gpu, unordered: isa.SMEM | isa.Message | isa.Export, knowsShuffles: true, followsBranches: true}
+	r := &Rules{gpu: gpu, unordered: isa.SMEM | isa.Export, ordersByKind: true, knowsShuffles: true, followsBranches: true}
 	if isGFX9 {
 		r.unordered |= isa.Flat
 	}
@@ -80,6 +85,11 @@ func rocRollerRules(gpu target.ID) *Rules {
 		}
 	}
 	r.counters[asm.VSCounter].queue = asm.StoreCounter // two names for the stores
+	// rocRoller does not know these, so they work as the hardware's do.
+	hardware := hardwareRules(gpu)
+	for counter := range registerCounters.All() {
+		r.counters[counter] = hardware.counters[counter]
+	}
 	return r
 }
 

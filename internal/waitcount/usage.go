@@ -50,7 +50,9 @@ func (a *auditor) markFences() {
 	for i, in := range slices.Backward(code) {
 		switch {
 		case in.Has(isa.Wait):
-			a.fences[i] = beforeFence
+			// LLVM also drains xcnt before a volatile access, which must not be replayed and looks like any other.
+			onlyXcnt := Counts(in.Wait) == Counts(in.Wait).only(1<<asm.XCounter) && in.Wait[asm.XCounter] != 0
+			a.fences[i] = beforeFence || onlyXcnt || a.usesExpert
 		case in.Has(ordersMemory) || in.Has(isa.LDS) && !in.Has(isa.Load|isa.Store) && a.ops[i].traffic == ldsAccess:
 			beforeFence = true
 		case in.Kind == asm.Operation && !in.Has(isa.Nop|isa.SALU):
@@ -73,6 +75,9 @@ func (a *auditPass) passWait(s *auditState, index int32) {
 	if !isReplaced {
 		wait = Counts(a.flow.Code[index].Wait)
 	}
+	if a.flow.Code[index].Op() == isa.WaitIdle {
+		wait.Tighten(asm.VALUResultCounter, 0)
+	}
 	limits := a.byQueue(wait)
 	if a.recording {
 		usage := a.usageOf(index)
@@ -81,6 +86,7 @@ func (a *auditPass) passWait(s *auditState, index int32) {
 			count, set := limits.Get(queue)
 			usage.effective = usage.effective || set && (int(s.lengths[queue]) > count || queue == asm.XCounter)
 		}
+		usage.effective = usage.effective || slices.ContainsFunc(s.operations, func(it operation) bool { return a.proves(&s.Pending, limits, it) })
 	}
 	if a.replaced == nil { // a pass over replaced waits asks only which of them are effective
 		a.takeOver(s, index, limits)
@@ -147,7 +153,7 @@ func (a *auditPass) useCompleted(s *auditState, index int, leaves bool) {
 		if used && a.recording {
 			a.require(c)
 		}
-		return used
+		return used || c.endedBy(op)
 	})
 }
 
@@ -157,10 +163,15 @@ func (a *auditPass) afterIssue(s *auditState, index int) {
 	if op.raises == 0 {
 		return
 	}
+	queues := a.queuesOf(op)
 	for i := range s.completed {
-		if c := &s.completed[i]; !op.unordered && c.age < a.counters[c.counter].maximum-1 && a.raisesQueue(op, a.queueOf(c.counter)) {
+		c := &s.completed[i]
+		if !op.unordered && c.pipeline == op.pipeline && c.age < a.counters[c.counter].maximum-1 && queues.Has(a.queueOf(c.counter)) {
 			c.age++
 		}
+	}
+	for counter := range (op.raises & a.drained).All() {
+		s.hold(claim{buffer: AnyBuffer, holds: queuePlace, counter: counter, unordered: true}, int32(index))
 	}
 	if op.Joins(asm.StoreCounter) {
 		write := claim{buffer: AnyBuffer, holds: memoryWrite, counter: asm.StoreCounter, unordered: op.unordered}
@@ -168,11 +179,13 @@ func (a *auditPass) afterIssue(s *auditState, index int) {
 	}
 }
 
-func (r *Rules) raisesQueue(op *Op, queue asm.Counter) bool {
-	for counter := asm.Counter(0); op.raises>>counter != 0; counter++ {
-		if op.raises.Has(counter) && r.queueOf(counter) == queue {
-			return true
-		}
+// queuesOf lists the queues that an instruction joins.
+func (r *Rules) queuesOf(op *Op) (queues CounterSet) {
+	for counter := range op.raises.All() {
+		queues |= 1 << r.queueOf(counter)
 	}
-	return false
+	if op.translatesAddress() {
+		queues |= 1 << asm.XCounter
+	}
+	return queues
 }

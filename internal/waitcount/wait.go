@@ -1,6 +1,8 @@
 package waitcount
 
 import (
+	"iter"
+	"math/bits"
 	"strings"
 	"unicode"
 
@@ -15,6 +17,15 @@ type CounterSet uint16
 
 // Has reports whether the counter is in the set.
 func (s CounterSet) Has(counter asm.Counter) bool { return s&(1<<counter) != 0 }
+
+// All yields the counters of the set.
+func (s CounterSet) All() iter.Seq[asm.Counter] {
+	return func(yield func(asm.Counter) bool) {
+		for rest := s; rest != 0 && yield(asm.Counter(bits.TrailingZeros16(uint16(rest)))); {
+			rest &= rest - 1
+		}
+	}
+}
 
 // Wait is a wait as a caller asks for it.
 type Wait struct {
