@@ -1,7 +1,6 @@
 package lanes
 
 import (
-	"ldsperf/internal/isa"
 	"ldsperf/internal/ldsmodel"
 )
 
@@ -40,7 +39,7 @@ type execution struct {
 }
 
 func (e *Event) execution() execution {
-	return execution{address: e.Site.form(e.wave), active: e.wave.maskAt(isa.EXEC)}
+	return execution{address: e.Site.form(e.wave), active: e.wave.takingPart()}
 }
 
 // mayBeActive returns the lanes that are active or may be. The analyses take all of them to be.

@@ -26,7 +26,8 @@ func (s *Site) touchedPieces() *pieceSet {
 		s.pieces = &pieceSet{}
 		for index := range s.active {
 			for b := range s.spans(index) {
-				for _, piece := range [...]uint32{b.first / 256, (b.end - 1) / 256} {
+				for i := range (b.end - b.first + b.first%256 + 255) / 256 {
+					piece := b.first/256 + i
 					s.pieces[piece/64%32] |= 1 << (piece % 64)
 				}
 			}

@@ -23,7 +23,7 @@ const (
 
 // Site is an instruction that addresses the LDS, with each wave's first execution of it.
 type Site struct {
-	Opcode *ldsmodel.Opcode // nil for a load into LDS
+	Opcode *ldsmodel.Opcode // nil for a copy between memory and the LDS, in either direction
 
 	number  int               // among the kernel's sites
 	form    func(*wave) value // gives the lower of the addresses that each lane forms
@@ -50,7 +50,10 @@ func FormsAddress(in *asm.Instruction) bool {
 
 // newSite returns nil for an instruction whose LDS addresses, if it has any, are not modelled.
 func newSite(gpu target.Target, in *asm.Instruction) *Site {
-	if in.Has(isa.IntoLDS) && !in.Has(isa.Tensor) {
+	if in.Has(isa.Tensor) {
+		return newTensorCopy(in)
+	}
+	if in.Has(isa.IntoLDS) || in.Has(isa.FromLDS) && in.Has(isa.Async) {
 		return newFill(in)
 	}
 	if !in.Has(isa.LDS) || !FormsAddress(in) {
@@ -91,15 +94,18 @@ func (w *wave) fromM0(stride int) value {
 }
 
 func newFill(in *asm.Instruction) *Site {
-	s := &Site{bytes: in.Form.LDS.Bytes}
+	s, address := &Site{bytes: in.Form.LDS.Bytes}, in.Register(0)
+	if in.Has(isa.FromLDS) {
+		address = in.Register(1)
+	}
 	s.form = func(w *wave) value {
 		if in.Form.LDS.FromM0 {
 			return add(w.fromM0(1<<bits.Len(uint(s.bytes-1))), w.offset())
 		}
-		if !in.Register(0).IsVector() {
+		if !address.IsVector() {
 			return unset
 		}
-		return add(w.get(int(in.Register(0).First)), w.offset())
+		return add(w.get(int(address.First)), w.offset())
 	}
 	return s
 }

@@ -87,6 +87,8 @@ func (n *needs) passBack(in *asm.Instruction, isSite bool) (runs bool) {
 				n.everyLane.Add(read)
 			}
 		}
+	case isSite && in.Has(isa.Tensor|isa.FromLDS):
+		n.active.Add(in.Reads...)
 	case isSite:
 		n.active.Add(isa.Registers{First: isa.M0, Count: 1}, in.Register(in.Dests))
 	}
