@@ -79,6 +79,9 @@ func TestSlipsAreNamed(t *testing.T) {
 		{"gfx942", "buffer_load_dword v0, v1, s[0:3], 0", "needs the modifier idxen or offen"},
 		{"gfx942", "buffer_load_dword v0, v1, s[0:3], 0 offset:4 offen", "offen of buffer_load_dword must come before offset"},
 		{"gfx942", "global_load_dword v0, v[2:3], off offset:4096", "offset of global_load_dword is 4096; use -4096 to 4095"},
+		{"gfx942", "s_add_u32 s2, s2, table@rel23@lo+4", "no symbol with a relocation"},
+		{"gfx942", "ds_read_b32 v0, v1 offset:top|top:", `offset of ds_read_b32 is the label "top"`},
+		{"gfx1250", "v_pk_mul_f32 v[0:1], s[4:5], v[6:7] op_sel_hi:[1,0]", "operand 2 of v_pk_mul_f32, s[4:5], is scalar"},
 		{"gfx1100", "v_dual_mov_b32 v0, v1 :: v_dual_mov_b32 v2, v3", "one must be even and the other odd"},
 		{"gfx1100", "s_getreg_b32 s0, hwreg(HW_REG_XCC_ID)", `gfx1100 has no hardware register "HW_REG_XCC_ID"`},
 	} {
@@ -97,6 +100,9 @@ func TestWhatTheSurroundingKernelMustSupplyIsAWarning(t *testing.T) {
 		"s_add_u32 s0, s0, table@rel32@lo+4":          "undefined_symbol",
 		"v_mov_b16 v0.l, v1.h":                        "needs_true16",
 		"s_cbranch_scc1 done|done:":                   "",
+		"v_mov_b32 v0, sx1|.set sx1, 4":               "undefined_symbol",
+		"b0:|s_add_u32 s0, s0, b1-b0|b1:":             "",
+		"rows = 4|v_mov_b32 v0, rows":                 "",
 		"s_cbranch_scc1 1f|1:":                        "",
 		".set stride, 64|v_mul_lo_u32 v0, stride, v1": "",
 		"s_getreg_b32 s0, hwreg(HW_REG_MODE)":         "",
@@ -110,6 +116,23 @@ func TestWhatTheSurroundingKernelMustSupplyIsAWarning(t *testing.T) {
 		}
 		if fault != nil || got != want {
 			t.Errorf("%s: got %q and %v, want %q", entries, got, fault, want)
+		}
+	}
+}
+
+func TestLabelsAndDirectivesAgainstLLVM(t *testing.T) {
+	for text, valid := range map[string]bool{
+		"top: s_nop 0": true, "a: b: v_nop // c: d": true, "7: s_branch 7b": true, ".L1:": true, ".p2align 6": true, ".balign 16, 0": true,
+		".file 1 \"a.c\"\n.loc 1 2 3 is_stmt 0": true, ".type f,@function": true, ".globl f, g": true, "n = 2*3\nv_mov_b32 v0, n": true,
+		"tbuffer_load_format_x v0, off, s[0:3], dfmt:4, nfmt:7, 0": true,
+		"1a:": false, "09:": false, ".:": false, ".align 3": false, ".p2align 99": false, ".p2align 4 x": false, ".cfi_bogus 1": false,
+		".loc": false, ".type": false, ".set 1x, 1": false, "x:\n.set x, 1": false, "tbuffer_load_format_x v0, off, s[0:3], dfmt:16, 0": false,
+	} {
+		reply, err := ldsperf.Schedule(t.Context(), ldsperf.ScheduleRequest{Arch: "gfx942", Streams: []ldsperf.Stream{{Assembly: text}}})
+		if (err == nil) != valid {
+			t.Errorf("%q: got %v", text, err)
+		} else if valid {
+			testenv.Run(t, reply.Assembly, "llvm-mc-22", "-triple=amdgcn", "-mcpu=gfx942", "-filetype=null")
 		}
 	}
 }

@@ -12,7 +12,7 @@ import (
 // The table says what each operand may be by itself. These are the assembler's rules about several together.
 
 func (d *Decoder) checkCombination(in *Instruction) {
-	d.checkSymbols(in)
+	d.checkExpressions(in)
 	switch {
 	case in.Has(isa.Vector):
 		var bus constantBus
@@ -66,7 +66,7 @@ func (b *constantBus) add(in *Instruction) {
 			b.put(scalarValue{registers: r}, false)
 		}
 	}
-	for i := in.Form.Dests; i < len(in.Operands); i++ {
+	for i := in.Dests; i < len(in.Operands); i++ {
 		o, place := &in.Operands[i], &in.Form.Operands[i]
 		switch o.Kind {
 		case RegisterOperand:
@@ -98,13 +98,13 @@ func isLiteral(o *Operand, place *isa.Operand) bool {
 	if place.Width == 0 { // it is a field of the instruction, unless it may be any float, as v_fmaak's constant may
 		return place.Accepts.Has(isa.SmallFloat)
 	}
-	return !place.Inline.Has(o.Needs&isa.Constants) || o.asksForLiteral
+	return !place.Inline.Has(o.needsIn(place)&isa.Constants) || o.asksForLiteral
 }
 
 // literalBits is the word that a literal is encoded as, which decides whether two can share it.
 func literalBits(o *Operand, place *isa.Operand) int64 {
 	if o.Kind == Float && place.Width < 2 {
-		return int64(math.Float32bits(float32(math.Float64frombits(uint64(o.Value)))))
+		return int64(math.Float32bits(float32(o.float())))
 	}
 	if o.Needs.Has(isa.Integer64) {
 		return o.Value
@@ -146,9 +146,9 @@ func (d *Decoder) checkHalves(in *Instruction) {
 		return
 	}
 	for i := range in.Operands {
-		bit := i - in.Form.Dests
+		bit := i - in.Dests
 		if bit < 0 {
-			bit = len(in.Operands) - in.Form.Dests
+			bit = len(in.Operands) - in.Dests
 		}
 		o, selected := &in.Operands[i], selection.Value>>bit&1 != 0
 		if o.Needs.Has(isa.LowHalf) && selected || o.Needs.Has(isa.HighHalf) && !selected && selection.Value != 0 {
@@ -165,7 +165,7 @@ func (d *Decoder) checkPackedScalars(in *Instruction) {
 	low, _ := in.Modifier("op_sel")
 	high, given := in.Modifier("op_sel_hi")
 	for i, source := range in.Sources() {
-		isScalar := source.Kind == Special || source.Kind == Off || source.Kind == RegisterOperand && !source.Registers.IsVector()
+		isScalar := source.Kind == Special || source.Kind == RegisterOperand && !source.Registers.IsVector()
 		if isScalar && (!given || (low.Value|high.Value)>>i&1 != 0) {
 			d.refuse("operand %d of %s, %s, is scalar, so its bits of op_sel and op_sel_hi must be 0", i+2, in.Name, shown(&source))
 		}

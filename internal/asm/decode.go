@@ -1,6 +1,7 @@
 package asm
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -53,6 +54,8 @@ func (s *slab[T]) keep(items ...T) []T {
 	return kept
 }
 
+var validLabel = regexp.MustCompile(`^(0|[1-9]\d*|\.[^\d].*|[^\d.].*)$`)
+
 // CutLabel splits "name: rest".
 func CutLabel(code string) (name, rest string, found bool) {
 	s := scanner{text: code}
@@ -71,6 +74,9 @@ func (d *Decoder) Decode(code string) (*Instruction, error) {
 			return nil, diag.Invalidf("bad_syntax", "put the label %s on a line of its own", diag.Quote(name))
 		}
 		in.Kind, in.Label = Label, name
+		if !validLabel.MatchString(name) {
+			in.note().flaw = diag.Invalidf("bad_syntax", "%s cannot be a label: start with a letter, _ or ., or use a number with no leading 0", diag.Quote(name))
+		}
 		return in, nil
 	}
 	if code == "" {
@@ -207,10 +213,16 @@ func (d *Decoder) arguments(in *Instruction) {
 				d.refuse("%s of %s is no modifier, and operands come before modifiers", diag.Quote(operand.Text), in.Name)
 			}
 		}
+		if d.unresolved != "" {
+			d.line.note().hasNames = true
+		}
 		afterComma = d.accept(',')
 		if len(operands)+len(modifiers) > maxOperands {
 			d.fail("too many operands in %s", diag.Quote(d.text))
 		}
+	}
+	if in.Tagged(isa.TypedBuffer) {
+		modifiers = d.joinFormatFields(modifiers)
 	}
 	in.Operands, in.Modifiers = d.operands.keep(operands...), d.modifiers.keep(modifiers...)
 }

@@ -136,7 +136,7 @@ func FuzzDecode(f *testing.F) {
 		if err != nil {
 			return
 		}
-		_, _ = in.Verify(), in.Undefined(someSymbols)
+		_ = verifyAlone(in)
 		for _, r := range slices.Concat(in.Writes, in.Reads) {
 			if r.Count == 0 || r.End() > isa.RegisterCount {
 				t.Errorf("%q names the registers %#v", line, r)
@@ -151,7 +151,7 @@ func TestSlipsAndPlausibleSymbols(t *testing.T) {
 			t.Errorf("%s passes for a symbol", name)
 		}
 	}
-	for name := range strings.FieldsSeq("K N128 k0 BLOCK_M stride lds_base sgprWorkGroup0 vgprValuC offset BK32 size a_tile .L12_end 1f") {
+	for name := range strings.FieldsSeq("K N128 k0 BLOCK_M stride lds_base sgprWorkGroup0 vgprValuC offset BK32 size a_tile all full offs sz p0 .L12_end 1f") {
 		if looksMistyped(name) {
 			t.Errorf("%s is taken for a slip", name)
 		}

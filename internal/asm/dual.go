@@ -73,8 +73,11 @@ func (d *Decoder) choosePair(pair [2]*Instruction, opcodes [2]*isa.Opcode) {
 func (d *Decoder) checkPair(pair [2]*Instruction) {
 	var bus constantBus
 	for _, half := range pair {
-		d.checkSymbols(half)
+		d.checkExpressions(half)
 		bus.add(half)
+		if slices.ContainsFunc(half.Operands, func(o Operand) bool { return o.Needs.Has(isa.Absolute) }) && half.Form.Encoding >= isa.WideDualFirst {
+			d.refuse("%s takes no absolute value in a pair that needs the wide encoding", half.Name)
+		}
 	}
 	d.checkBus(pair[0], &bus)
 
@@ -85,7 +88,7 @@ func (d *Decoder) checkPair(pair [2]*Instruction) {
 		d.refuse("of the destinations of a pair, %s and %s, one must be even and the other odd", a, b)
 	}
 	// From gfx12 on, the second of two moves reads through a port of its own.
-	if d.gpu.Generation() >= target.GFX12 && !isWide && pair[0].Op() == isa.VectorMove && pair[1].Op() == isa.VectorMove {
+	if d.gpu.Generation() >= target.GFX12 && pair[0].Op() == isa.VectorMove && pair[1].Op() == isa.VectorMove {
 		return
 	}
 	first, second := sourcePorts(pair[0]), sourcePorts(pair[1])

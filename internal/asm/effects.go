@@ -9,7 +9,6 @@ import (
 // findEffects works out what an instruction writes and reads, from its form and the few modifiers that change that.
 func (d *Decoder) findEffects(in *Instruction) {
 	places := in.Form.Operands
-	in.Dests = min(in.Form.Dests, len(in.Operands))
 	if in.Has(isa.Image | isa.Unknown) {
 		places = guessRoles(in)
 	}

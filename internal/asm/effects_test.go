@@ -62,6 +62,9 @@ func TestReadsAndWritesAgainstLLVM(t *testing.T) {
 			if in.HardwareField().Registers.Count > 0 || in.Tagged(isa.WritesIndexed) || in.Op() == isa.SetVSkip || in.Has(isa.Image) && !in.Has(isa.Store) && in.Has(isa.Atomic) {
 				continue
 			}
+			if misread.MatchString(line) {
+				continue
+			}
 			if _, compressed := in.Modifier("compr"); compressed { // LLVM drops the second register of each pair
 				continue
 			}

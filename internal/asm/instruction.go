@@ -48,8 +48,9 @@ type Instruction struct {
 
 // notes are what decoding found out of the ordinary.
 type notes struct {
-	spelled string // the text with the assembler's letter case, if that differs
-	flaw    error  // why the assembler would refuse the line
+	spelled  string // the text with the assembler's letter case, if that differs
+	hasNames bool   // it names symbols that had no value
+	flaw     error  // why the assembler would refuse the line
 }
 
 func (in *Instruction) note() *notes {

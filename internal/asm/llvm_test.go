@@ -2,6 +2,7 @@ package asm
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"os/exec"
@@ -137,7 +138,18 @@ func compilerOutput(t *testing.T, gpu target.Target) []string {
 func decodeAndVerify(gpu target.Target, line string) (*Instruction, error) {
 	in, err := NewDecoder(gpu, nil).Decode(line)
 	if err == nil {
-		err = in.Verify()
+		err = verifyAlone(in)
 	}
 	return in, err
+}
+
+// undefinedIn lists the symbols of a line that stands by itself.
+func undefinedIn(in *Instruction) []string {
+	names, _ := in.CheckNames(func(string) Meaning { return Undefined })
+	return names
+}
+
+func verifyAlone(in *Instruction) error {
+	_, err := in.CheckNames(func(string) Meaning { return Undefined })
+	return cmp.Or(in.Verify(), err)
 }

@@ -69,6 +69,7 @@ func (d *Decoder) adopt(in *Instruction, f fit) {
 			in.Operands = slices.Insert(in.Operands, place, named(isa.IsVCC, isa.VCC, uint16(wanted.Width)))
 		}
 	}
+	in.Dests = min(f.form.Dests, len(in.Operands))
 }
 
 func (in *Instruction) fit(form *isa.Form) fit {
@@ -113,7 +114,7 @@ func (o *Operand) fits(wanted *isa.Operand) bool {
 	case Off, Special:
 		return o.Needs&^wanted.Accepts == 0
 	}
-	needs := o.Needs
+	needs := o.needsIn(wanted)
 	if o.asksForLiteral && !takesLiteral(wanted) {
 		return false
 	}
@@ -125,6 +126,9 @@ func (o *Operand) fits(wanted *isa.Operand) bool {
 		if wanted.Accepts.Has(isa.Negated) && needs.Has(isa.Absolute) && !wanted.Accepts.Has(isa.Absolute) {
 			return false
 		}
+		if o.Kind == Integer && wanted.Width == 2 && !wanted.Accepts.Has(isa.Negated) { // a double's sign is not in the literal
+			return false
+		}
 		needs = needs&^(isa.Negated|isa.Absolute) | isa.NegatedConstant
 	}
 	switch {
@@ -133,7 +137,7 @@ func (o *Operand) fits(wanted *isa.Operand) bool {
 		return wanted.Accepts.Has(isa.Integers|isa.Relocation) || wanted.Ranges != nil
 	case wanted.Width == 0 && o.Kind == Integer && needs&^isa.Integers == 0:
 		return isa.InRanges(wanted.Ranges, o.Value)
-	case o.Kind == Float && wanted.Width == 1 && math.IsInf(float64(float32(math.Float64frombits(uint64(o.Value)))), 0):
+	case o.Kind == Float && wanted.Width == 1 && !fitsFloat32(o.float()):
 		return false
 	}
 	return needs&^wanted.Accepts == 0

@@ -7,6 +7,7 @@ import (
 
 	"ldsperf/internal/diag"
 	"ldsperf/internal/isa"
+	"ldsperf/internal/target"
 )
 
 func wordSet(words string) map[string]bool {
@@ -30,6 +31,26 @@ var (
 
 func (m *Modifier) isNumberedFormat() bool {
 	return (m.Name == "format" || m.Name == "dfmt" || m.Name == "nfmt") && !strings.HasPrefix(m.Text, "[")
+}
+
+// joinFormatFields turns "dfmt:4, nfmt:7", which is how GPUs before gfx11 may give a format, into the one modifier that the table has.
+func (d *Decoder) joinFormatFields(modifiers []Modifier) []Modifier {
+	format, given := Modifier{Name: "format", Resolved: true, syntax: isa.Number}, 0
+	for ; given < len(modifiers) && d.gpu.Generation() < target.GFX11; given++ {
+		m := modifiers[given]
+		largest, isField := map[string]int64{"dfmt": 15, "nfmt": 7}[m.Name]
+		if !isField {
+			break
+		}
+		if m.Value < 0 || m.Value > largest {
+			d.refuse("%s is %d; use 0 to %d", m.Name, m.Value, largest)
+		}
+		format.Resolved, format.Text = format.Resolved && m.Resolved, format.Text+" "+m.Text
+	}
+	if given == 0 {
+		return modifiers
+	}
+	return slices.Replace(modifiers, 0, given, format)
 }
 
 // modifier reads a modifier if one is next.

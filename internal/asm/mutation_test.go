@@ -22,10 +22,11 @@ var (
 
 	strayOperands = strings.Fields(`v1 v2 v3 v200 v[2:3] v[5:6] v[8:11] v4.l v5.h s0 s3 s[2:3] s[3:4] s[8:11] a0 a[0:3] ttmp2 vcc vcc_lo vcc_hi exec exec_lo
 		m0 null off scc src_shared_base flat_scratch 0 1 -1 64 65 -17 255 0xffff 0x10000 0x12345 0xffffffff 0x123456789 0x3f800000 0x3c00 1.0 -4.0 1.5 1e9
-		-v1 |v2| -|s1| sext(v3) neg(2.0) lit(1) table@rel32@lo+4 hwreg(HW_REG_MODE) hwreg(HW_REG_HW_ID,4,2) sendmsg(MSG_INTERRUPT)`)
+		-v1 |v2| -|s1| sext(v3) neg(2.0) lit(1) table@rel32@lo+4 hwreg(HW_REG_MODE) hwreg(HW_REG_HW_ID,4,2) sendmsg(MSG_INTERRUPT)
+		1e-38 0.15915494 0.1592 65519.0 abs(-1) table@rel23@lo tba`)
 	strayModifiers = strings.Fields(`glc slc dlc scc sc0 sc1 nt nv noglc lds tfe gds offen idxen clamp mul:2 mul:3 div:2 offset:16 offset:-8 offset:4096 offset:65536
 		offset0:1 offset1:256 th:TH_LOAD_NT th:TH_STORE_NT th:TH_LOAD_LU th:TH_ATOMIC_RETURN scope:SCOPE_SYS scope:SCOPE_SE scale_offset op_sel:[1,0] op_sel:[0,0,1]
-		op_sel_hi:[0,1] neg_lo:[1,0,0] row_shr:1 row_bcast:15 row_share:3 quad_perm:[1,0,3,2] dpp8:[1,0,3,2,5,4,7,6] row_mask:0xa bound_ctrl:1 fi:1
+		op_sel_hi:[0,1] op_sel_hi:[1,0] op_sel_hi:[1,0,1] neg_lo:[1,0,0] row_shr:1 row_bcast:15 row_share:3 quad_perm:[1,0,3,2] dpp8:[1,0,3,2,5,4,7,6] row_mask:0xa bound_ctrl:1 fi:1
 		dst_sel:WORD_1 src0_sel:BYTE_0 src1_sel:WORD_2 cbsz:1 blgp:2 byte_sel:1 bitop3:0x80 matrix_a_reuse`)
 )
 
@@ -96,7 +97,7 @@ func holdToLLVM(t *testing.T, gpu target.Target, lines []string) (valid, invalid
 	code, faults, lines := make([]*Instruction, len(lines)), make([]error, len(lines)), slices.Clone(lines)
 	for i, line := range lines {
 		if code[i], faults[i] = decoder.Decode(line); faults[i] == nil {
-			faults[i] = code[i].Verify()
+			faults[i] = verifyAlone(code[i])
 		}
 		if faults[i] == nil {
 			lines[i] = code[i].String()
@@ -112,7 +113,7 @@ func holdToLLVM(t *testing.T, gpu target.Target, lines []string) (valid, invalid
 		switch {
 		case in != nil && (in.Has(isa.Image) || in.Kind != Operation):
 		case err != nil && in != nil && in.Has(isa.VectorMemory|isa.SMEM) && strings.Contains(line, " scc"): // LLVM may take the cache policy for an offset
-		case err == nil && (in.Has(isa.NeedsTrue16) || complaints[i] != "" && in.Undefined(nil) != nil && !strings.Contains(line, "@")): // it assembles in other surroundings
+		case err == nil && (in.Has(isa.NeedsTrue16) || complaints[i] != "" && undefinedIn(in) != nil && !strings.Contains(line, "@")): // it assembles in other surroundings
 		case err == nil && complaints[i] != "":
 			t.Errorf("accepted %s\n\t%s", line, complaints[i])
 		case err != nil && complaints[i] == "" && !unmeant.MatchString(err.Error()) && !isMisread(line):
@@ -165,7 +166,7 @@ func TestUpperCaseIsPrintedSoThatItAssembles(t *testing.T) {
 	eachInstructionSet(t, func(t *testing.T, gpu target.Target) {
 		var originals, printed []string
 		for _, line := range slices.Concat(samples(t, gpu), compilerOutput(t, gpu)) {
-			if in, _ := decodeAndVerify(gpu, line); in.Undefined(nil) != nil || misread.MatchString(line) { // a symbol's case matters
+			if in, _ := decodeAndVerify(gpu, line); undefinedIn(in) != nil || misread.MatchString(line) { // a symbol's case matters
 				continue
 			}
 			for _, changed := range []string{strings.ToUpper(line), strings.ToLower(line)} {

@@ -138,14 +138,42 @@ func integerKind(value int64) isa.Kinds {
 }
 
 func floatKind(value float64) isa.Kinds {
-	const smallestHalf, largestHalf = 0x1p-14, 65504
+	const smallestHalf, overflowsHalf = 0x1p-14, 65520
 	switch size := math.Abs(value); {
 	case math.Float64bits(value) == 0:
 		return isa.SmallInteger
-	case size == 0.5, size == 1, size == 2, size == 4, float32(value) == 0.5/math.Pi:
+	case size == 0.5, size == 1, size == 2, size == 4:
 		return isa.InlineFloat
-	case size == 0, smallestHalf <= size && size <= largestHalf:
+	case size == 0, smallestHalf <= size && size < overflowsHalf:
 		return isa.SmallFloat
 	}
 	return isa.LargeFloat
+}
+
+func (o *Operand) float() float64 { return math.Float64frombits(uint64(o.Value)) }
+
+// needsIn is Needs, but for 1/2π, which is inline if it rounds to the right bits at the precision of its place.
+func (o *Operand) needsIn(place *isa.Operand) isa.Kinds {
+	if o.Kind != Float || !o.Needs.Has(isa.SmallFloat) {
+		return o.Needs
+	}
+	const asHalf, halfStep = 0x1.46p-3, 0x1p-13
+	isInline := float32(o.float()) == 0.5/math.Pi
+	switch {
+	case place.Inline.Has(isa.Float64Bits):
+		isInline = uint64(o.Value) == inlineFloats[3].bits[0]
+	case place.Inline.Has(isa.Float16Bits):
+		isInline = math.Abs(o.float()-asHalf) <= halfStep/2
+	}
+	if isInline {
+		return o.Needs&^isa.SmallFloat | isa.InlineFloat
+	}
+	return o.Needs
+}
+
+// fitsFloat32 is false of a number that overflows, or that loses bits by being too small.
+func fitsFloat32(value float64) bool {
+	const smallestNormal = 0x1p-126
+	rounded := float64(float32(value))
+	return !math.IsInf(rounded, 0) && (math.Abs(rounded) >= smallestNormal || rounded == value)
 }

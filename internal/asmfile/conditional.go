@@ -86,3 +86,14 @@ func (x *expansion) isDefined(name string) bool {
 	x.labelsIndexed = len(x.statements)
 	return x.labels[name] || x.symbols.history[name] != nil
 }
+
+// meaningOf says what a name is, once the whole file has been expanded. Labels outside the code are not kept, and count as undefined.
+func (x *expansion) meaningOf(name string) asm.Meaning {
+	switch {
+	case !x.isDefined(name):
+		return asm.Undefined
+	case x.labels[name]:
+		return asm.Address
+	}
+	return asm.Constant
+}

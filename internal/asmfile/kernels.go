@@ -102,6 +102,10 @@ func (x *expansion) decodeStatements(gpu target.Target, statements []statement) 
 			if err := cmp.Or(x.symbols.err, err); err != nil {
 				return nil, diag.OnLine(err, current.line)
 			}
+			if in.HasNames() {
+				_, slip := in.CheckNames(x.meaningOf)
+				in.Reject(slip)
+			}
 		case words:
 			in = asm.NewWords(current.text)
 		default:

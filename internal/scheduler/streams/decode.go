@@ -13,10 +13,9 @@ import (
 
 // classified is what follows from an entry's text alone.
 type classified struct {
-	op        scheduler.Op
-	class     rocroller.Class
-	text      string   // as it is printed
-	undefined []string // the symbols that it names and that its stream has not set
+	op    scheduler.Op
+	class rocroller.Class
+	text  string // as it is printed
 }
 
 // classify gives an entry its op and its class.
@@ -29,7 +28,7 @@ func (r *Reader) classify(e *entry) error {
 		if err != nil {
 			return err
 		}
-		line = classified{op: r.machine.Prepare(in), class: rocroller.ClassOf(in, r.options.GPU.ID), text: e.text, undefined: in.Undefined(r.valueOf)}
+		line = classified{op: r.machine.Prepare(in), class: rocroller.ClassOf(in, r.options.GPU.ID), text: e.text}
 		if in.Kind == asm.Directive || len(r.recent) == mostRecent { // a directive may set a symbol, and so change what a line means
 			r.recent = map[string]classified{}
 		} else if in.Kind != asm.Label {
@@ -38,11 +37,11 @@ func (r *Reader) classify(e *entry) error {
 	}
 	line.op.ID, line.op.Chain = e.ID, e.Chain
 	e.Op, e.profile.Class, e.text = line.op, line.class, line.text
-	for _, name := range line.undefined {
-		r.references = append(r.references, reference{e, name})
+	if e.HasNames() {
+		r.withNames = append(r.withNames, e)
 	}
 	if e.Has(isa.NeedsTrue16) {
-		e.warnings = append(e.warnings, diag.Warningf("needs_true16", "on %s, LLVM 22 assembles halves of registers only with -mattr=+real-true16", r.options.GPU))
+		e.warn("needs_true16", "on %s, LLVM 22 assembles halves of registers only with -mattr=+real-true16", r.options.GPU)
 	}
 	return nil
 }
@@ -56,13 +55,21 @@ func (r *Reader) decode(e *entry) (*asm.Instruction, error) {
 	if open {
 		return nil, diag.Invalidf("bad_syntax", "a /* comment is not closed in %s", diag.Quote(e.text))
 	}
+	if plainAssignment(code) {
+		in := asm.NewBlank()
+		in.Kind, in.Text = asm.Directive, code
+		return in, r.takeDirective(e, code)
+	}
 	in, err := r.decoder.Decode(code)
+	if err == nil {
+		err = in.Verify()
+	}
 	if err != nil {
 		return nil, err
 	}
 	switch in.Kind {
 	case asm.Directive:
-		if err := r.takeDirective(code); err != nil {
+		if err := r.takeDirective(e, code); err != nil {
 			return nil, err
 		}
 	case asm.Label:
@@ -70,11 +77,11 @@ func (r *Reader) decode(e *entry) (*asm.Instruction, error) {
 		if first := r.labels[in.Label]; first != nil && strings.Trim(in.Label, "0123456789") != "" {
 			return nil, diag.Invalidf("duplicate_label", "the label %s is also at stream %d, index %d", diag.Quote(in.Label), first.stream(), first.index)
 		}
+		if _, isSet := r.symbols[in.Label]; isSet {
+			return nil, diag.Invalidf("duplicate_label", "the label %s is also a symbol that has been set", diag.Quote(in.Label))
+		}
 		r.labels[in.Label] = e
 	case asm.Operation:
-		if err := in.Verify(); err != nil {
-			return nil, err
-		}
 		if in.Has(isa.Nop) {
 			return in, takeNops(in)
 		}

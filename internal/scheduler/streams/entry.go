@@ -61,7 +61,11 @@ func (e *entry) precedes(other *entry) bool {
 
 // errorf refuses the request because of this entry, and points to where the caller gave it.
 func (e *entry) errorf(code, format string, args ...any) error {
-	err := diag.Invalidf(code, "%s: %s", e, fmt.Sprintf(format, args...))
+	return e.place(diag.Invalidf(code, "%s: %s", e, fmt.Sprintf(format, args...)))
+}
+
+// place points an error at the entry.
+func (e *entry) place(err error) error {
 	if e.line > 0 {
 		return diag.At(diag.OnLine(err, int(e.line)), "streams", e.stream(), "assembly")
 	}

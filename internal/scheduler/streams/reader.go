@@ -35,7 +35,7 @@ type Reader struct {
 
 	recent       map[string]classified // by text, since unrolled code repeats its lines
 	labels       map[string]*entry
-	references   []reference
+	withNames    []*entry // those that name a symbol which had no value when they were read
 	symbols      map[string]symbol
 	syncs        syncTable
 	buffers      map[int]int32 // numbers the caller's LDS tags from 0
@@ -86,6 +86,13 @@ func (r *Reader) AddAssembly(text string) error {
 			line = code
 		}
 		inComment = stillInComment
+		// Other streams' code may follow a label, so it is an entry of its own.
+		for label, rest, found := asm.CutLabel(line); found && hasCode(rest); label, rest, found = asm.CutLabel(line) {
+			if err := r.add(Entry{Text: label + ":"}, number); err != nil {
+				return diag.OnLine(err, number)
+			}
+			line = rest
+		}
 		if err := r.add(Entry{Text: line}, number); err != nil {
 			return diag.OnLine(err, number)
 		}
@@ -94,6 +101,11 @@ func (r *Reader) AddAssembly(text string) error {
 		return diag.OnLine(diag.Invalidf("bad_syntax", "a /* comment is not closed"), number)
 	}
 	return nil
+}
+
+func hasCode(text string) bool {
+	code, _ := asm.StripComments(text, false)
+	return code != ""
 }
 
 func (r *Reader) add(given Entry, line int) error {
@@ -189,7 +201,9 @@ func (r *Reader) Program(ctx context.Context) (*Program, error) {
 	if err := p.checkProcedure(); err != nil {
 		return nil, err
 	}
-	r.warnOfUndefinedNames()
+	if err := r.checkNames(); err != nil {
+		return nil, err
+	}
 	if err := p.checkLocks(); err != nil {
 		return nil, err
 	}

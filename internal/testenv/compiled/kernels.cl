@@ -54,6 +54,10 @@ KERNEL narrow(global half2 *pairs, global half *halves, global uchar4 *bytes, gl
   shorts[GID] = (short)(s * b.w + 300) < 5 ? s : (short)p.x;
 }
 
+KERNEL pairs(global float2 *data, float scale, float2 shift) {
+  data[GID] = (data[GID] * scale + data[TID]) * data[GID + 9] + shift;
+}
+
 KERNEL doubles(global double *data, double factor) {
   double x = data[GID], y = data[GID + 17];
   data[GID] = x < y ? x / y + 0.1 : __builtin_fma(x, factor, -y) * __builtin_sqrt(y) + (float)x + (int)y;
