@@ -16,6 +16,7 @@ type Finding struct {
 	Source   *Source  `json:"source,omitzero"`
 	// Code tells apart the cases of RuleIncomplete, and marks a bank conflict that comes from misalignment.
 	Code       string    `json:"code,omitempty"`
+	Hazard     string    `json:"hazard,omitempty"` // of RuleHazard: the name of its row in docs/hazards.md
 	CostCycles int       `json:"cost_cycles,omitzero"`
 	Related    []Related `json:"related,omitempty"`
 	// Fingerprint survives moved lines, new comments and renumbered registers. No two of a kernel's findings share one.
@@ -81,6 +82,9 @@ func newFinding(ctx context.Context, k *ir.Kernel, f *diag.Finding) Finding {
 	}
 	if f.Rule == diag.Incomplete || f.Rule == diag.BankConflict {
 		finding.Code = f.Kind
+	}
+	if f.Rule == diag.Hazard {
+		finding.Hazard = f.Kind
 	}
 	if f.NoEdits != "" {
 		finding.Message += "; there is no edit, since " + f.NoEdits

@@ -104,9 +104,13 @@ const (
 // Hazard is an instruction that comes too soon after another.
 type Hazard struct {
 	Place
-	ProducerLine int    `json:"producer_line"`
-	Nops         int    `json:"nops"`
-	Fix          string `json:"fix"`
+	ProducerLine int      `json:"producer_line"`
+	Nops         int      `json:"nops"`                // the wait states that are missing; 0 if the cure is not nops
+	Fix          string   `json:"fix"`                 // the lines to put before the instruction
+	FixAfter     string   `json:"fix_after,omitempty"` // and after it
+	Name         string   `json:"hazard"`              // of its row in docs/hazards.md
+	Severity     Severity `json:"severity"`
+	Message      string   `json:"message"`
 }
 
 // KernelRow is one instruction on the timeline.

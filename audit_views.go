@@ -65,7 +65,17 @@ func waitsView(ctx context.Context, r *check.Result) []WaitFault {
 
 func hazardsView(r *check.Result) []Hazard {
 	return convertAll(r.FindingsOf(check.Hazards), func(f diag.Finding) Hazard {
-		return Hazard{Place: newPlace(r.Kernel, f.Index), ProducerLine: f.Related[0].Line, Nops: f.WaitStates, Fix: strings.Join(f.Fix.InTurn, "\n")}
+		hazard := Hazard{
+			Place: newPlace(r.Kernel, f.Index), ProducerLine: f.Line, Nops: f.WaitStates,
+			Name: f.Kind, Severity: Severity(f.Severity.String()), Message: f.Message,
+		}
+		if len(f.Related) > 0 {
+			hazard.ProducerLine = f.Related[0].Line
+		}
+		if f.Fix != nil {
+			hazard.Fix, hazard.FixAfter = strings.Join(f.Fix.InTurn, "\n"), strings.Join(f.Fix.After, "\n")
+		}
+		return hazard
 	})
 }
 

@@ -850,6 +850,8 @@ components:
               text: {type: string}
               stall_slots: {type: integer, description: "The observers' estimate, which steers `priority` and `cooperative`."}
               nops: {type: integer, description: Printed for the entry.}
+              hazard_fix: {type: array, items: {type: string}, description: "The instructions other than nops that hazards add before the entry."}
+              hazard_fix_after: {type: array, items: {type: string}, description: Those that they add after it.}
               wait: {$ref: "#/components/schemas/Counts"}
               start_cycle: {type: integer, description: "When its instruction issues, after its wait, nops and stalls."}
               stall_cycles: {type: integer}
@@ -1032,13 +1034,17 @@ components:
           type: array
           items:
             type: object
-            required: [line, producer_line, nops, fix]
+            required: [line, producer_line, nops, fix, hazard, severity, message]
             properties:
               line: {$ref: "#/components/schemas/Line"}
               source: {$ref: "#/components/schemas/Source"}
               producer_line: {$ref: "#/components/schemas/Line"}
-              nops: {type: integer, description: Wait states that are missing.}
-              fix: {type: string, description: Lines to put before the instruction.}
+              nops: {type: integer, description: Wait states that are missing. It is 0 where the cure is not nops.}
+              fix: {type: string, description: "Lines to put before the instruction. Empty if no line there cures it, as for `shift64_amount`."}
+              fix_after: {type: string, description: Lines to put after the instruction.}
+              hazard: {type: string, description: The name of its row in docs/hazards.md.}
+              severity: {type: string, enum: [error, warning]}
+              message: {type: string}
         total_cycles: {type: integer}
         loops: {$ref: "#/components/schemas/Loops"}
         assumptions: {$ref: "#/components/schemas/Assumptions"}
@@ -1068,6 +1074,7 @@ components:
         message: {type: string}
         source: {$ref: "#/components/schemas/Source"}
         code: {type: string, description: "The case of an `incomplete` finding, such as `bad_operands` or `unknown_address`; or `misaligned`."}
+        hazard: {type: string, description: "Of a `hazard`: the name of its row in docs/hazards.md."}
         cost_cycles: {type: integer, description: "Of a `bank_conflict` or a `stall`, for one execution."}
         related:
           type: array

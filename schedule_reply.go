@@ -20,16 +20,19 @@ type ScheduleReply struct {
 
 // ScheduleRow is one entry, as it was issued.
 type ScheduleRow struct {
-	Stream      int       `json:"stream"`
-	Index       int       `json:"index"` // in its stream
-	Text        string    `json:"text"`
-	StallSlots  int       `json:"stall_slots"` // as rocRoller's observers saw it
-	Nops        int       `json:"nops"`        // wait states before it
-	Wait        Counts    `json:"wait"`        // before it
-	StartCycle  int       `json:"start_cycle"`
-	StallCycles int       `json:"stall_cycles"`
-	Cause       Cause     `json:"cause,omitzero"`
-	Warnings    []Warning `json:"warnings,omitempty"`
+	Stream     int    `json:"stream"`
+	Index      int    `json:"index"` // in its stream
+	Text       string `json:"text"`
+	StallSlots int    `json:"stall_slots"` // as rocRoller's observers saw it
+	Nops       int    `json:"nops"`        // wait states before it
+	// HazardFix and HazardFixAfter are the instructions other than nops that hazards add before it and after it.
+	HazardFix      []string  `json:"hazard_fix,omitempty"`
+	HazardFixAfter []string  `json:"hazard_fix_after,omitempty"`
+	Wait           Counts    `json:"wait"` // before it
+	StartCycle     int       `json:"start_cycle"`
+	StallCycles    int       `json:"stall_cycles"`
+	Cause          Cause     `json:"cause,omitzero"`
+	Warnings       []Warning `json:"warnings,omitempty"`
 }
 
 func newScheduleReply(ctx context.Context, request *ScheduleRequest, result *streams.Result) ScheduleReply {
@@ -40,6 +43,7 @@ func newScheduleReply(ctx context.Context, request *ScheduleRequest, result *str
 		Rows: convertAll(result.Rows, func(row streams.Row) ScheduleRow {
 			return ScheduleRow{
 				Stream: row.Stream, Index: row.Index, Text: row.Text, StallSlots: row.StallSlots, Nops: row.Nops, Wait: Counts{row.Wait},
+				HazardFix: row.Before, HazardFixAfter: row.After,
 				StartCycle: row.StartCycle, StallCycles: row.StallCycles, Cause: Cause(row.Cause.String()), Warnings: newWarnings(ctx, row.Warnings),
 			}
 		}),

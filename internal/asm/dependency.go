@@ -6,6 +6,7 @@ import (
 
 	"ldsperf/internal/diag"
 	"ldsperf/internal/isa"
+	"ldsperf/internal/target"
 )
 
 // Dependency is a field of s_waitcnt_depctr, which is s_wait_alu from gfx12 on, as a mask. A field of all ones waits for nothing.
@@ -57,4 +58,34 @@ func (d *Decoder) dependencies() int64 {
 		}
 	}
 	return value
+}
+
+// AllDependencies is every field.
+const AllDependencies = SaSdst | VaVcc | VmVsrc | HoldCnt | VaSsrc | VaSdst | VaVdst
+
+// Drain spells the instruction that waits until each of the fields is 0.
+func (d Dependency) Drain(gpu target.ID) string {
+	line := "s_waitcnt_depctr"
+	if gpu.Generation() >= target.GFX12 {
+		line = "s_wait_alu"
+	}
+	for _, field := range dependencyFields {
+		if d&field.mask != 0 {
+			line += " " + field.name + "(0)"
+		}
+	}
+	return line
+}
+
+// Drained returns the fields that the instruction brings to 0. It is none unless that is s_waitcnt_depctr or s_wait_alu.
+func (in *Instruction) Drained() (fields Dependency) {
+	if in.Op() != isa.WaitDependencies || len(in.Operands) != 1 || in.Operands[0].Kind != Integer {
+		return 0
+	}
+	for _, field := range dependencyFields {
+		if in.Operands[0].Value&int64(field.mask) == 0 {
+			fields |= field.mask
+		}
+	}
+	return fields
 }

@@ -76,6 +76,8 @@ func (p *Pass) editLine(findings []*diag.Finding, spannedByDistance bool) {
 			f.NoEdits = "the line holds a label and a /* comment */; put the label on a line of its own"
 		case position.AfterLabel:
 			f.Edits = []diag.Edit{editAfterLabel(position, findings)}
+		case len(f.Fix.After) > 0:
+			f.Edits = []diag.Edit{{Line: f.Line, Action: diag.Replace, Text: position.LineText + "\n" + strings.Join(f.Fix.After, "\n")}}
 		case !f.Fix.Replaces:
 			f.Edits = []diag.Edit{{Line: f.Line, Action: diag.InsertBefore, Text: strings.Join(f.Fix.Lines, "\n")}}
 		case len(f.Fix.Lines) > 0:
@@ -90,14 +92,17 @@ func (p *Pass) editLine(findings []*diag.Finding, spannedByDistance bool) {
 // that. A line can be replaced in only one way, so the edit has the fixes of all its findings, and they share it.
 func editAfterLabel(position *ir.Position, findings []*diag.Finding) diag.Edit {
 	lines := []string{strings.TrimSpace(position.LineText[:position.Start])}
-	replaced := false
+	statement := []string{position.LineText[position.Start:]}
+	var after []string
 	for _, f := range findings {
-		lines = append(lines, f.Fix.Lines...)
-		replaced = replaced || f.Fix.Replaces
+		if f.Fix.Replaces {
+			statement = f.Fix.Lines
+		} else {
+			lines = append(lines, f.Fix.Lines...)
+		}
+		after = append(after, f.Fix.After...)
 	}
-	if !replaced {
-		lines = append(lines, position.LineText[position.Start:])
-	}
+	lines = slices.Concat(lines, statement, after)
 	return diag.Edit{Line: findings[0].Line, Action: diag.Replace, Text: strings.Join(lines, "\n")}
 }
 

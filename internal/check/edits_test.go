@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"ldsperf/internal/diag"
+	"ldsperf/internal/hazard"
 	"ldsperf/internal/rewrite"
 	"ldsperf/internal/testenv"
 	"ldsperf/internal/testenv/replay"
@@ -28,10 +29,10 @@ type subject struct {
 	replayed   bool // the independent replay can read the file
 }
 
-// faults are the lines of the original file that are wrong, with how many wait states each lacks.
+// faults are the lines of the original file that are wrong, with the fix that each hazard lacks.
 type faults struct {
 	waits, earlyUses map[int]bool
-	hazards          map[int]int
+	hazards          map[int]hazard.Fix
 	allPaths         bool // were replayed
 }
 
@@ -48,7 +49,7 @@ func newSubject(t *testing.T, arch, text string) *subject {
 }
 
 func (s *subject) faultsIn(text string, originalLine func(int) int) faults {
-	found := faults{waits: map[int]bool{}, earlyUses: map[int]bool{}, hazards: map[int]int{}}
+	found := faults{waits: map[int]bool{}, earlyUses: map[int]bool{}, hazards: map[int]hazard.Fix{}}
 	report, err := Run(s.t.Context(), text, optionsFor(s.t, s.arch), []*Analyzer{Waits, {Requires: []*Analyzer{Hazards}, Run: recordShortfalls(found.hazards, originalLine)}})
 	if err != nil {
 		s.t.Fatalf("%v\n%.3000s", err, text)
@@ -71,12 +72,12 @@ func (s *subject) faultsIn(text string, originalLine func(int) int) faults {
 	return found
 }
 
-// recordShortfalls notes every instruction that lacks wait states, and not only those that findings name.
-func recordShortfalls(into map[int]int, originalLine func(int) int) func(context.Context, *Pass) error {
+// recordShortfalls notes every instruction that lacks a fix, and not only those that findings name.
+func recordShortfalls(into map[int]hazard.Fix, originalLine func(int) int) func(context.Context, *Pass) error {
 	return func(_ context.Context, p *Pass) error {
 		for index, lacking := range p.shortfalls.alone {
 			line := originalLine(p.Kernel.Code[index].Line)
-			into[line] = max(into[line], lacking)
+			into[line] = into[line].Union(lacking)
 		}
 		return nil
 	}
@@ -131,16 +132,15 @@ func (s *subject) apply(chosen []diag.Finding) (string, faults) {
 		}
 	}
 	for line, lacking := range after.hazards {
-		if lacking > s.faults.hazards[line] {
+		if !s.faults.hazards[line].Covers(lacking) {
 			fail("a new or worse hazard", line)
 		}
 	}
 	for _, f := range chosen {
 		switch {
-		case f.Severity != diag.SeverityError:
-		case f.Rule == diag.MissingWait && (after.waits[f.Line] || after.earlyUses[f.Line]):
+		case f.Rule == diag.MissingWait && f.Severity == diag.SeverityError && (after.waits[f.Line] || after.earlyUses[f.Line]):
 			fail("the wait is still missing", f.Line)
-		case f.Rule == diag.Hazard && after.hazards[f.Line] > 0:
+		case f.Rule == diag.Hazard && !after.hazards[f.Line].Empty():
 			fail("the hazard is still there", f.Line)
 		}
 	}
@@ -303,7 +303,7 @@ func TestEditsOfSeededPrograms(t *testing.T) {
 			if s.replayed {
 				replayed++
 			}
-			repaired, _ := s.apply(slices.DeleteFunc(slices.Clone(s.findings), func(f diag.Finding) bool { return f.Severity != diag.SeverityError }))
+			repaired, _ := s.apply(slices.DeleteFunc(slices.Clone(s.findings), func(f diag.Finding) bool { return f.Severity == diag.SeverityNote }))
 			again, _, _ := checkAllChoices(t, arch, repaired, 3)
 			for _, f := range slices.Concat(s.findings, again.findings) {
 				byRule[f.Rule]++

@@ -3,136 +3,191 @@ package check
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
+	"strings"
 
 	"ldsperf/internal/asm"
 	"ldsperf/internal/diag"
 	"ldsperf/internal/hazard"
 	"ldsperf/internal/ir"
+	"ldsperf/internal/isa"
 	"ldsperf/internal/target"
 )
 
-// Hazards checks the wait states between instructions.
+// Hazards checks the distances and workarounds between instructions.
 var Hazards = &Analyzer{
 	Name: "hazards",
 	Doc:  "reports each instruction that comes too soon after another, where the hardware has no interlock",
 	Run:  auditHazards,
 }
 
-// shortfalls are the wait states that some code lacks.
+// shortfalls are the fixes that some code lacks.
 type shortfalls struct {
 	// inTurn has the hazards in order, each as if those before it were fixed.
 	inTurn []hazard.Finding
 	// alone has, by index, what each instruction lacks if nothing else is fixed.
-	alone map[int]int
+	alone map[int]hazard.Fix
 }
 
 // hazardCode is a kernel's code as the hazard rules see it. Preparing it is most of their work, so it is done once.
 type hazardCode struct {
 	rules *hazard.Rules
-	ops   []*hazard.Op
+	code  hazard.Code
 }
 
 // shortfallsIn audits a flow whose code is the prepared code, or that with some waits blanked out.
-func (c hazardCode) shortfallsIn(ctx context.Context, flow *ir.Flow) (s shortfalls, err error) {
-	s.inTurn, err = c.rules.AuditPrepared(ctx, flow, c.ops, true)
-	if err != nil || len(s.inTurn) == 0 {
-		return s, err
+func (c hazardCode) shortfallsIn(ctx context.Context, flow *ir.Flow) (shortfalls, error) {
+	code := c.code
+	code.Flow = flow
+	inTurn, err := c.rules.Audit(ctx, code, hazard.AuditOptions{})
+	if err != nil || len(inTurn) == 0 {
+		return shortfalls{}, err
 	}
-	unfixed, err := c.rules.AuditPrepared(ctx, flow, c.ops, false)
-	s.alone = map[int]int{}
-	for _, h := range unfixed {
-		s.alone[h.Consumer] = h.Nops
-	}
-	return s, err
+	unfixed, err := c.rules.Audit(ctx, code, hazard.AuditOptions{Unfixed: true})
+	return shortfalls{inTurn: inTurn, alone: fixesByConsumer(unfixed)}, err
 }
 
-// nops returns the lines that pass so many wait states.
-func (p *Pass) nops(waitStates int) []string { return hazard.Spell(p.Kernel.GPU.ID, waitStates) }
+func fixesByConsumer(findings []hazard.Finding) map[int]hazard.Fix {
+	fixes := make(map[int]hazard.Fix, len(findings))
+	for _, h := range findings {
+		fixes[h.Consumer] = fixes[h.Consumer].Union(h.Fix)
+	}
+	return fixes
+}
 
 func auditHazards(ctx context.Context, p *Pass) (err error) {
 	rules := hazard.For(p.Kernel.GPU, target.Hardware)
-	p.hazardCode = hazardCode{rules: rules, ops: rules.PrepareAll(p.Kernel.Code)}
+	p.hazardCode = hazardCode{rules: rules, code: hazard.Code{Flow: p.Flow, Ops: rules.PrepareAll(p.Kernel.Code), Function: p.Kernel.Function}}
 	p.shortfalls, err = p.hazardCode.shortfallsIn(ctx, p.Flow)
-	for _, h := range p.shortfalls.inTurn {
-		producer, alone := p.Kernel.Place(h.Producer), max(h.Nops, p.shortfalls.alone[h.Consumer])
-		message := fmt.Sprintf("%s too few after line %d", counted(h.Nops, "wait state"), producer.Line)
-		if alone > h.Nops {
-			message += fmt.Sprintf(" once the hazards before it are fixed, and %d until then", alone)
-		}
-		p.Report(diag.Finding{
-			Rule: diag.Hazard, Severity: diag.SeverityError, Place: p.Kernel.Place(h.Consumer), Message: message, WaitStates: h.Nops,
-			Related: []diag.Related{{Place: producer, Message: "the hazard starts here"}},
-			Fix:     &diag.Fix{Lines: p.nops(alone), InTurn: p.nops(h.Nops)},
-		})
+	if err != nil {
+		return err
 	}
-	return err
+	hazards, err := p.hazardCode.withHiddenCertain(ctx, p.shortfalls.inTurn)
+	if err != nil {
+		return err
+	}
+	var findings []diag.Finding
+	for _, h := range hazards {
+		if h.Fix.DrainAfter != 0 {
+			findings = append(findings, p.missingDrainAfter(h))
+		} else {
+			findings = append(findings, p.missingFix(h))
+		}
+	}
+	findings = append(findings, p.riskyShifts()...)
+	slices.SortStableFunc(findings, func(a, b diag.Finding) int { return a.Index - b.Index })
+	for _, f := range findings {
+		p.Report(f)
+	}
+	return nil
 }
 
-// waitsNeededAsGaps returns those of some waits, by index, that cannot be deleted without making a hazard or
-// worsening one. A wait instruction is a wait state on some targets, and ends a clause of memory instructions.
-//
-// The others can all be deleted together. So can any choice of them, which only leaves instructions further apart.
-func (p *Pass) waitsNeededAsGaps(ctx context.Context, waits []int) (map[int]bool, error) {
-	needed, code := map[int]bool{}, slices.Clone(p.Kernel.Code)
-	blank := asm.NewLabel("") // like a deleted line, it takes no time
-	for _, i := range waits {
-		code[i] = blank
+// withHiddenCertain adds the certain hazards that a doubtful one hides, by asking
+// more of the same instruction or by a fix that would cure both. A warning may be ignored.
+func (c hazardCode) withHiddenCertain(ctx context.Context, hazards []hazard.Finding) ([]hazard.Finding, error) {
+	if !slices.ContainsFunc(hazards, func(h hazard.Finding) bool { return h.Name.IsRoutinelyBroken() }) {
+		return hazards, nil
 	}
-	for len(needed) < len(waits) {
-		without, err := p.hazardCode.shortfallsIn(ctx, p.Flow.WithCode(code))
-		if err != nil {
-			return nil, err
-		}
-		restore := nearestBefore(p.Flow, without.worseThan(p.shortfalls), func(i int) bool { return code[i] == blank })
-		if len(restore) == 0 {
-			break
-		}
-		for _, i := range restore {
-			code[i], needed[i] = p.Kernel.Code[i], true
+	certain, err := c.rules.Audit(ctx, c.code, hazard.AuditOptions{OnlyCertain: true})
+	if err != nil {
+		return nil, err
+	}
+	merged, place := slices.Clone(hazards), map[int]int{}
+	for i, h := range merged {
+		place[h.Consumer] = i
+	}
+	for _, h := range certain {
+		if i, listed := place[h.Consumer]; !listed {
+			merged = append(merged, h)
+		} else if merged[i].Name.IsRoutinelyBroken() {
+			h.Fix = h.Fix.Union(merged[i].Fix)
+			merged[i] = h
 		}
 	}
-	return needed, nil
+	return merged, nil
 }
 
-// worseThan lists the instructions that lack more wait states than they do in other code of the same length.
-func (s shortfalls) worseThan(other shortfalls) (consumers []int) {
-	for _, i := range slices.Sorted(maps.Keys(s.alone)) {
-		if s.alone[i] > other.alone[i] {
-			consumers = append(consumers, i)
-		}
+// newHazard returns a finding at an instruction, with all but its message and its fix.
+func (p *Pass) newHazard(name hazard.Name, index, producer int) diag.Finding {
+	f := diag.Finding{Rule: diag.Hazard, Kind: string(name), Severity: diag.SeverityError, Place: p.Kernel.Place(index)}
+	if name.IsRoutinelyBroken() {
+		f.Severity = diag.SeverityWarning
 	}
-	if len(consumers) > 0 {
-		return consumers
+	if producer != index {
+		f.Related = []diag.Related{{Place: p.Kernel.Place(producer), Message: "the hazard starts here"}}
 	}
-	// A hazard can hide behind a greater one of the same instruction, and show only when an earlier fix cures that.
-	before := map[int]int{}
-	for _, h := range other.inTurn {
-		before[h.Consumer] = h.Nops
-	}
-	for _, h := range s.inTurn {
-		if h.Nops > before[h.Consumer] {
-			consumers = append(consumers, h.Consumer)
-		}
-	}
-	return consumers
+	return f
 }
 
-// nearestBefore goes back from each of some instructions, along every path, and returns the first index that matches on each.
-func nearestBefore(flow *ir.Flow, starts []int, matches func(index int) bool) (found []int) {
-	visited := make([]bool, len(flow.Code))
-	for queue := slices.Clone(starts); len(queue) > 0; queue = queue[1:] {
-		for _, i := range flow.Before(queue[0]) {
-			switch {
-			case visited[i]:
-			case matches(i):
-				found = append(found, i)
-			default:
-				queue = append(queue, i)
-			}
-			visited[i] = true
-		}
+// missingFix reports an instruction that needs something before it.
+func (p *Pass) missingFix(h hazard.Finding) diag.Finding {
+	gpu, in := p.Kernel.GPU.ID, p.Kernel.Code[h.Consumer]
+	alone := h.Fix.Union(p.shortfalls.alone[h.Consumer])
+	f := p.newHazard(h.Name, h.Consumer, h.Producer)
+	f.WaitStates = h.Fix.WaitStates()
+	f.Fix = &diag.Fix{Lines: alone.Before(gpu, in), InTurn: h.Fix.Before(gpu, in)}
+
+	producerLine := p.Kernel.Code[h.Producer].Line
+	switch {
+	case h.Producer == h.Consumer && h.Name.HasNoProducer():
+		f.Message = fmt.Sprintf("%s needs %s before it", in.Name, strings.Join(f.Fix.InTurn, " and "))
+	case h.Fix.Slots() > f.WaitStates:
+		f.Message = fmt.Sprintf("this needs %s before it, because of line %d", strings.Join(slices.Compact(slices.Clone(f.Fix.InTurn)), " and "), producerLine)
+	case h.Fix.VectorNops > 0:
+		f.Message = fmt.Sprintf("%s too few after line %d", counted(f.WaitStates, "vector instruction"), producerLine)
+	default:
+		f.Message = fmt.Sprintf("%s too few after line %d", counted(f.WaitStates, "wait state"), producerLine)
 	}
-	return found
+	if alone.WaitStates() > f.WaitStates && f.WaitStates > 0 {
+		f.Message += fmt.Sprintf(" once the hazards before it are fixed, and %d until then", alone.WaitStates())
+	}
+	if h.Name.IsRoutinelyBroken() {
+		f.Message += "; LLVM pads this, but kernels that AMD ships routinely do not"
+	}
+	return f
+}
+
+// missingDrainAfter reports a wait that must follow an instruction. Where
+// another comes next, the finding is at that one, so that its fix goes before a line like any other.
+func (p *Pass) missingDrainAfter(h hazard.Finding) diag.Finding {
+	code, lines := p.Kernel.Code, h.Fix.After(p.Kernel.GPU.ID)
+	if next := h.Consumer + 1; next < len(code) && code[next].Kind == asm.Operation && !code[next].Has(isa.Wait) {
+		f := p.newHazard(h.Name, next, h.Consumer)
+		f.Message = fmt.Sprintf("line %d must be followed by %s", code[h.Consumer].Line, lines[0])
+		f.Fix = &diag.Fix{Lines: lines, InTurn: lines}
+		return f
+	}
+	f := p.newHazard(h.Name, h.Consumer, h.Producer)
+	f.Message = fmt.Sprintf("%s must be followed by %s", code[h.Consumer].Name, lines[0])
+	f.Fix = &diag.Fix{After: lines}
+	return f
+}
+
+// riskyShifts reports gfx90a's 64-bit shifts whose amount may be in the last allocated VGPR.
+func (p *Pass) riskyShifts() (findings []diag.Finding) {
+	shifts := p.hazardCode.rules.RiskyShifts(p.Kernel.Code)
+	allocated, _ := p.Kernel.Reserves(ir.VGPRs)
+	// What a function that is called uses cannot be seen here, and llc counts it.
+	calls := len(shifts) > 0 && slices.ContainsFunc(p.Kernel.Code, func(in *asm.Instruction) bool { return in.Has(isa.Call) })
+	for _, i := range shifts {
+		in := p.Kernel.Code[i]
+		result, amount := in.Register(0), in.Register(1)
+		f := p.newHazard(hazard.Shift64Amount, i, i)
+		f.Message = fmt.Sprintf("a 64-bit shift goes wrong if its amount is in the last allocated VGPR, and the code does not use the one after %s; "+
+			"take the amount from another register", amount)
+		if allocated > int(amount.End()) || calls {
+			f.Severity = diag.SeverityWarning
+			f.Message += ", unless you know that the next is allocated"
+		}
+		// The result's low half is free to hold the amount, unless the shift reads it too.
+		if len(in.Operands) == 3 && !result.Overlaps(in.Register(2)) {
+			spare := isa.Register(result.First)
+			f.Fix = &diag.Fix{Replaces: true, Lines: []string{
+				fmt.Sprintf("v_mov_b32_e32 %s, %s", spare, amount),
+				fmt.Sprintf("%s %s, %s, %s", in.Name, result, spare, in.Operands[2].Text),
+			}}
+		}
+		findings = append(findings, f)
+	}
+	return findings
 }

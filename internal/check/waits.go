@@ -7,6 +7,7 @@ import (
 
 	"ldsperf/internal/asm"
 	"ldsperf/internal/diag"
+	"ldsperf/internal/hazard"
 	"ldsperf/internal/isa"
 	"ldsperf/internal/waitcount"
 )
@@ -40,24 +41,26 @@ func auditWaits(ctx context.Context, p *Pass) error {
 	if err != nil {
 		return err
 	}
-	var deletions []int
+	// A wait that counts only as a wait state may be loosened. One that ends a hazard must stay as it is.
+	endsHazards := p.hazardCode.rules.WaitsEndHazards()
+	var changed []int
 	for _, fault := range faults {
-		if fault.Fix.Empty() {
-			deletions = append(deletions, fault.Index)
+		if fault.Fix.Empty() || endsHazards && waitRules[fault.Kind].rule != diag.MissingWait {
+			changed = append(changed, fault.Index)
 		}
 	}
-	neededAsGap, err := p.waitsNeededAsGaps(ctx, deletions)
+	neededAsGap, err := p.waitsNeededByHazards(ctx, changed)
 	if err != nil {
 		return err
 	}
 	for _, fault := range mergeSuspects(p.Kernel.Code, faults) {
 		f := p.waitFinding(fault)
 		if neededAsGap[fault.Index] {
-			if fault.Kind == waitcount.Redundant {
-				continue // a nop in its place would gain nothing
+			if fault.Kind == waitcount.Redundant || endsHazards {
+				continue // a nop in its place would gain nothing, or not do
 			}
 			f.Message = "a later wait covers all that this one retires before any of it is used, but a hazard needs its wait state"
-			f.Fix.Lines = p.nops(1)
+			f.Fix.Lines = hazard.ScalarNops(1)
 		}
 		p.Report(f)
 	}

@@ -11,7 +11,7 @@ type Rule string
 // The rules.
 const (
 	MissingWait   Rule = "missing_wait"    // something is used before a wait has shown that it is ready
-	Hazard        Rule = "hazard"          // too few wait states separate two instructions
+	Hazard        Rule = "hazard"          // an instruction comes too soon after another, where the hardware has no interlock
 	BankConflict  Rule = "bank_conflict"   // an LDS access takes more cycles than its size needs
 	Stall         Rule = "stall"           // the wave cannot issue an instruction at once
 	TooStrictWait Rule = "too_strict_wait" // a looser wait would do
@@ -70,6 +70,7 @@ type Related struct {
 type Fix struct {
 	Replaces bool     // the lines take the instruction's place; otherwise they go before it
 	Lines    []string // none, to delete the instruction
+	After    []string // the lines that must follow the instruction
 	// InTurn is for a hazard: the lines that are enough if every hazard before it is fixed too. Lines work without that.
 	InTurn []string
 }

@@ -1,6 +1,7 @@
 package hazard
 
 import (
+	"cmp"
 	"encoding/json"
 	"os"
 	"slices"
@@ -41,44 +42,118 @@ func flowOf(tb testing.TB, code []*asm.Instruction) *ir.Flow {
 }
 
 // printedWaits gives each wait in the code its one line.
-func printedWaits(code []*asm.Instruction) []int {
-	lines := make([]int, len(code))
+func printedWaits(code []*asm.Instruction) []Wait {
+	waits := make([]Wait, len(code))
 	for i, in := range code {
 		if in.Has(isa.Wait) {
-			lines[i] = 1
+			waits[i] = WaitOf(in.Wait, 1)
 		}
 	}
-	return lines
+	return waits
 }
 
-func pad(tb testing.TB, rules *Rules, code []*asm.Instruction) []int {
+func prepared(tb testing.TB, rules *Rules, code []*asm.Instruction) Code {
 	tb.Helper()
-	nops, err := rules.Pad(tb.Context(), flowOf(tb, code), rules.PrepareAll(code), printedWaits(code))
+	return Code{Flow: flowOf(tb, code), Ops: rules.PrepareAll(code)}
+}
+
+func padding(tb testing.TB, rules *Rules, code []*asm.Instruction, waits []Wait) Padding {
+	tb.Helper()
+	padding, err := rules.Pad(tb.Context(), prepared(tb, rules, code), waits)
 	if err != nil {
 		tb.Fatal(err)
 	}
+	return padding
+}
+
+func fixesOf(tb testing.TB, rules *Rules, code []*asm.Instruction) []Fix {
+	tb.Helper()
+	return padding(tb, rules, code, printedWaits(code)).Fixes
+}
+
+// pad returns the wait states that each line is given.
+func pad(tb testing.TB, rules *Rules, code []*asm.Instruction) []int {
+	tb.Helper()
+	return waitStatesOf(fixesOf(tb, rules, code))
+}
+
+func waitStatesOf(fixes []Fix) []int {
+	nops := make([]int, len(fixes))
+	for i, fix := range fixes {
+		nops[i] = fix.WaitStates()
+	}
 	return nops
 }
 
-func padByWindow(rules *Rules, code []*asm.Instruction, waitLines []int) []int {
+func fixesByWindow(rules *Rules, code []*asm.Instruction, waits []Wait) []Fix {
 	var w Window
-	nops := make([]int, len(code))
+	fixes := make([]Fix, len(code))
 	for i, in := range code {
 		op := rules.Prepare(in)
-		nops[i] = w.Need(&op, waitLines[i])
-		w.Issue(&op, waitLines[i], nops[i])
+		fixes[i] = w.Need(&op, waits[i])
+		w.Issue(&op, waits[i], fixes[i])
 	}
-	return nops
+	return fixes
 }
 
-// spelled returns the code with its nops.
-func spelled(gpu target.ID, code []*asm.Instruction, nops []int) (lines []string) {
+func padByWindow(rules *Rules, code []*asm.Instruction, waits []Wait) []int {
+	return waitStatesOf(fixesByWindow(rules, code, waits))
+}
+
+// spelled returns the code with its fixes.
+func spelled(gpu target.ID, code []*asm.Instruction, fixes []Fix) (lines []string) {
 	for i, in := range code {
-		if lines = append(lines, Spell(gpu, nops[i])...); in.Kind != asm.Comment {
+		lines = append(lines, fixes[i].Before(gpu, in)...)
+		if in.Kind != asm.Comment {
 			lines = append(lines, in.Text)
 		}
+		lines = append(lines, fixes[i].After(gpu)...)
 	}
 	return lines
+}
+
+// The cases have code before and after llc. Those that start at its pass for waits are not about hazards.
+func TestLLVMCases(t *testing.T) {
+	text, err := os.ReadFile(testenv.Shared(t, "cases/llvm.json"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var cases []struct {
+		Name, Before, After, MIR string
+		Options                  struct {
+			Arch     string
+			WaveSize int `json:"wave_size"`
+		}
+	}
+	if err := json.Unmarshal(text, &cases); err != nil {
+		t.Fatal(err)
+	}
+	checked := 0
+	for _, c := range cases {
+		if !strings.Contains(c.MIR, "post-RA-hazard-rec") {
+			continue
+		}
+		checked++
+		gpu, err := target.Parse(c.Options.Arch)
+		if err != nil {
+			t.Fatal(err)
+		}
+		gpu.WaveSize = cmp.Or(c.Options.WaveSize, gpu.WaveSize)
+		want := strings.Split(strings.TrimSpace(c.After), "\n")
+		before, rules := decode(t, gpu, strings.Split(strings.TrimSpace(c.Before), "\n")...), For(gpu, target.Hardware)
+		if got := spelled(gpu.ID, before, fixesOf(t, rules, before)); !slices.Equal(got, want) {
+			t.Errorf("%s:\n got %q\nwant %q", c.Name, got, want)
+		}
+		if found := audit(t, rules, before); (len(found) > 0) != (c.Before != c.After) {
+			t.Errorf("%s: found %v before llc", c.Name, found)
+		}
+		if found := audit(t, rules, decode(t, gpu, want...)); len(found) > 0 {
+			t.Errorf("%s: found %v after llc", c.Name, found)
+		}
+	}
+	if checked == 0 {
+		t.Error("the file has no hazard case")
+	}
 }
 
 // Whatever order a case's schedule has, its nops follow from that order.
@@ -106,8 +181,8 @@ func TestScheduleCases(t *testing.T) {
 		}
 		code := slices.DeleteFunc(decode(t, gpu, c.Expect.Assembly...), func(in *asm.Instruction) bool { return in.Has(isa.Nop) || in.Name == "v_nop" })
 		rules := For(gpu, target.RocRoller)
-		for _, nops := range [][]int{pad(t, rules, code), padByWindow(rules, code, printedWaits(code))} {
-			if got := spelled(gpu.ID, code, nops); !slices.Equal(got, c.Expect.Assembly) {
+		for _, fixes := range [][]Fix{fixesOf(t, rules, code), fixesByWindow(rules, code, printedWaits(code))} {
+			if got := spelled(gpu.ID, code, fixes); !slices.Equal(got, c.Expect.Assembly) {
 				t.Errorf("%s:\n got %q\nwant %q", c.Name, got, c.Expect.Assembly)
 			}
 		}
@@ -118,7 +193,7 @@ func TestScheduleCases(t *testing.T) {
 }
 
 func TestRulesFitTheirSets(t *testing.T) {
-	for _, gpu := range target.All()[:target.GFX1250+1] {
+	for _, gpu := range target.All() {
 		for _, model := range models {
 			// For panics on more rules than a ruleSet has bits.
 			for _, r := range For(gpu, model).list {

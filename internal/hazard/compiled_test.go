@@ -46,7 +46,7 @@ func TestRealKernels(t *testing.T) {
 				for _, f := range audit(t, For(gpu, target.Hardware), kernel.Code) {
 					producer, consumer := kernel.Code[f.Producer], kernel.Code[f.Consumer]
 					if found++; !strings.HasPrefix(producer.Text, "s_mov_b32 m0") || !consumer.Has(isa.IntoLDS) || f.Consumer != f.Producer+1 {
-						t.Errorf("line %d needs %d nops: %s, then %s", consumer.Line, f.Nops, producer.Text, consumer.Text)
+						t.Errorf("line %d needs %d nops: %s, then %s", consumer.Line, f.Fix.Nops, producer.Text, consumer.Text)
 					}
 				}
 				if !slices.Contains(ownNops, name) {

@@ -15,6 +15,8 @@ type Op struct {
 	produces, consumes          ruleSet
 
 	rules    *Rules
+	in       *asm.Instruction
+	event    *event // for the workarounds; nil on gfx9, and for a line that is no instruction
 	operands []operand
 	opcode   opcode // of a matrix or DOT instruction
 
@@ -39,12 +41,15 @@ const everyBucket = 1 << 63
 
 // Prepare classifies a line of any kind. A wait, a label, a directive and a comment take no wait state of their own.
 func (r *Rules) Prepare(in *asm.Instruction) Op {
-	op := Op{rules: r}
+	op := Op{rules: r, in: in}
 	if in.Kind != asm.Operation || in.Has(isa.Wait) {
 		return op
 	}
 	op.states = uint8(max(in.Nops, 1))
-	if len(r.list) == 0 || in.Has(isa.Nop) {
+	if r.workarounds != nil {
+		op.event = newEvent(in, r.gpu)
+	}
+	if len(r.list) == 0 && r.replayed == 0 || in.Has(isa.Nop) {
 		return op
 	}
 	var buffer [maxOperands]operand
@@ -57,7 +62,7 @@ func (r *Rules) Prepare(in *asm.Instruction) Op {
 		op.columns[target.RocRoller] = column(cmp.Or(in.Passes(target.RocRoller), passes))
 		op.opcode = identify(in)
 	}
-	if r.clauses {
+	if in.Has(r.replayed) {
 		op.clause, op.stores = clauseOf(in), in.Has(isa.Store|isa.Atomic|isa.IntoLDS)
 	}
 	op.matchRules(in)
@@ -131,4 +136,12 @@ func identify(in *asm.Instruction) opcode {
 		return opcode{in.Op(), in.Form.Encoding}
 	}
 	return opcode{operation: in.Form.Unscaled()}
+}
+
+// nops returns the fix that passes so many wait states before the op. From gfx11 on, a vector instruction takes v_nop.
+func (op *Op) nops(waitStates int) Fix {
+	if op.rules.gpu.Generation() >= target.GFX11 && op.clause == noClause {
+		return Fix{VectorNops: uint8(waitStates)}
+	}
+	return Fix{Nops: uint8(waitStates)}
 }

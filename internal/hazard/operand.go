@@ -45,9 +45,11 @@ var (
 	sgprs       = isa.Registers{First: isa.FirstSGPR, Count: isa.VCC - isa.FirstSGPR}
 	sgprsAndVCC = isa.Registers{First: isa.FirstSGPR, Count: sgprs.Count + 2}
 	scalars     = isa.Registers{First: isa.FirstSGPR, Count: isa.SCC - isa.FirstSGPR}
-	vcc         = isa.Registers{First: isa.VCC, Count: 2}
-	exec        = isa.Registers{First: isa.EXEC, Count: 2}
-	m0          = isa.Registers{First: isa.M0, Count: 1}
+	// ordinaryScalars are the SGPRs, vcc and the trap registers: all but m0 and exec.
+	ordinaryScalars = isa.Registers{First: isa.FirstSGPR, Count: isa.M0 - isa.FirstSGPR}
+	vcc             = isa.Registers{First: isa.VCC, Count: 2}
+	exec            = isa.Registers{First: isa.EXEC, Count: 2}
+	m0              = isa.Registers{First: isa.M0, Count: 1}
 
 	mode       = isa.Register(isa.MODE)
 	trapStatus = isa.Register(isa.FirstHardware + 3)

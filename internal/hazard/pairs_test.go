@@ -85,7 +85,7 @@ func wantedNops(gpu target.Target, model target.Model, describe func(*asm.Instru
 	for _, in := range slices.Backward(code[:len(code)-1]) {
 		producer := describe(in)
 		if !producer.mfma || !meet(nearer, producer.d) {
-			llc = max(llc, exceptionStates(gpu.ID, model, producer, consumer)-elapsed)
+			llc = max(llc, exceptionStates(gpu.ID, producer, consumer)-elapsed)
 		}
 		if producer.mfma {
 			nearer = append(nearer, producer.d)
@@ -99,7 +99,7 @@ func wantedNops(gpu target.Target, model target.Model, describe func(*asm.Instru
 }
 
 func listing(code []*asm.Instruction) string {
-	return strings.Join(spelled(0, code, make([]int, len(code))), "; ")
+	return strings.Join(spelled(0, code, make([]Fix, len(code))), "; ")
 }
 
 // checkFragments holds both models to llc on each fragment's last line, and returns the most that either asks for it.
@@ -115,9 +115,9 @@ func checkFragments(t *testing.T, gpu target.Target, fragments [][]string) []int
 			want := wantedNops(gpu, model, describe, llc.code, llc.nops[last])
 			var w Window
 			for _, in := range llc.code[:last] {
-				w.Issue(prepare(in), 0, w.Need(prepare(in), 0))
+				w.Issue(prepare(in), Wait{}, w.Need(prepare(in), Wait{}))
 			}
-			if got := w.Need(prepare(llc.code[last]), 0); got != want {
+			if got := w.Need(prepare(llc.code[last]), Wait{}).WaitStates(); got != want {
 				if wrong++; wrong <= 20 {
 					t.Errorf("%s: %d nops, want %d (llc %d): %s", model, got, want, llc.nops[last], listing(llc.code))
 				}

@@ -152,7 +152,7 @@ func settle(t *testing.T, gpu target.Target, disputes []disputed, paths []padded
 
 func audit(tb testing.TB, rules *Rules, code []*asm.Instruction) []Finding {
 	tb.Helper()
-	findings, err := rules.Audit(tb.Context(), flowOf(tb, code))
+	findings, err := rules.Audit(tb.Context(), prepared(tb, rules, code), AuditOptions{})
 	if err != nil {
 		tb.Fatal(err)
 	}
@@ -203,16 +203,16 @@ func checkSheetHolds(t *testing.T, gpu target.Target, code []*asm.Instruction) {
 // checkAudit: padded code is clean, and in straight code the loss of any nop is found.
 func checkAudit(t *testing.T, gpu target.Target, rules *Rules, code []*asm.Instruction, straight bool) {
 	t.Helper()
-	nops := pad(t, rules, code)
-	if findings := audit(t, rules, decode(t, gpu, spelled(gpu.ID, code, nops)...)); findings != nil {
+	fixes := fixesOf(t, rules, code)
+	if findings := audit(t, rules, decode(t, gpu, spelled(gpu.ID, code, fixes)...)); findings != nil {
 		t.Fatalf("%v remain after padding %s", findings, listing(code))
 	}
-	for i := range nops {
-		if straight && nops[i] > 0 {
-			fewer := slices.Clone(nops)
-			fewer[i]--
+	for i := range fixes {
+		if straight && fixes[i].Nops > 0 {
+			fewer := slices.Clone(fixes)
+			fewer[i].Nops--
 			broken := decode(t, gpu, spelled(gpu.ID, code, fewer)...)
-			if found := audit(t, rules, broken); len(found) != 1 || found[0].Nops != 1 || broken[found[0].Consumer].Text != code[i].Text {
+			if found := audit(t, rules, broken); len(found) != 1 || found[0].Fix.Nops != 1 || broken[found[0].Consumer].Text != code[i].Text {
 				t.Fatalf("with a nop less before %s, found %v in %s", code[i].Text, found, listing(broken))
 			}
 		}
@@ -221,12 +221,11 @@ func checkAudit(t *testing.T, gpu target.Target, rules *Rules, code []*asm.Instr
 
 func checkWindow(t *testing.T, random *rand.Rand, rules *Rules, code []*asm.Instruction) {
 	t.Helper()
-	waitLines := make([]int, len(code))
-	for i := range waitLines {
-		waitLines[i] = max(random.IntN(12)-9, 0)
+	waits := make([]Wait, len(code))
+	for i := range waits {
+		waits[i] = WaitOf(asm.WaitFields{}, max(random.IntN(12)-9, 0))
 	}
-	want, err := rules.Pad(t.Context(), flowOf(t, code), rules.PrepareAll(code), waitLines)
-	if got := padByWindow(rules, code, waitLines); err != nil || !slices.Equal(got, want) {
-		t.Fatalf("a window gives %v, and Pad %v, %v, for %s", got, want, err, listing(code))
+	if got, want := fixesByWindow(rules, code, waits), padding(t, rules, code, waits).Fixes; !slices.Equal(got, want) {
+		t.Fatalf("a window gives %v, and Pad %v, for %s", got, want, listing(code))
 	}
 }

@@ -170,7 +170,7 @@ func sheetStatesAfterMFMA(gpu target.ID, p, c line) int {
 }
 
 // exceptionStates is what docs/hazards.md says that a pair needs, where llc may give less.
-func exceptionStates(gpu target.ID, model target.Model, p, c line) int {
+func exceptionStates(gpu target.ID, p, c line) int {
 	var m largest
 	m.row(p.is("v_") && strings.Contains(c.Text, "vccz") && meet(p.Writes, isa.Registers{First: isa.VCC, Count: 2}), 5)
 	m.row(p.is("v_cmpx") && strings.Contains(c.Text, "execz"), 5)
@@ -182,8 +182,8 @@ func exceptionStates(gpu target.ID, model target.Model, p, c line) int {
 	m.row(gpu == target.GFX950 && p.mfma && !p.dgemm && !strings.HasSuffix(p.Name, "_f32") && p.Passes(target.Hardware) == 16 &&
 		(c.mfma && meet(c.ab, p.d) || !c.mfma && (meet(c.reads, p.d) || meet(c.writes, p.d))), 20)
 
-	hardware, is94x := model == target.Hardware, gpu == target.GFX942 || gpu == target.GFX950
-	m.row(hardware && is94x && p.is("buffer_store_dwordx3", "buffer_store_dwordx4") && c.is("v_") && meet(c.writes, p.d), 1)
+	is94x := gpu == target.GFX942 || gpu == target.GFX950
+	m.row(is94x && p.is("buffer_store_dwordx3", "buffer_store_dwordx4") && c.is("v_") && meet(c.writes, p.d), 1)
 	m.row(gpu != target.GFX908 && p.dot && c.mfma && meet(c.reads, p.d), 3)
 
 	if p.mfma && c.mfma && p.d == c.c {
@@ -192,10 +192,10 @@ func exceptionStates(gpu target.ID, model target.Model, p, c line) int {
 		isXDL := func(l line) bool { return !l.dgemm && !strings.HasSuffix(l.Name, "_f32") }
 		switch gpu {
 		case target.GFX90A:
-			m.row(hardware && differ, passes)
+			m.row(differ, passes)
 		case target.GFX942:
-			m.row(hardware && differ && isXDL(p), passes+1)
-			m.row(hardware && differ && !isXDL(c), passes)
+			m.row(differ && isXDL(p), passes+1)
+			m.row(differ && !isXDL(c), passes)
 		case target.GFX950:
 			differ = differ || strings.Replace(p.Name, "_scale", "", 1) != strings.Replace(c.Name, "_scale", "", 1)
 			m.row(differ && isXDL(p), passes+1)

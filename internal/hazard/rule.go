@@ -1,8 +1,3 @@
-// Package hazard says how many wait states must pass between instructions that
-// the hardware does not interlock.
-//
-// A hazard is a producer and a later consumer that match a rule. Every instruction
-// between them is one wait state, and nops must make up what the rule still lacks.
 package hazard
 
 import (
@@ -12,8 +7,10 @@ import (
 	"ldsperf/internal/target"
 )
 
-// A rule matches when a register that the producer holds is one that the consumer touches.
+// A rule asks for wait states between a producer and a later consumer. It matches
+// when a register that the producer holds is one that the consumer touches.
 type rule struct {
+	name     Name
 	on       target.FamilySet
 	producer class
 	holds    role
@@ -54,6 +51,10 @@ const (
 	gfx90a  target.FamilySet = 1 << target.CDNA2
 	gfx942  target.FamilySet = 1 << target.CDNA3
 	gfx950  target.FamilySet = 1 << target.CDNA4
+	gfx101x target.FamilySet = 1 << target.RDNA1
+	gfx103x target.FamilySet = 1 << target.RDNA2
+	gfx110x target.FamilySet = 1 << target.RDNA3
+	gfx115x target.FamilySet = 1 << target.RDNA35
 	gfx120x target.FamilySet = 1 << target.RDNA4
 	gfx1250 target.FamilySet = 1 << target.CDNA5
 
@@ -61,42 +62,5 @@ const (
 	from90a  = gfx90a | gfx94x
 	before94 = vega | gfx908 | gfx90a
 	gfx9     = before94 | gfx94x
+	gfx11    = gfx110x | gfx115x
 )
-
-// Rules are the wait-state rules of one target under one model. They are safe for concurrent use.
-type Rules struct {
-	gpu        target.ID
-	list       []rule
-	waitsCount bool // a wait instruction is a wait state
-	clauses    bool // a clause of memory instructions may be replayed
-
-	producers, consumers index
-	between              isa.Traits // of the instructions that some rule wants in between
-}
-
-// For returns a target's rules under a model.
-func For(gpu target.Target, model target.Model) *Rules {
-	isGFX9 := gfx9.Has(gpu.ID)
-	r := &Rules{gpu: gpu.ID, waitsCount: isGFX9 && model == target.Hardware, clauses: isGFX9 && gpu.XNACK}
-	r.adopt(target.Hardware, llvmRules, llvmMatrixRules, omissions)
-	if isGFX9 && model == target.Hardware {
-		r.adopt(target.Hardware, hardwareOmissions)
-	} else {
-		r.adopt(target.RocRoller, rocRollerRules)
-	}
-	return r
-}
-
-func (r *Rules) adopt(passesOf target.Model, tables ...[]rule) {
-	for _, table := range tables {
-		for _, row := range table {
-			if row.on.Has(r.gpu) {
-				row.passesOf = passesOf
-				r.producers.add(len(r.list), row.producer, row.holds, row.within)
-				r.consumers.add(len(r.list), row.consumer, row.touches, row.within)
-				r.between |= row.between
-				r.list = append(r.list, row)
-			}
-		}
-	}
-}

@@ -19,29 +19,45 @@ func program(tb testing.TB, gpu target.Target, text string) []*asm.Instruction {
 	return decode(tb, gpu, strings.Split(text, ";")...)
 }
 
+// oneOfEachFamily lists a GPU of every family, in each of its wave sizes.
+func oneOfEachFamily() (gpus []target.Target) {
+	var seen [target.Families]bool
+	for _, gpu := range target.All() {
+		if seen[gpu.Family()] {
+			continue
+		}
+		seen[gpu.Family()] = true
+		for _, gpu.WaveSize = range gpu.WaveSizes() {
+			gpus = append(gpus, gpu)
+		}
+	}
+	return gpus
+}
+
 func TestEveryTargetHasARow(t *testing.T) {
 	const (
 		mfma = "v_mfma_f32_32x32x4f16 a[0:31], v[0:1], v[2:3], 0; v_accvgpr_read_b32 v0, a0"
 		wmma = "v_wmma_f32_16x16x16_f16 v[0:7], v[8:11], v[12:15], v[0:7]; v_mov_b32 v9, v0"
 		lane = "v_readlane_b32 s0, v0, 0; v_readlane_b32 s1, v0, s0"
 	)
-	rows := map[target.ID]struct {
-		pair string
-		nops int
+	rows := map[target.Family]struct {
+		pair                string
+		rocRoller, hardware int
 	}{
-		target.GFX908: {mfma, 18}, target.GFX90A: {mfma, 19}, target.GFX942: {mfma, 19}, target.GFX950: {mfma, 20},
-		target.GFX1012: {lane, 0}, target.GFX1030: {lane, 0}, target.GFX1100: {lane, 0},
-		target.GFX1200: {wmma, 8}, target.GFX1201: {wmma, 8},
-		target.GFX1250: {"v_wmma_f32_16x16x32_f16 v[0:7], v[8:15], v[16:23], v[0:7]; v_mov_b32 v9, 0", 4},
+		target.Vega:  {lane, 4, 4},
+		target.CDNA1: {mfma, 18, 18}, target.CDNA2: {mfma, 19, 19}, target.CDNA3: {mfma, 19, 19}, target.CDNA4: {mfma, 20, 20},
+		target.RDNA1: {lane, 0, 0}, target.RDNA2: {lane, 0, 0}, target.RDNA3: {lane, 0, 0}, target.RDNA35: {lane, 0, 0},
+		target.RDNA4: {wmma, 8, 0},
+		target.CDNA5: {"v_wmma_f32_16x16x32_f16 v[0:7], v[8:15], v[16:23], v[0:7]; v_mov_b32 v9, 0", 4, 4},
 	}
-	for _, gpu := range target.All()[:target.GFX1250+1] {
-		row, ok := rows[gpu.ID]
+	for _, gpu := range target.All() {
+		row, ok := rows[gpu.Family()]
 		if !ok {
-			t.Fatalf("decide which rules %s has, and give it a row here", gpu)
+			t.Fatalf("decide which rules %s has, and give its family a row here", gpu)
 		}
-		for _, model := range models {
-			if got := pad(t, For(gpu, model), program(t, gpu, row.pair))[1]; got != row.nops {
-				t.Errorf("%s, %s: %d nops, want %d", gpu, model, got, row.nops)
+		for model, want := range map[target.Model]int{target.RocRoller: row.rocRoller, target.Hardware: row.hardware} {
+			if got := pad(t, For(gpu, model), program(t, gpu, row.pair))[1]; got != want {
+				t.Errorf("%s, %s: %d nops, want %d", gpu, model, got, want)
 			}
 		}
 	}
@@ -60,7 +76,7 @@ func TestLastLinesNops(t *testing.T) {
 		// What passes time.
 		{"gfx942", mfma + "; s_waitcnt 0; v_mov_b32 v8, v0", 7, 6},
 		{"gfx942", mfma + "; s_nop 2; here:; .p2align 2; // note; v_mov_b32 v8, v0", 4, 4},
-		{"gfx1201", wmma + "; s_wait_dscnt 0; v_nop; v_mov_b32 v20, v0", 7, 7},
+		{"gfx1201", wmma + "; s_wait_dscnt 0; v_nop; v_mov_b32 v20, v0", 7, 0},
 
 		// Spellings that llc does not print.
 		{"gfx942", "V_CMP_EQ_U32 v0, v1; v_cndmask_b32 v2, v3, v4", 2, 2},
@@ -83,7 +99,7 @@ func TestLastLinesNops(t *testing.T) {
 		// Where llc 22 pads too little.
 		{"gfx950", "v_mfma_f32_32x32x4_2b_f16 v[0:31], v[40:41], v[42:43], 0; s_nop 15; s_nop 2; v_mov_b32 v44, v0", 1, 1},
 		{"gfx950", "v_mfma_f32_16x16x32_f16 v[0:3], v[4:7], v[8:11], v[0:3];" + mfma, 6, 6},
-		{"gfx950", "buffer_store_dwordx4 v[0:3], v4, s[0:3], s4 offen; v_mov_b32 v1, 0", 0, 1},
+		{"gfx950", "buffer_store_dwordx4 v[0:3], v4, s[0:3], s4 offen; v_mov_b32 v1, 0", 1, 1},
 		{"gfx942:xnack+", load + strings.Repeat("global_load_dword v1, v[4:5], off;", 40) + "global_load_dword v2, v[4:5], off", 1, 1},
 
 		// Clauses.
@@ -95,10 +111,10 @@ func TestLastLinesNops(t *testing.T) {
 
 		// WMMA.
 		{"gfx1200", wmma + ";" + wmma, 0, 0},
-		{"gfx1200", "v_wmma_f32_16x16x16_fp8_fp8 v[0:7], v[8:9], v[12:13], v[0:7]; v_mov_b32 v20, v7", 4, 4},
-		{"gfx1200", wmma + "; v_dual_mov_b32 v20, 0 :: v_dual_mov_b32 v21, v1", 8, 8},
+		{"gfx1200", "v_wmma_f32_16x16x16_fp8_fp8 v[0:7], v[8:9], v[12:13], v[0:7]; v_mov_b32 v20, v7", 4, 0},
+		{"gfx1200", wmma + "; v_dual_mov_b32 v20, 0 :: v_dual_mov_b32 v21, v1", 8, 0},
 		{"gfx1250", "v_wmma_f32_16x16x4_f32 v[0:7], v[8:9], v[10:11], v[0:7]; v_mov_b32 v20, v0", 0, 0},
-		{"gfx1250", "v_wmma_f32_32x16x128_f4 v[0:15], v[16:31], v[32:39], v[0:15]; v_mov_b32 v32, 0", 8, 8},
+		{"gfx1250", "v_wmma_f32_32x16x128_f4 v[0:15], v[16:31], v[32:39], v[0:15]; v_mov_b32 v32, 0", 8, 4},
 	} {
 		gpu, err := target.Parse(c.arch)
 		if err != nil {
@@ -118,13 +134,13 @@ func TestAuditFollowsBranches(t *testing.T) {
 	const produce, consume = "v_readlane_b32 s0, v0, 0", "buffer_load_dword v1, off, s[0:3], 0"
 	gpu := target.Of(target.GFX942)
 	for code, want := range map[string][]Finding{
-		produce + "; s_branch on; s_nop 9; on:;" + consume:       {{Consumer: 4, Producer: 0, Nops: 4}},
-		produce + "; s_cbranch_scc0 on; s_nop 9; on:;" + consume: {{Consumer: 4, Producer: 0, Nops: 4}},
-		"top:;" + consume + ";" + produce + "; s_branch top":     {{Consumer: 1, Producer: 2, Nops: 4}},
+		produce + "; s_branch on; s_nop 9; on:;" + consume:       {{Consumer: 4, Producer: 0, Name: SGPRThenVMEM, Fix: Fix{Nops: 4}}},
+		produce + "; s_cbranch_scc0 on; s_nop 9; on:;" + consume: {{Consumer: 4, Producer: 0, Name: SGPRThenVMEM, Fix: Fix{Nops: 4}}},
+		"top:;" + consume + ";" + produce + "; s_branch top":     {{Consumer: 1, Producer: 2, Name: SGPRThenVMEM, Fix: Fix{Nops: 4}}},
 		produce + "; s_endpgm;" + consume:                        nil,
-		produce + ";" + consume + ";" + consume:                  {{Consumer: 1, Producer: 0, Nops: 5}},
+		produce + ";" + consume + ";" + consume:                  {{Consumer: 1, Producer: 0, Name: SGPRThenVMEM, Fix: Fix{Nops: 5}}},
 		// llc goes the long way round first, and does not come back to the producer by the short one.
-		produce + "; s_cbranch_scc0 short; s_nop 1; s_branch on; short:; s_barrier; on:;" + consume: {{Consumer: 7, Producer: 0, Nops: 3}},
+		produce + "; s_cbranch_scc0 short; s_nop 1; s_branch on; short:; s_barrier; on:;" + consume: {{Consumer: 7, Producer: 0, Name: SGPRThenVMEM, Fix: Fix{Nops: 3}}},
 	} {
 		if got := audit(t, For(gpu, target.Hardware), program(t, gpu, code)); !slices.Equal(got, want) {
 			t.Errorf("%s: got %v, want %v", code, got, want)
@@ -136,9 +152,10 @@ func TestBranchSkipsTheWaitBeforeItsLabel(t *testing.T) {
 	gpu := target.Of(target.GFX942)
 	code := program(t, gpu, "v_readlane_b32 s0, v0, 0; s_cbranch_scc0 on; on:; buffer_load_dword v1, off, s[0:3], 0")
 	rules := For(gpu, target.Hardware)
-	nops, err := rules.Pad(t.Context(), flowOf(t, code), rules.PrepareAll(code), []int{0, 0, 1, 1})
-	if want := []int{0, 0, 0, 3}; err != nil || !slices.Equal(nops, want) {
-		t.Errorf("got %v, %v; want %v", nops, err, want)
+	wait := WaitOf(asm.WaitFields{}, 1)
+	nops := waitStatesOf(padding(t, rules, code, []Wait{{}, {}, wait, wait}).Fixes)
+	if want := []int{0, 0, 0, 3}; !slices.Equal(nops, want) {
+		t.Errorf("got %v, want %v", nops, want)
 	}
 }
 
@@ -147,7 +164,7 @@ func TestSweepEnds(t *testing.T) {
 	rules := For(gpu, target.Hardware)
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := rules.Audit(ctx, flowOf(t, program(t, gpu, "v_nop"))); !errors.Is(err, context.Canceled) {
+	if _, err := rules.Audit(ctx, prepared(t, rules, program(t, gpu, "v_nop")), AuditOptions{}); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v after the caller left", err)
 	}
 
@@ -160,7 +177,7 @@ func TestSweepEnds(t *testing.T) {
 		}
 		lines = append(lines, fmt.Sprint("s_cbranch_scc0 n", 2*node), fmt.Sprint("s_branch n", 2*node+1))
 	}
-	if _, err := rules.Audit(t.Context(), flowOf(t, decode(t, gpu, lines...))); err == nil || !strings.Contains(err.Error(), "too many branches") {
+	if _, err := rules.Audit(t.Context(), prepared(t, rules, decode(t, gpu, lines...)), AuditOptions{}); err == nil || !strings.Contains(err.Error(), "too many branches") {
 		t.Errorf("got %v for a tangle", err)
 	}
 }
@@ -170,7 +187,7 @@ func TestWindowsAreValues(t *testing.T) {
 	rules := For(gpu, target.Hardware)
 	after := func(w Window, text string) Window {
 		for _, in := range program(t, gpu, text) {
-			w.Issue(new(rules.Prepare(in)), 0, 0)
+			w.Issue(new(rules.Prepare(in)), Wait{}, Fix{})
 		}
 		return w
 	}
@@ -180,7 +197,7 @@ func TestWindowsAreValues(t *testing.T) {
 	after(w, "global_load_dword v9, v[12:13], off; s_nop 9")
 	for text, want := range map[string]int{"v_mov_b32 v9, v0": 6, "global_load_dword v10, v[14:15], off": 1, "global_load_dword v12, v[14:15], off": 0} {
 		op, got := rules.Prepare(program(t, gpu, text)[0]), 0
-		if allocations := testing.AllocsPerRun(5, func() { got = w.Need(&op, 0) }); got != want || allocations > 0 || w != before {
+		if allocations := testing.AllocsPerRun(5, func() { got = w.Need(&op, Wait{}).WaitStates() }); got != want || allocations > 0 || w != before {
 			t.Errorf("%s needs %d nops with %v allocations; want %d, and no change to the window", text, got, allocations, want)
 		}
 	}
@@ -188,22 +205,23 @@ func TestWindowsAreValues(t *testing.T) {
 
 func TestSpell(t *testing.T) {
 	for nops, want := range map[int]string{0: "", 1: "s_nop 0", 16: "s_nop 15", 17: "s_nop 0xf;s_nop 0", 33: "s_nop 0xf;s_nop 0xf;s_nop 0"} {
-		if got := strings.Join(Spell(target.GFX950, nops), ";"); got != want {
+		if got := strings.Join(ScalarNops(nops), ";"); got != want {
 			t.Errorf("%d nops: got %q, want %q", nops, got, want)
 		}
 	}
-	if got := Spell(target.GFX1250, 2); !slices.Equal(got, []string{"v_nop", "v_nop"}) {
+	if got := (Fix{VectorNops: 2}).Before(target.GFX1250, asm.NewBlank()); !slices.Equal(got, []string{"v_nop", "v_nop"}) {
 		t.Errorf("got %q on gfx1250", got)
 	}
 }
 
 // An audit gets lines that nothing has checked.
 func TestMalformedOperandsDoNoHarm(t *testing.T) {
-	for _, gpu := range target.All()[:target.GFX1250+1] {
+	for _, gpu := range oneOfEachFamily() {
 		gpu.XNACK = true
 		decoder := asm.NewDecoder(gpu, nil)
 		var code []*asm.Instruction
-		for _, name := range strings.Fields("v_mfma_f32_4x4x1f32 v_wmma_f32_16x16x16_f16 s_setreg_b32 s_getreg_b32 buffer_store_dwordx4 v_readlane_b32 no_such") {
+		for _, name := range strings.Fields("v_mfma_f32_4x4x1f32 v_wmma_f32_16x16x16_f16 s_setreg_b32 s_getreg_b32 buffer_store_dwordx4 v_readlane_b32 no_such " +
+			"v_cmpx_eq_u32 v_permlane16_b32 v_exp_f32 v_cndmask_b32 s_waitcnt_depctr v_wmma_f32_16x16x32_f16 v_swmmac_f32_16x16x64_f16 image_sample v_lshlrev_b64") {
 			for _, operands := range []string{"", "v0", "hwreg(), hwreg(99999, -1, 1e9)", "-1, -1", strings.Repeat("v[0:31], ", 31) + "scc"} {
 				if in, err := decoder.Decode(name + " " + operands); err == nil {
 					code = append(code, in, in)

@@ -7,24 +7,27 @@ type trail struct {
 	// The consumer's operands, as bits, that a nearer MFMA holds as its result and as its addend.
 	hidden  [2]operandSet
 	bridged bool // by an instruction that some rule wants in between
+	// onlyCertain leaves out the hazards that shipped kernels routinely have.
+	onlyCertain bool
 }
 
 var hidingRoles = [len(trail{}.hidden)]role{result, addend}
 
-// pass takes the trail past a producer, and returns the wait states that must separate it from the consumer.
-func (t *trail) pass(producer, consumer *Op) (states int) {
+// pass takes the trail past a producer. It returns the wait states that must
+// separate it from the consumer and, if there are any, the rule that asks for them.
+func (t *trail) pass(producer, consumer *Op) (states int, strictest *rule) {
 	if producer.heldBuckets&consumer.touchedBuckets != 0 {
-		states = t.passRelated(producer, consumer)
+		states, strictest = t.passRelated(producer, consumer)
 	}
 	t.bridged = t.bridged || producer.bridges
-	return states
+	return states, strictest
 }
 
-func (t *trail) passRelated(producer, consumer *Op) (states int) {
+func (t *trail) passRelated(producer, consumer *Op) (states int, strictest *rule) {
 	for number := range bitsOf(producer.produces & consumer.consumes) {
 		r := &consumer.rules.list[number]
 		if n := r.statesAfter(producer); n > states && t.matches(r, producer, consumer) {
-			states = n
+			states, strictest = n, r
 		}
 	}
 	for i, held := range hidingRoles {
@@ -32,7 +35,7 @@ func (t *trail) passRelated(producer, consumer *Op) (states int) {
 			t.hidden[i] |= consumer.overlapping(anyRole, producer.first(held))
 		}
 	}
-	return states
+	return states, strictest
 }
 
 func (t *trail) matches(r *rule, producer, consumer *Op) bool {
@@ -49,6 +52,9 @@ func (t *trail) matches(r *rule, producer, consumer *Op) bool {
 		if shared == 0 {
 			return false
 		}
+	}
+	if t.onlyCertain && r.nameOf(producer, consumer).IsRoutinelyBroken() {
+		return false
 	}
 	return (r.between == 0 || t.bridged) && (r.when == nil || r.when(producer, consumer))
 }

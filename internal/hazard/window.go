@@ -1,36 +1,68 @@
 package hazard
 
+import "cmp"
+
 // Window is the recent past of straight-line code. The zero value is empty, and
 // assignment gives an independent copy. All its ops must come from one Rules.
 type Window struct {
 	heldBuckets uint64
 	produces    ruleSet
 	clause      *clause
+	tracker     *tracker // for the workarounds; it never changes, and nil is the empty one
 	count       uint8
 	ages        [mostStates]uint8 // the wait states since each producer
 	producers   [mostStates]*Op   // oldest first
 }
 
-// Need returns the nops that op needs now, if so many wait instructions are printed before them.
-func (w *Window) Need(op *Op, waitLines int) (nops int) {
-	if w.clause != nil && waitLines == 0 && w.clause.refuses(op) {
+// Need returns the fix that op needs now, if the given wait is printed before it.
+func (w *Window) Need(op *Op, wait Wait) (fix Fix) {
+	if nops := w.missingStates(op, wait); nops > 0 {
+		fix = op.nops(nops)
+	}
+	if op.event != nil {
+		fix = w.withWorkarounds(op, wait, fix)
+	}
+	return fix
+}
+
+func (w *Window) withWorkarounds(op *Op, wait Wait, nops Fix) Fix {
+	rules, t := op.rules.workarounds, cmp.Or(w.tracker, &noThreats)
+	if wait.lines > 0 || !nops.Empty() {
+		t = t.clone()
+		t.passWait(rules, wait)
+		t.apply(rules, nops, op.event)
+	}
+	more, _ := t.need(rules, op.event)
+	return nops.plus(more)
+}
+
+var noThreats tracker
+
+func (w *Window) missingStates(op *Op, wait Wait) (nops int) {
+	if w.clause != nil && wait.lines == 0 && w.clause.refuses(op) {
 		nops = 1
 	}
 	if w.produces&op.consumes == 0 || w.heldBuckets&op.touchedBuckets == 0 {
 		return nops
 	}
-	waited := op.rules.waitStates(waitLines)
+	waited := op.rules.waitStates(wait)
 	var t trail
 	for i := int(w.count) - 1; i >= 0; i-- {
-		nops = max(nops, t.pass(w.producers[i], op)-int(w.ages[i])-waited)
+		states, _ := t.pass(w.producers[i], op)
+		nops = max(nops, states-int(w.ages[i])-waited)
 	}
 	return nops
 }
 
-// Issue adds so many wait instructions, so many nops, and then op.
-func (w *Window) Issue(op *Op, waitLines, nops int) {
-	w.clause = w.clause.then(op, waitLines+nops)
-	elapsed := op.rules.waitStates(waitLines) + nops + int(op.states)
+// Issue adds a wait, and then op with its fix.
+func (w *Window) Issue(op *Op, wait Wait, fix Fix) {
+	if op.rules.workarounds != nil {
+		w.tracker = cmp.Or(w.tracker, &noThreats).clone()
+		w.tracker.issue(op, wait, fix)
+	}
+	nops := fix.WaitStates()
+	w.clause = w.clause.then(op, int(wait.lines)+nops)
+	elapsed := op.rules.waitStates(wait) + nops + int(op.states)
 	count := w.count
 	w.count, w.produces, w.heldBuckets = 0, 0, 0
 	var hideable role
@@ -51,11 +83,4 @@ func (w *Window) add(producer *Op, age int) {
 	w.count++
 	w.produces |= producer.produces
 	w.heldBuckets |= producer.heldBuckets
-}
-
-func (r *Rules) waitStates(waitLines int) int {
-	if r.waitsCount {
-		return waitLines
-	}
-	return 0
 }

@@ -55,3 +55,6 @@ func (f *Form) findPasses(gpu target.ID, spelling, mnemonic string) {
 		f.Passes[target.RocRoller] = max(table[spelling], f.latency)
 	}
 }
+
+// Latency is a matrix instruction's figure in LLVM's scheduling model. It is 0 where that depends on the formats.
+func (f *Form) Latency() int { return f.latency }

@@ -27,6 +27,7 @@ const (
 	PackedMove       Operation = "v_pk_mov_b32"
 	VectorNop        Operation = "v_nop"
 	VectorMove       Operation = "v_mov_b32"
+	DelayALU         Operation = "s_delay_alu"
 )
 
 // Tags are groups of operations that matter to one rule or two, and so are not traits. They are part of the overlay.
@@ -81,6 +82,9 @@ const (
 	PlacesByte
 	RocRollerScalarWriter
 	RocRollerVMEM
+	ProgramControl
+	FloatAtomic
+	ReadsMask
 )
 
 var tagged = map[Tags]Group{
@@ -116,6 +120,11 @@ var tagged = map[Tags]Group{
 	DivFMAS:         "v_div_fmas_*",
 	FMA64:           "v_fma_f64 v_fmac_f64",
 	ReturnsFromTrap: "s_rfe_*",
+	ReadsMask:       "v_cndmask_* v_addc_u32 v_subb_u32 v_subbrev_u32",
+	FloatAtomic:     "*_atomic_fcmpswap* *_atomic_fm[ai][xn]*",
+	// The scalar instructions that compute nothing, other than branches, waits and nops.
+	ProgramControl: "s_clause s_denorm_mode s_round_mode s_icache_inv s_inst_prefetch s_??cperflevel s_sendmsg s_sendmsghalt " +
+		"s_sethalt s_setkill s_setprio s_sleep s_trap s_ttracedata* s_version s_waitcnt_depctr s_wakeup",
 	ReadsM0Late:     "ds_append ds_consume",
 	ReadsM0Early:    "s_movrel* s_ttracedata v_interp_*",
 	Shape4x4:        "v_mfma_*_4x4x*",

@@ -114,7 +114,11 @@ func (k kernel) notes() (notes []note) {
 		notes = append(notes, n)
 	}
 	for _, h := range k.Hazards {
-		notes = append(notes, note{h.Place, wrong, 0, withFix(fmt.Sprintf("hazard: %s too few after line %d", counted(h.Nops, "wait state"), h.ProducerLine), h.Fix)})
+		n := note{h.Place, wrong, 0, withFix("hazard: "+h.Message, cmp.Or(h.Fix, h.FixAfter))}
+		if h.Nops > 0 {
+			n.text = withFix(fmt.Sprintf("hazard: %s too few after line %d", counted(h.Nops, "wait state"), h.ProducerLine), h.Fix)
+		}
+		notes = append(notes, n)
 	}
 	for _, access := range k.LDS {
 		if access.AccessCost != nil && access.ConflictCycles > 0 {

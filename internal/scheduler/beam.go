@@ -116,7 +116,7 @@ func (b *beam) issue(n *node, ops []*Op) {
 	for _, op := range ops {
 		padding := n.padder.Before(op)
 		n.padder.Issue(op, padding)
-		step := op.paddedStep(padding.Wait.Final(), padding.WaitLines, padding.Nops)
+		step := op.paddedStep(padding.Wait.Final(), padding.WaitLines, padding.Fix)
 		timing := n.clock.Take(&b.machine.Terms, &step, op.ID)
 		b.bound.account(&n.remaining, &n.clock, op, timing.StartCycle)
 	}

@@ -12,13 +12,15 @@ import (
 	"ldsperf/internal/waitcount"
 )
 
-// Schedule is an order, with the waits and nops that make it safe, and its predicted timeline.
-// Waits, Nops and Timings run parallel to Order.
+// Schedule is an order, with the waits and hazard fixes that make it safe, and its predicted timeline.
+// Waits, Fixes and Timings run parallel to Order.
 type Schedule struct {
 	// Order has each op once, except that a label with a wait of its own becomes two ops with one ID: the wait, then the label.
 	Order []*Op
 	Waits []waitcount.Placed
-	Nops  []int // those that hazards need, beyond the op's own
+	Fixes []hazard.Fix // what hazards need, beyond the op's own nops
+	// OpenHazards are those that code which follows might run into. Their producers are indexes in Order.
+	OpenHazards []hazard.Open
 	timeline.Prediction
 }
 
@@ -37,9 +39,9 @@ func (m *Machine) Finish(ctx context.Context, order []*Op) (*Schedule, error) {
 	if err != nil {
 		return nil, err
 	}
-	waitOps, hazardOps := make([]*waitcount.Op, len(order)), make([]*hazard.Op, len(order))
+	waitOps := make([]*waitcount.Op, len(order))
 	for i, op := range order {
-		waitOps[i], hazardOps[i] = &op.Op, op.hazard
+		waitOps[i] = &op.Op
 	}
 
 	waits, err := m.waits.Insert(ctx, flow, waitOps)
@@ -50,25 +52,25 @@ func (m *Machine) Finish(ctx context.Context, order []*Op) (*Schedule, error) {
 		return nil, err
 	}
 
-	// Nops come after waits, because each wait instruction is a wait state too.
+	// Hazards come after waits, because a wait instruction is a wait state too, and ends some hazards outright.
 	waitLines := make([]int, len(order))
 	for i, wait := range waits {
 		waitLines[i] = wait.Final().LineCount(m.GPU.ID)
 	}
-	nops, err := m.hazards.Pad(ctx, flow, hazardOps, waitLines)
+	padding, err := m.padHazards(ctx, order, flow, waits, waitLines)
 	if err != nil {
 		return nil, err
 	}
 
 	steps := make([]timeline.Step, len(order))
 	for i, op := range order {
-		steps[i] = op.paddedStep(waits[i].Final(), waitLines[i], nops[i])
+		steps[i] = op.paddedStep(waits[i].Final(), waitLines[i], padding.Fixes[i])
 	}
 	prediction, err := m.Run(ctx, flow, steps)
 	if err != nil {
 		return nil, err
 	}
-	return &Schedule{Order: order, Waits: waits, Nops: nops, Prediction: prediction}, nil
+	return &Schedule{Order: order, Waits: waits, Fixes: padding.Fixes, OpenHazards: padding.Open, Prediction: prediction}, nil
 }
 
 // splitWaitsFromLabels gives a label's wait an op of its own. The wait is printed before the label, so a branch skips it.

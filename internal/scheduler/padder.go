@@ -18,7 +18,9 @@ type Padder struct {
 type Padding struct {
 	Wait      waitcount.Placed
 	WaitLines int // how many instructions spell the wait
-	Nops      int
+	Fix       hazard.Fix
+
+	forHazards hazard.Wait
 }
 
 // NewPadder returns a padder that has seen no code.
@@ -27,15 +29,17 @@ func (m *Machine) NewPadder() Padder { return Padder{machine: m} }
 // Before returns the padding that an op would need if it were issued now.
 func (p *Padder) Before(op *Op) Padding {
 	padding := Padding{Wait: p.machine.waits.Before(&p.pending, &op.Op)}
-	padding.WaitLines = padding.Wait.Final().LineCount(p.machine.GPU.ID)
-	padding.Nops = p.window.Need(op.hazard, padding.WaitLines)
+	final := padding.Wait.Final()
+	padding.WaitLines = final.LineCount(p.machine.GPU.ID)
+	padding.forHazards = hazard.WaitOf(asm.WaitFields(final), padding.WaitLines)
+	padding.Fix = p.window.Need(op.hazard, padding.forHazards)
 	return padding
 }
 
 // Issue moves past an op and its padding.
 func (p *Padder) Issue(op *Op, padding Padding) {
 	p.machine.waits.Pass(&p.pending, &op.Op, padding.Wait)
-	p.window.Issue(op.hazard, padding.WaitLines, padding.Nops)
+	p.window.Issue(op.hazard, padding.forHazards, padding.Fix)
 }
 
 // Pending is how many operations may be unfinished on a counter.

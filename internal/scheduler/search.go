@@ -72,13 +72,14 @@ type selection struct {
 	refusal error // why the first refused order was refused
 }
 
-// consider takes the outcome of finishing an order. A deadlock or a BranchError refuses
+// consider takes the outcome of finishing an order. A deadlock, a BranchError or a HazardError refuses
 // only that order, and another may succeed. Any other error is returned, to end the search.
 func (s *selection) consider(schedule *Schedule, err error) error {
 	_, badInput := errors.AsType[*diag.Error](err)
 	_, badBranch := errors.AsType[*BranchError](err)
+	_, badHazard := errors.AsType[*HazardError](err)
 	switch {
-	case badInput || badBranch:
+	case badInput || badBranch || badHazard:
 		s.refusal = cmp.Or(s.refusal, err)
 	case err != nil:
 		return err

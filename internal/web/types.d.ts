@@ -77,7 +77,7 @@ interface Kernel {
   summary: { conflict_cycles: number; missing_waits: number; hazards: number; complete: boolean };
   lds: LDSInstruction[];
   waits: (Place & { kind: string; message: string; fix: string })[];
-  hazards: (Place & { producer_line: number; nops: number; fix: string })[];
+  hazards: (Place & { producer_line: number; nops: number; fix: string; severity: "error" | "warning"; message: string })[];
   total_cycles: number;
   loops: Loop[];
   rows: (Step & Place & { waits_for_line?: number })[];

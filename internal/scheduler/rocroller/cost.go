@@ -29,13 +29,13 @@ func (o *Observers) Cost(op *scheduler.Op) float32 {
 	profile := o.config.ProfileOf(op)
 	s := o.peek(op, profile)
 	if o.config.Cost == MinNops {
-		return float32(s.Nops)
+		return float32(s.Fix.WaitStates())
 	}
 	need := s.Wait.Need
 	vmPressure := o.pressure(need, asm.LoadCounter, asm.StoreCounter)
 	lgkmPressure := o.pressure(need, asm.DSCounter, asm.KMCounter)
 	if o.config.Cost == WaitcntNop {
-		return float32(s.Nops + vmPressure + lgkmPressure + o.pressure(need, asm.ExpCounter, asm.ExpCounter))
+		return float32(s.Fix.WaitStates() + vmPressure + lgkmPressure + o.pressure(need, asm.ExpCounter, asm.ExpCounter))
 	}
 	if profile.Class&freeBarrier != 0 && need.Empty() {
 		return 0
@@ -45,7 +45,7 @@ func (o *Observers) Cost(op *scheduler.Op) float32 {
 	add := func(weight float32, term int) {
 		sum += float32(weight * float32(term)) // the conversion forbids a fused multiply-add, which would round differently
 	}
-	add(w.nops, s.Nops)
+	add(w.nops, s.Fix.WaitStates())
 	add(w.vmPressure, vmPressure)
 	add(w.lgkmPressure, lgkmPressure)
 	add(w.vmExcess, max(o.queued(op, need, asm.LoadCounter, asm.StoreCounter)-w.vmLength, 0))

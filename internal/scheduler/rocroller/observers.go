@@ -131,7 +131,7 @@ func (o *Observers) peek(op *scheduler.Op, profile *Profile) status {
 
 // advance moves every observer's clock past an op. As in rocRoller, they do not agree on which slots count.
 func (o *Observers) advance(op *scheduler.Op, profile *Profile, s status) {
-	instructions := op.Nops + s.Nops + min(s.WaitLines, 1)
+	instructions := op.Nops + s.Fix.WaitStates() + min(s.WaitLines, 1)
 	if op.HasOpcode() {
 		instructions++
 	}

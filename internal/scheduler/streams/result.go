@@ -28,16 +28,18 @@ type Result struct {
 
 // Row is one entry, as it was issued.
 type Row struct {
-	Stream      int
-	Index       int
-	Text        string
-	StallSlots  int // as the observers saw it
-	Nops        int
-	Wait        waitcount.Counts
-	StartCycle  int
-	StallCycles int
-	Cause       timeline.Cause
-	Warnings    []diag.Warning
+	Stream     int
+	Index      int
+	Text       string
+	StallSlots int // as the observers saw it
+	Nops       int
+	// Before and After are the lines that hazards add, other than nops.
+	Before, After []string
+	Wait          waitcount.Counts
+	StartCycle    int
+	StallCycles   int
+	Cause         timeline.Cause
+	Warnings      []diag.Warning
 }
 
 // newResult prints a schedule, and gives each entry its row.
@@ -53,9 +55,10 @@ func newResult(p *Program, schedule *scheduler.Schedule) *Result {
 		e, timing, row := p.entryOf(op), &schedule.Timings[i], &rows[i]
 		*row = Row{
 			Stream: e.stream(), Index: e.index, Text: e.text, Warnings: e.warnings,
-			Nops: op.Nops + schedule.Nops[i], Wait: schedule.Waits[i].Final(),
+			Nops: op.Nops + schedule.Fixes[i].WaitStates(), Wait: schedule.Waits[i].Final(),
 			StartCycle: timing.StartCycle, StallCycles: timing.StallCycles(), Cause: timing.Cause(),
 		}
+		row.Before, row.After = workarounds(p.options.GPU.ID, op, schedule.Fixes[i])
 		if continuesEntry(schedule, i) {
 			row.Text = ""
 		}
@@ -66,7 +69,7 @@ func newResult(p *Program, schedule *scheduler.Schedule) *Result {
 			row.StallSlots = observers.Observe(op)
 		}
 		start := text.Len()
-		printOp(&text, &p.options, op, row, notes)
+		printOp(&text, &p.options, op, row, schedule.Fixes[i], notes)
 		lines += strings.Count(text.String()[start:], "\n")
 		lastLines[i] = lines
 	}
@@ -94,21 +97,34 @@ func continuesEntry(schedule *scheduler.Schedule, i int) bool {
 	return i > 0 && schedule.Order[i].ID == schedule.Order[i-1].ID
 }
 
-// printOp writes an op's wait, its nops, any notes, and last its text.
-func printOp(text *strings.Builder, options *Options, op *scheduler.Op, row *Row, notes []string) {
+// printOp writes an op's wait, its nops and the rest of its fix, any notes, its text, and last any wait that must follow it.
+func printOp(text *strings.Builder, options *Options, op *scheduler.Op, row *Row, fix hazard.Fix, notes []string) {
 	var comments []string
 	if options.Annotate {
 		comments = op.Explicit.Comments
 	}
 	text.WriteString(waitcount.Annotate(row.Wait.Lines(options.GPU.ID), comments))
-	if row.Nops > 0 {
-		text.WriteString(strings.Join(hazard.Spell(options.GPU.ID, row.Nops), "\n") + "\n")
-	}
+	writeLines(text, hazard.ScalarNops(op.Nops))
+	writeLines(text, fix.Before(options.GPU.ID, op.Instruction))
 	text.WriteString(waitcount.Annotate(nil, notes))
 	if row.Text != "" && !op.Has(isa.Wait|isa.Nop) {
 		text.WriteString(row.Text)
 		text.WriteByte('\n')
 	}
+	writeLines(text, row.After)
+}
+
+func writeLines(text *strings.Builder, lines []string) {
+	for _, line := range lines {
+		text.WriteString(line)
+		text.WriteByte('\n')
+	}
+}
+
+// workarounds spells the part of a fix that is not nops.
+func workarounds(gpu target.ID, op *scheduler.Op, fix hazard.Fix) (before, after []string) {
+	fix.Nops, fix.VectorNops = 0, 0
+	return fix.Before(gpu, op.Instruction), fix.After(gpu)
 }
 
 // warnOfTightenedWaits marks each wait of the caller's that was not enough for the instruction that it stands before.

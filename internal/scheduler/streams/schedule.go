@@ -17,6 +17,9 @@ func Schedule(ctx context.Context, p *Program) (*Result, error) {
 			`other memory operations are pending at this branch than at its label (%s), and rocRoller's model cannot follow that; `+
 				`wait for them before both, or use %s`, p.entryOf(refused.Label), diag.HardwareModel)
 	}
+	if refused, atHazard := errors.AsType[*scheduler.HazardError](err); atHazard {
+		return nil, p.entryOf(refused.Op).errorf("unfixable_hazard", "%s", refused.Reason)
+	}
 	if err != nil {
 		return nil, err
 	}

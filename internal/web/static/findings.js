@@ -19,8 +19,9 @@ const waits = (kernel) => kernel.waits.map(({ line, source, kind, message, fix }
 }));
 
 /** @type {(kernel: Kernel) => Finding[]} */
-const hazards = (kernel) => kernel.hazards.map(({ line, source, producer_line: producer, nops, fix }) => ({
-  line, source, fix, kind: "hazard", severity: "error", text: `Needs ${count(nops, "more wait state")} after line ${producer}.`,
+const hazards = (kernel) => kernel.hazards.map(({ line, source, producer_line: producer, nops, fix, severity, message }) => ({
+  line, source, fix, kind: "hazard", severity: severity === "error" ? "error" : "note",
+  text: nops ? `Needs ${count(nops, "more wait state")} after line ${producer}.` : `${message}.`,
 }));
 
 /** @type {(kernel: Kernel) => Finding[]} */

@@ -1,0 +1,107 @@
+package hazard
+
+import (
+	"context"
+	"slices"
+)
+
+// countWaitStates checks the lines, in printed order, against the rules that ask for
+// wait states. Nops only lengthen paths, so a later fix never undoes an earlier one.
+func (p *pass) countWaitStates(ctx context.Context) error {
+	if len(p.rules.list) == 0 && p.rules.replayed == 0 {
+		return nil
+	}
+	s := search{pass: p, visits: make([][]visit, len(p.Flow.Blocks))}
+	// A branch ends a clause, so clauses follow the printed order.
+	var open *clause
+	previous := 0
+	for block, b := range p.Flow.Blocks {
+		for i := b.First; i < b.End; i++ {
+			op := p.Ops[i]
+			s.consumer, s.missing = i, 0
+			if p.waits[i].lines == 0 && open.refuses(op) {
+				s.missing, s.cause = 1, cause{name: XNACKClause, producer: previous}
+			}
+			if op.consumes != 0 {
+				s.lookBack(block, i, p.statesBefore(i), trail{onlyCertain: p.options.OnlyCertain})
+			}
+			if s.missing > 0 {
+				p.report(Finding{Consumer: i, Producer: s.cause.producer, Name: s.cause.name, Fix: op.nops(s.missing)})
+			}
+			open = open.then(op, int(p.waits[i].lines)+p.fixes[i].WaitStates())
+			if op.states > 0 {
+				previous = i
+			}
+			if i%256 == 0 || p.steps > maxSteps {
+				if err := p.checkBudget(ctx, i); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// statesBefore counts the wait states that are printed before a line: its wait, and the nops that it has been given so far.
+func (p *pass) statesBefore(index int) int {
+	return p.rules.waitStates(p.waits[index]) + p.fixes[index].WaitStates()
+}
+
+// search finds the producer that asks most of one consumer at a time.
+type search struct {
+	*pass
+	visits [][]visit // to the end of each block, for the consumer that came there last
+
+	consumer int
+	missing  int // the most wait states that any producer so far lacks
+	cause    cause
+}
+
+// A visit is one way back from a consumer to the end of a block.
+type visit struct {
+	consumer, elapsed int
+	trail             trail
+}
+
+// lookBack goes over the lines of a block before end, which is so many states from the consumer, and on to its predecessors.
+func (s *search) lookBack(block, end, elapsed int, t trail) {
+	b, consumer := &s.Flow.Blocks[block], s.Ops[s.consumer]
+	for i := end - 1; i >= b.First; i-- {
+		s.steps++
+		if elapsed >= int(consumer.horizon) {
+			return
+		}
+		if states, rule := t.pass(s.Ops[i], consumer); states-elapsed > s.missing {
+			s.missing, s.cause = states-elapsed, cause{name: rule.nameOf(s.Ops[i], consumer), producer: i}
+		}
+		elapsed += int(s.Ops[i].states) + s.statesBefore(i)
+	}
+	for _, predecessor := range b.Predecessors {
+		from, since := &s.Flow.Blocks[predecessor], elapsed
+		if from.Taken == block {
+			since -= s.statesBefore(b.First) // a branch skips what is printed before its label
+		}
+		s.steps++
+		if s.steps <= maxSteps && since < int(consumer.horizon) && s.isShortest(predecessor, since, t) {
+			s.lookBack(predecessor, from.End, since, t)
+		}
+	}
+}
+
+// isShortest records a way to a block's end, unless one like it and no longer is known.
+func (s *search) isShortest(block, elapsed int, t trail) bool {
+	visits := s.visits[block]
+	if len(visits) > 0 && visits[0].consumer != s.consumer {
+		visits = visits[:0]
+	}
+	s.steps += len(visits)
+	switch i := slices.IndexFunc(visits, func(v visit) bool { return v.trail == t }); {
+	case i < 0:
+		s.visits[block] = append(visits, visit{consumer: s.consumer, elapsed: elapsed, trail: t})
+	case elapsed < visits[i].elapsed:
+		visits[i].elapsed = elapsed
+	default:
+		return false
+	}
+	return true
+}
