@@ -113,21 +113,29 @@ func decodeList[T any](dec *jsontext.Decoder, list *[]T, limit listLimit, next f
 	if _, err := dec.ReadToken(); err != nil {
 		return err
 	}
-	items := []T{}
-	for dec.PeekKind() != ']' {
-		if len(items) == limit.most {
+	// The items are gathered in chunks and copied once. Growing one slice would copy a long list several times over.
+	const shortestChunk, longestChunk = 4, 512
+	var full [][]T
+	chunk := []T{}
+	for count := 0; dec.PeekKind() != ']'; count++ {
+		if count == limit.most {
 			return placed(dec.StackPointer().Parent(), limit.exceeded())
 		}
-		if len(items) == cap(items) {
-			// append grows by a quarter, which would copy a long list five times over.
-			items = slices.Grow(items, min(len(items), limit.most-len(items)))
+		if len(chunk) == cap(chunk) {
+			if count > 0 {
+				full = append(full, chunk)
+			}
+			chunk = make([]T, 0, min(max(count, shortestChunk), longestChunk))
 		}
-		items = append(items, *new(T))
-		if err := next(&items[len(items)-1]); err != nil {
+		chunk = chunk[:len(chunk)+1]
+		if err := next(&chunk[len(chunk)-1]); err != nil {
 			return err
 		}
 	}
-	*list = items
+	*list = chunk
+	if full != nil {
+		*list = slices.Concat(append(full, chunk)...)
+	}
 	_, err := dec.ReadToken()
 	return err
 }

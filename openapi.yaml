@@ -829,7 +829,7 @@ components:
               oneOf: [{type: integer}, {type: array, maxItems: 256, items: {type: integer}}]
     ScheduleReply:
       type: object
-      required: [arch, model, procedure, total_cycles, loops, assumptions, assembly, rows]
+      required: [arch, model, procedure, total_cycles, loops, assumptions, assembly, rows, end]
       properties:
         arch: {$ref: "#/components/schemas/Arch"}
         model: {$ref: "#/components/schemas/Model"}
@@ -840,7 +840,7 @@ components:
         assembly: {type: string}
         rows:
           type: array
-          description: One for each entry, in issue order. Warnings are `wait_tightened`, `not_modelled`, `misaligned`, `beyond_lds` and `inactive_lanes`.
+          description: One for each entry, in issue order. Warnings are `wait_tightened`, `clause_split`, `not_modelled`, `misaligned`, `beyond_lds` and `inactive_lanes`.
           items:
             type: object
             required: [stream, index, text, stall_slots, nops, wait, start_cycle, stall_cycles]
@@ -857,6 +857,39 @@ components:
               stall_cycles: {type: integer}
               cause: {$ref: "#/components/schemas/Cause"}
               warnings: {$ref: "#/components/schemas/Warnings"}
+        end:
+          type: object
+          description: What the code leaves unfinished on every way out of it but `s_endpgm`, for whoever pastes it into a kernel.
+          required: [pending, wait, hazards, fix]
+          properties:
+            pending:
+              type: array
+              description: The entries that may still hold registers or bytes of the LDS.
+              items:
+                type: object
+                required: [stream, index, text, wait]
+                properties:
+                  stream: {type: integer}
+                  index: {type: integer}
+                  text: {type: string}
+                  writes: {type: array, items: {type: string}, description: The registers that it has yet to write.}
+                  reads: {type: array, items: {type: string}, description: The registers that must not be overwritten yet.}
+                  wait: {$ref: "#/components/schemas/Counts"}
+            wait: {$ref: "#/components/schemas/Counts"}
+            hazards:
+              type: array
+              description: The entries that the code after may follow too closely.
+              items:
+                type: object
+                required: [stream, index, text, hazard, fix]
+                properties:
+                  stream: {type: integer}
+                  index: {type: integer}
+                  text: {type: string}
+                  hazard: {type: string, description: The name of its row in docs/hazards.md.}
+                  fix: {type: string, description: "The lines that close it, whatever follows."}
+            fix: {type: string, description: "The lines that make the code safe whatever follows: `wait`, which finishes plain stores too, and then the hazards' fixes."}
+            vgpr_msb: {type: integer, description: "What `s_set_vgpr_msb` is left at, unless that is 0."}
 
     # /graph/deduplicate
 

@@ -21,8 +21,9 @@ type Decoder struct {
 	opcodes map[string]*isa.Opcode // those met so far, which saves the set's lock
 
 	// InOrder says that lines are decoded as they will run, so that s_set_vgpr_msb renumbers the registers of later ones.
-	InOrder   bool
-	vgprBanks uint8
+	InOrder bool
+	// VGPRBanks is what s_set_vgpr_msb has last set.
+	VGPRBanks uint8
 
 	line    *Instruction // being decoded; of a pair, the first
 	spelled []byte       // its text, once the case of some part has been mended
@@ -250,7 +251,7 @@ func (d *Decoder) settle(in *Instruction, opcode *isa.Opcode) {
 			d.fail("s_set_vgpr_msb takes one number")
 			return
 		}
-		d.vgprBanks = uint8(in.Operands[0].Value)
+		d.VGPRBanks = uint8(in.Operands[0].Value)
 	case in.Has(isa.Nop):
 		if len(in.Operands) != 1 || in.Operands[0].Kind != Integer || uint64(in.Operands[0].Value) > 0xffff {
 			d.fail("s_nop takes one count, from 0 to 15")

@@ -12,7 +12,7 @@ func (d *Decoder) findEffects(in *Instruction) {
 	if in.Has(isa.Image | isa.Unknown) {
 		places = guessRoles(in)
 	}
-	if d.vgprBanks != 0 {
+	if d.VGPRBanks != 0 {
 		d.moveToBanks(in)
 	}
 	var writeBuffer, readBuffer [8]isa.Registers
@@ -103,7 +103,7 @@ func (d *Decoder) moveToBanks(in *Instruction) {
 			field = destination
 		}
 		if r := &in.Operands[i].Registers; r.Count > 0 && r.First < 256 {
-			r.First += uint16(d.vgprBanks>>(2*field)&3) * 256
+			r.First += uint16(d.VGPRBanks>>(2*field)&3) * 256
 		}
 	}
 }

@@ -34,6 +34,7 @@ func (p *Pass) addEdits() {
 			p.editLine(findings, spanned[findings[0].Index])
 		}
 	}
+	p.mendClauses()
 }
 
 func isExpanded(position *ir.Position) bool {

@@ -17,6 +17,9 @@ const (
 	BarrierLeave     Operation = "s_barrier_leave"
 	AsyncArrive      Operation = "ds_atomic_async_barrier_arrive_b64"
 	GetBarrierState  Operation = "s_get_barrier_state"
+	Clause           Operation = "s_clause"
+	DelayALU         Operation = "s_delay_alu"
+	SendMessage      Operation = "s_sendmsg"
 	LDSNop           Operation = "ds_nop"
 	LDSSwizzle       Operation = "ds_swizzle_b32"
 	NarrowestRead    Operation = "ds_read_b32"
@@ -27,7 +30,6 @@ const (
 	PackedMove       Operation = "v_pk_mov_b32"
 	VectorNop        Operation = "v_nop"
 	VectorMove       Operation = "v_mov_b32"
-	DelayALU         Operation = "s_delay_alu"
 )
 
 // Tags are groups of operations that matter to one rule or two, and so are not traits. They are part of the overlay.

@@ -16,11 +16,14 @@ import (
 // Waits, Fixes and Timings run parallel to Order.
 type Schedule struct {
 	// Order has each op once, except that a label with a wait of its own becomes two ops with one ID: the wait, then the label.
+	// It may also have ops that are marked as inserted.
 	Order []*Op
 	Waits []waitcount.Placed
 	Fixes []hazard.Fix // what hazards need, beyond the op's own nops
 	// OpenHazards are those that code which follows might run into. Their producers are indexes in Order.
 	OpenHazards []hazard.Open
+	Leftover    waitcount.Leftover // the memory operations that are pending there, likewise
+	Banks       uint8              // the setting of s_set_vgpr_msb there
 	timeline.Prediction
 }
 
@@ -34,6 +37,10 @@ func (e *BranchError) Error() string {
 
 // Finish inserts the waits and nops that an order needs on every path, and times the result.
 func (m *Machine) Finish(ctx context.Context, order []*Op) (*Schedule, error) {
+	order, banks, err := m.keepBanks(order)
+	if err != nil {
+		return nil, err
+	}
 	order = splitWaitsFromLabels(order)
 	flow, err := FlowOf(order)
 	if err != nil {
@@ -44,7 +51,7 @@ func (m *Machine) Finish(ctx context.Context, order []*Op) (*Schedule, error) {
 		waitOps[i] = &op.Op
 	}
 
-	waits, err := m.waits.Insert(ctx, flow, waitOps)
+	placement, err := m.waits.Insert(ctx, flow, waitOps)
 	if paths, disagree := errors.AsType[*waitcount.BranchError](err); disagree {
 		return nil, &BranchError{Branch: order[paths.Branch], Label: order[paths.Label]}
 	}
@@ -53,7 +60,7 @@ func (m *Machine) Finish(ctx context.Context, order []*Op) (*Schedule, error) {
 	}
 
 	// Hazards come after waits, because a wait instruction is a wait state too, and ends some hazards outright.
-	waitLines := make([]int, len(order))
+	waits, waitLines := placement.Waits, make([]int, len(order))
 	for i, wait := range waits {
 		waitLines[i] = wait.Final().LineCount(m.GPU.ID)
 	}
@@ -70,7 +77,17 @@ func (m *Machine) Finish(ctx context.Context, order []*Op) (*Schedule, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Schedule{Order: order, Waits: waits, Fixes: padding.Fixes, OpenHazards: padding.Open, Prediction: prediction}, nil
+	return &Schedule{
+		Order: order, Waits: waits, Fixes: padding.Fixes, Prediction: prediction,
+		OpenHazards: padding.Open, Leftover: placement.Leftover, Banks: banks,
+	}, nil
+}
+
+// IsPadded reports whether any wait or fix is printed between an op and the one before it.
+func (s *Schedule) IsPadded(i int) bool {
+	before := s.Fixes[i]
+	before.DrainAfter = 0
+	return !s.Waits[i].Final().Empty() || !before.Empty() || i > 0 && s.Fixes[i-1].DrainAfter != 0
 }
 
 // splitWaitsFromLabels gives a label's wait an op of its own. The wait is printed before the label, so a branch skips it.

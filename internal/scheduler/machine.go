@@ -33,13 +33,21 @@ type Op struct {
 	Chain int
 	// Step is what the op costs the timeline, without any wait or nops.
 	Step timeline.Step
+	// Banks is the setting of s_set_vgpr_msb under which the op was written.
+	Banks uint8
+	// Inserted says that the op is not the problem's. It was added for the next op, whose ID it has.
+	Inserted bool
 
 	hazard *hazard.Op
 }
 
 // Prepare makes an op of a line. The caller then gives it its ID and chain, and a better Step if it knows the LDS addresses.
 func (m *Machine) Prepare(in *asm.Instruction) Op {
-	return Op{Op: m.waits.Prepare(in), Step: m.StepOf(in, nil), hazard: new(m.hazards.Prepare(in))}
+	forHazards := in
+	if isPrefix(in) { // it may be moved or dropped once the code is padded, so no hazard may count on it
+		forHazards = asm.NewBlank()
+	}
+	return Op{Op: m.waits.Prepare(in), Step: m.StepOf(in, nil), hazard: new(m.hazards.Prepare(forHazards))}
 }
 
 // HasOpcode reports whether the op is printed as an instruction. Waits and nops are not: they are printed from their counts.
@@ -51,3 +59,8 @@ func (op *Op) paddedStep(wait waitcount.Counts, waitLines int, fix hazard.Fix) t
 	step.Wait, step.WaitLines, step.Nops = wait, waitLines, op.Nops+fix.Slots()
 	return step
 }
+
+// IsPrefix reports whether the op is an s_clause or an s_delay_alu, which speak of the instructions right after them.
+func (op *Op) IsPrefix() bool { return isPrefix(op.Instruction) }
+
+func isPrefix(in *asm.Instruction) bool { return in.Op() == isa.Clause || in.Op() == isa.DelayALU }

@@ -97,9 +97,10 @@ type auditor struct {
 	ops     []Op
 	fences  []bool // by index: the wait may order memory for others, which registers do not show
 
-	drained     CounterSet // by any instruction but a return
-	usesExpert  bool       // some instruction may turn expert scheduling mode on
-	hasArrivals bool       // asynchronous copies may be waited for through a barrier in the LDS
+	drained       CounterSet // by any instruction but a return
+	usesExpert    bool       // some instruction may turn expert scheduling mode on
+	replaysSingly bool       // the code sets MODE up, and leaves off the kind of replay that xcnt is for
+	hasArrivals   bool       // asynchronous copies may be waited for through a barrier in the LDS
 }
 
 func newAuditor(gpu target.ID, flow *ir.Flow, options AuditOptions) *auditor {
@@ -124,6 +125,7 @@ func newAuditor(gpu target.ID, flow *ir.Flow, options AuditOptions) *auditor {
 		a.usesExpert = a.usesExpert || sets && (on || !known)
 		a.hasArrivals = a.hasArrivals || in.Op() == isa.AsyncArrive
 	}
+	a.replaysSingly = replaysSingly(flow)
 	a.markFences()
 	return a
 }
@@ -240,6 +242,19 @@ func (a *auditor) dependence(c claim, index int) Overlap {
 	return overlap
 }
 
+// certainty is dependence, lowered for the rules that AMD's own hand-written kernels routinely break.
+func (a *auditor) certainty(it *operation, index int) Overlap {
+	const nearby = 16 // instructions
+	certainty := a.dependence(it.claim, index)
+	distance := index - int(it.producer)
+	switch {
+	case certainty != Surely || !registerCounters.Has(it.counter):
+	case it.counter == asm.XCounter && a.replaysSingly, it.counter != asm.XCounter && (distance < 0 || distance > nearby):
+		return Maybe
+	}
+	return certainty
+}
+
 // check looks for what the instruction at an index does too early.
 func (a *auditPass) check(s *auditState, index int) {
 	if !a.assumesFixes {
@@ -255,6 +270,8 @@ func (a *auditPass) check(s *auditState, index int) {
 	if a.recording {
 		if need, youngest := a.unmet(s, index, Maybe); !need.Empty() {
 			a.report(index, Suspect, need, youngest)
+			// One warning is enough for each register.
+			s.drop(func(it operation) bool { return registerCounters.Has(it.counter) && it.conflicts(&a.ops[index]) })
 		}
 	}
 }
@@ -274,7 +291,7 @@ func (a *auditPass) strengthenFixes(s *auditState, index int) {
 func (a *auditor) unmet(s *auditState, index int, certainty Overlap) (need Counts, youngest operation) {
 	hash := a.ops[index].waitsForHash
 	for i := range s.operations {
-		if it := &s.operations[i]; it.registerHash&hash != 0 && a.dependence(it.claim, index) == certainty {
+		if it := &s.operations[i]; it.registerHash&hash != 0 && a.certainty(it, index) == certainty {
 			if a.isExcused(*it, index) {
 				continue
 			}
@@ -301,8 +318,9 @@ func (a *auditor) isExcused(it operation, index int) bool {
 	if it.counter != asm.MemorySourceCounter {
 		return false
 	}
-	for _, in := range slices.Backward(a.flow.Code[max(index-int(asm.Counters), 0):index]) {
-		if in.Kind == asm.Operation && !in.Has(isa.Wait|isa.Nop) && !in.Tagged(isa.Steers) {
+	const longestPadding = 24 // lines
+	for _, in := range slices.Backward(a.flow.Code[max(index-longestPadding, 0):index]) {
+		if in.Kind == asm.Operation && !in.Has(isa.Wait|isa.Nop) && !in.Tagged(isa.Steers) && in.Op() != isa.VectorNop {
 			break
 		}
 		for _, counter := range [...]asm.Counter{asm.LoadCounter, asm.StoreCounter, asm.DSCounter, asm.SampleCounter, asm.BVHCounter} {
@@ -328,6 +346,8 @@ func (a *auditPass) report(index int, kind Kind, fix Counts, pending operation) 
 		message = fmt.Sprintf("%s may be pending at this barrier, where %s cannot recover from a memory fault", subject, a.gpu)
 	case pending.holds == queuePlace:
 		message = subject + " may be pending while the cache is invalidated"
+	case pending.counter == asm.VALUResultCounter:
+		message = fmt.Sprintf("%s is used while %s may be pending, which expert scheduling mode does not check", pending.registers, subject)
 	case pending.holds == wholeWave:
 		message = subject + " must finish before any other instruction"
 	case pending.holds == source:

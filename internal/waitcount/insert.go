@@ -7,7 +7,6 @@ import (
 
 	"ldsperf/internal/asm"
 	"ldsperf/internal/ir"
-	"ldsperf/internal/target"
 )
 
 // Placed is the wait before one instruction.
@@ -26,44 +25,52 @@ func (r *Rules) Before(p *Pending, op *Op) Placed {
 }
 
 // Pass moves past that wait and the instruction.
-func (r *Rules) Pass(p *Pending, op *Op, wait Placed) {
+func (r *Rules) Pass(p *Pending, op *Op, wait Placed) { r.pass(p, op, wait, 0) }
+
+func (r *Rules) pass(p *Pending, op *Op, wait Placed, index int) {
 	r.wait(p, wait.Final())
-	r.issue(p, op, 0)
+	r.issue(p, op, index)
 }
 
-// Insert returns the wait before each of ops, which are the flow's code.
+// Placement is the waits of some code.
+type Placement struct {
+	Waits    []Placed // one for each line
+	Leftover Leftover
+}
+
+// Insert places a wait before each of ops, which are the flow's code.
 // With rocRoller, code whose paths disagree gives a *BranchError.
-func (r *Rules) Insert(ctx context.Context, flow *ir.Flow, ops []*Op) ([]Placed, error) {
+func (r *Rules) Insert(ctx context.Context, flow *ir.Flow, ops []*Op) (Placement, error) {
 	if r.followsBranches {
 		return r.alongEveryPath(ctx, flow, ops)
 	}
-	waits, err := r.inPrintedOrder(flow, ops)
+	printed, err := r.inPrintedOrder(flow, ops)
 	hasBranch := slices.ContainsFunc(flow.Blocks, func(b ir.Block) bool { return b.Taken != ir.Nowhere })
-	hasDrain := slices.ContainsFunc(ops, func(op *Op) bool { return op.Explicit.Drain != 0 || op.drains != 0 })
-	if err != nil || !hasBranch || !hasDrain && r.gpu.Generation() < target.GFX12 {
-		return waits, err
+	if err != nil || !hasBranch {
+		return printed, err
 	}
 	// rocRoller's check passes paths that differ in pending stores, which a drain must not miss, and in the counters that it does not know.
 	solved, err := r.alongEveryPath(ctx, flow, ops)
-	for i := range solved {
-		waits[i].Asked = waits[i].Asked.Combine(solved[i].Asked)
-		waits[i].Need = waits[i].Need.Combine(solved[i].Need.only(registerCounters | ops[i].drains))
+	for i, wait := range solved.Waits {
+		placed := &printed.Waits[i]
+		placed.Asked = placed.Asked.Combine(wait.Asked)
+		placed.Need = placed.Need.Combine(wait.Need.only(registerCounters | ops[i].drains))
 	}
-	return waits, err
+	return Placement{Waits: printed.Waits, Leftover: solved.Leftover}, err
 }
 
-func (r *Rules) alongEveryPath(ctx context.Context, flow *ir.Flow, ops []*Op) ([]Placed, error) {
-	waits, err := r.solve(ctx, flow, ops, nil)
+func (r *Rules) alongEveryPath(ctx context.Context, flow *ir.Flow, ops []*Op) (Placement, error) {
+	first, err := r.solve(ctx, flow, ops, nil)
 	if err != nil || len(flow.Loops()) == 0 {
-		return waits, err
+		return first, err
 	}
 	// What went round a loop before its waits were known has left needless waits behind it.
-	return r.solve(ctx, flow, ops, waits)
+	return r.solve(ctx, flow, ops, first.Waits)
 }
 
 // solve places waits at a fixed point. It starts from any earlier ones, less those that retire nothing.
-func (r *Rules) solve(ctx context.Context, flow *ir.Flow, ops []*Op, earlier []Placed) ([]Placed, error) {
-	waits := make([]Placed, len(ops))
+func (r *Rules) solve(ctx context.Context, flow *ir.Flow, ops []*Op, earlier []Placed) (Placement, error) {
+	waits, atExits := make([]Placed, len(ops)), map[int]Pending{}
 	// The last pass through a block starts from its final state, so its waits are the ones left.
 	through := func(b int, start Pending) (p Pending) {
 		block := &flow.Blocks[b]
@@ -73,12 +80,21 @@ func (r *Rules) solve(ctx context.Context, flow *ir.Flow, ops []*Op, earlier []P
 			if earlier != nil {
 				waits[i].Need = waits[i].Need.Combine(r.effective(&p, earlier[i].Need))
 			}
-			r.Pass(&p, ops[i], waits[i])
+			r.pass(&p, ops[i], waits[i], i)
+		}
+		if block.Leaves {
+			atExits[b] = p
 		}
 		return p
 	}
 	_, err := ir.Dataflow[Pending]{Through: through, Join: func(into *Pending, from Pending) bool { return into.Join(&from) }}.Forward(ctx, flow)
-	return waits, err
+	var left Pending
+	for b := range flow.Blocks {
+		if p, leaves := atExits[b]; leaves {
+			left.Join(&p)
+		}
+	}
+	return Placement{Waits: waits, Leftover: r.leftover(&left)}, err
 }
 
 // effective is the part of a wait that retires something.
@@ -103,21 +119,24 @@ func (e *BranchError) Error() string {
 }
 
 // inPrintedOrder is rocRoller's way: it ignores branches, and then checks that it could.
-func (r *Rules) inPrintedOrder(flow *ir.Flow, ops []*Op) ([]Placed, error) {
+func (r *Rules) inPrintedOrder(flow *ir.Flow, ops []*Op) (Placement, error) {
 	var (
 		waits          = make([]Placed, len(ops))
 		starts, finals = make([]Pending, len(flow.Blocks)), make([]Pending, len(flow.Blocks))
-		p              Pending
+		p, left        Pending
 	)
 	for b, block := range flow.Blocks {
 		for i := block.First; i < block.End; i++ {
 			waits[i] = r.Before(&p, ops[i])
-			r.Pass(&p, ops[i], waits[i])
+			r.pass(&p, ops[i], waits[i], i)
 			if i == block.First {
 				starts[b] = p.ofMemory()
 			}
 		}
 		finals[b] = p.ofMemory()
+		if block.Leaves {
+			left.Join(&p)
+		}
 	}
 	hasBarrier := slices.ContainsFunc(ops, func(op *Op) bool { return op.isBarrier })
 	harmless := func(p *Pending) bool {
@@ -128,10 +147,10 @@ func (r *Rules) inPrintedOrder(flow *ir.Flow, ops []*Op) ([]Placed, error) {
 			continue
 		}
 		if atBranch, atLabel := &finals[b], &starts[block.Taken]; !atBranch.Equal(atLabel) && (!harmless(atBranch) || !harmless(atLabel)) {
-			return nil, &BranchError{Branch: block.End - 1, Label: flow.Blocks[block.Taken].First}
+			return Placement{}, &BranchError{Branch: block.End - 1, Label: flow.Blocks[block.Taken].First}
 		}
 	}
-	return waits, nil
+	return Placement{Waits: waits, Leftover: r.leftover(&left)}, nil
 }
 
 // ofMemory returns a copy without the counters that guard only registers.

@@ -13,7 +13,12 @@ import (
 
 func flowOf(t *testing.T, gpu target.ID, text string) *ir.Flow {
 	t.Helper()
-	decoder := asm.NewDecoder(target.Of(gpu), nil)
+	return flowFor(t, target.Of(gpu), text)
+}
+
+func flowFor(t *testing.T, gpu target.Target, text string) *ir.Flow {
+	t.Helper()
+	decoder := asm.NewDecoder(gpu, nil)
 	var code []*asm.Instruction
 	for line := range strings.SplitSeq(text, "\n") {
 		line, _ = asm.StripComments(line, false)
@@ -39,30 +44,47 @@ func audit(t *testing.T, gpu target.ID, text string, options AuditOptions) []Fin
 	return findings
 }
 
-func place(t *testing.T, gpu target.ID, model target.Model, text string) []Placed {
+func tryPlacing(t *testing.T, gpu target.Target, model target.Model, text string) ([]Placed, error) {
 	t.Helper()
-	rules, flow := For(gpu, model), flowOf(t, gpu, text)
+	rules, flow := For(gpu.ID, model), flowFor(t, gpu, text)
 	var ops []*Op
 	for _, in := range flow.Code {
 		op := rules.Prepare(in)
 		op.Explicit.Counts = Counts(in.Wait)
 		ops = append(ops, &op)
 	}
-	waits, err := rules.Insert(t.Context(), flow, ops)
+	placement, err := rules.Insert(t.Context(), flow, ops)
+	return placement.Waits, err
+}
+
+func place(t *testing.T, gpu target.ID, model target.Model, text string) []Placed {
+	t.Helper()
+	waits, err := tryPlacing(t, target.Of(gpu), model, text)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return waits
 }
 
-func withWaits(t *testing.T, gpu target.ID, model target.Model, text string) string {
+// insertInto returns the text with the waits that it lacks.
+func insertInto(t *testing.T, gpu target.Target, model target.Model, text string) (string, error) {
 	t.Helper()
 	var lines []string
 	original := strings.Split(text, "\n")
-	for i, placed := range place(t, gpu, model, text) {
-		lines = append(append(lines, placed.Need.Lines(gpu)...), original[i])
+	waits, err := tryPlacing(t, gpu, model, text)
+	for i, placed := range waits {
+		lines = append(append(lines, placed.Need.Lines(gpu.ID)...), original[i])
 	}
-	return strings.Join(lines, "\n")
+	return strings.Join(lines, "\n"), err
+}
+
+func withWaits(t *testing.T, gpu target.ID, model target.Model, text string) string {
+	t.Helper()
+	text, err := insertInto(t, target.Of(gpu), model, text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return text
 }
 
 // In these programs | ends a line.

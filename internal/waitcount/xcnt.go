@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"ldsperf/internal/asm"
+	"ldsperf/internal/ir"
 	"ldsperf/internal/isa"
 )
 
@@ -31,6 +32,9 @@ func (op *Op) finishingCounter() asm.Counter {
 
 // translate puts an instruction on xcnt.
 func (r *Rules) translate(p *Pending, op *Op, index int32) {
+	if r.lenient && op.Op() == isa.SetVGPRMSB { // it drains xcnt, which compilers later than LLVM 22 rely on
+		r.wait(p, Counts{asm.XCounter: 1})
+	}
 	if r.counters[asm.XCounter].maximum == 0 || !op.translatesAddress() {
 		return
 	}
@@ -90,4 +94,20 @@ func (r *Rules) releases(p *Pending, limits Counts, it operation) bool {
 		return r.lenient && p.hasFinished(limits, it)
 	}
 	return false
+}
+
+// replaysSingly reports whether code opens by setting bits of MODE, but never the one that lets several groups of accesses be replayed.
+func replaysSingly(flow *ir.Flow) bool {
+	const multipleGroups = 1 << 25
+	setsMode := false
+	for i, in := range flow.Code {
+		if !in.Tagged(isa.SetsHardwareReg) || !isa.Register(isa.MODE).OverlapsAny(in.Writes) {
+			continue
+		}
+		if in.HardwareField().Mask()&multipleGroups != 0 {
+			return false
+		}
+		setsMode = setsMode || i < flow.Blocks[0].End
+	}
+	return setsMode
 }

@@ -21,14 +21,14 @@ func (c *cursor) Next(from int) (scheduler.Turn, bool) {
 	for stream := from; stream < len(c.next); stream++ {
 		if e := c.ready(stream); e != nil {
 			// Every member of a sync offers the same turn, which counts as the lead's.
-			return scheduler.Turn{Choice: stream, Op: &e.Op, Length: int(e.turnLength), Duplicate: e.stream() != stream}, true
+			return scheduler.Turn{Choice: stream, Op: &c.program.pricedBy(e).Op, Length: int(e.turnLength), Duplicate: e.stream() != stream}, true
 		}
 	}
 	return scheduler.Turn{}, false
 }
 
 // Take issues a ready stream's next entry, or its whole sync, and the comments that follow.
-// It goes on for as long as an exclusive lock shuts the other streams out.
+// It goes on for as long as an exclusive lock shuts the other streams out, or an entry is bound to the next.
 func (c *cursor) Take(stream int, order []*scheduler.Op) ([]*scheduler.Op, error) {
 	for {
 		e := c.head(stream)
@@ -47,7 +47,7 @@ func (c *cursor) Take(stream int, order []*scheduler.Op) ([]*scheduler.Op, error
 		for _, member := range members {
 			order = c.issueComments(member.stream(), order)
 		}
-		if !c.held.isExclusive() {
+		if !c.held.isExclusive() && !e.bindsNext {
 			return order, nil
 		}
 		if c.ready(stream) == nil {
@@ -121,7 +121,7 @@ func (c *cursor) ready(stream int) *entry {
 		}
 		e = e.sync.lead()
 	}
-	if !c.canLock(e) || c.endsProgram(e) && !c.othersHaveEnded(e) {
+	if !c.canLock(e) || c.endsProgram(e) && !c.othersHaveEnded(e) || c.awaitedUse(e) != nil {
 		return nil
 	}
 	return e
@@ -174,6 +174,9 @@ func (c *cursor) obstacle(e *entry) string {
 	}
 	if !c.canLock(e) {
 		return fmt.Sprintf("the %s lock waits for another stream to release %s", e.lock, (c.held &^ e.heldBefore).top())
+	}
+	if use := c.awaitedUse(e); use != nil {
+		return fmt.Sprintf("the VGPRs cannot be released before %s", use)
 	}
 	return "s_endpgm waits for the other streams to finish"
 }

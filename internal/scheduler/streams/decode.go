@@ -18,10 +18,16 @@ type classified struct {
 	text  string // as it is printed
 }
 
+// lineKey is all that the meaning of a line depends on, until a symbol is set.
+type lineKey struct {
+	text  string
+	banks uint8
+}
+
 // classify gives an entry its op and its class.
 func (r *Reader) classify(e *entry) error {
 	const mostRecent = 2048
-	written := e.text
+	written := lineKey{text: e.text, banks: r.decoder.VGPRBanks}
 	line, seen := r.recent[written]
 	if !seen {
 		in, err := r.decode(e)
@@ -30,15 +36,18 @@ func (r *Reader) classify(e *entry) error {
 		}
 		line = classified{op: r.machine.Prepare(in), class: rocroller.ClassOf(in, r.options.GPU.ID), text: e.text}
 		if in.Kind == asm.Directive || len(r.recent) == mostRecent { // a directive may set a symbol, and so change what a line means
-			r.recent = map[string]classified{}
-		} else if in.Kind != asm.Label {
+			r.recent = map[lineKey]classified{}
+		} else if in.Kind != asm.Label && in.Op() != isa.SetVGPRMSB {
 			r.recent[written] = line
 		}
 	}
-	line.op.ID, line.op.Chain = e.ID, e.Chain
+	line.op.ID, line.op.Chain, line.op.Banks = e.ID, e.Chain, written.banks
 	e.Op, e.profile.Class, e.text = line.op, line.class, line.text
 	if e.HasNames() {
 		r.withNames = append(r.withNames, e)
+	}
+	if e.Has(isa.Export | isa.Interpolation) {
+		e.warnings = append(e.warnings, diag.Warningf("not_modelled", "the waits and hazards of exports and interpolation are only partly modelled"))
 	}
 	if e.Has(isa.NeedsTrue16) {
 		e.warn("needs_true16", "on %s, LLVM 22 assembles halves of registers only with -mattr=+real-true16", r.options.GPU)
@@ -85,7 +94,9 @@ func (r *Reader) decode(e *entry) (*asm.Instruction, error) {
 		if in.Has(isa.Nop) {
 			return in, takeNops(in)
 		}
-		if err := checkTrackable(in); err != nil {
+		if in.Op() == isa.SetVGPRMSB {
+			in.Writes = nil // each stream has a setting of its own, so this is no write that another could see
+		} else if err := checkTrackable(in); err != nil {
 			return nil, err
 		}
 	}
@@ -121,8 +132,10 @@ func printable(in *asm.Instruction, text string) string {
 
 func checkTrackable(in *asm.Instruction) error {
 	switch {
-	case in.Has(isa.Image | isa.Async):
-		return diag.Invalidf("not_modelled", "%s cannot be scheduled: its counter is not modelled", in.Name)
+	case in.Has(isa.Image):
+		return diag.Invalidf("not_modelled", "%s cannot be scheduled: the operands of image instructions are not verified", in.Name)
+	case in.Op() == isa.Clause && in.ClauseLength() == 0:
+		return diag.Invalidf("bad_operands", "s_clause needs a number here, since its instructions must be kept together")
 	case in.Tagged(isa.Untrackable):
 		return diag.Invalidf("not_modelled", "%s cannot be scheduled: the registers or the path that it selects are not known from the text", in.Name)
 	case in.Has(isa.Branch) && in.Label == "":

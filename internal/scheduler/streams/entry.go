@@ -38,6 +38,8 @@ type entry struct {
 
 	lock, unlock          Lock
 	heldBefore, heldAfter lockSet // by its own stream
+	bindsNext             bool    // the stream's next entry is issued in the same turn
+	awaitsUses            bool    // its turn releases the VGPRs, and has a list in Program.awaitedUses
 	onlyComment           bool    // so it takes no turn, and goes out with the entry before it
 }
 

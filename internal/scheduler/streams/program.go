@@ -23,6 +23,8 @@ type Program struct {
 	syncOrder []*scheduler.Op
 	// endings has, for each stream, the index of the turn that ends the program, or else the stream's length.
 	endings []int
+	// awaitedUses has, for a turn that releases the VGPRs, each other stream's last use of one.
+	awaitedUses map[*entry][]*entry
 }
 
 func (p *Program) entryOf(op *scheduler.Op) *entry { return p.entries[op.ID] }
@@ -68,13 +70,13 @@ func (p *Program) Start() (scheduler.ReadySet, []*scheduler.Op) {
 	return c, comments
 }
 
-// measureTurns gives each entry its turnLength. A turn goes on through comments, and while an exclusive lock is held.
+// measureTurns gives each entry its turnLength. A turn goes on through comments and bound entries, and while an exclusive lock is held.
 func (p *Program) measureTurns(syncs []*syncPoint) {
 	for _, stream := range p.streams {
 		for i := len(stream) - 1; i >= 0; i-- {
 			e := stream[i]
 			e.turnLength = 1
-			if i+1 < len(stream) && (e.heldAfter.isExclusive() || stream[i+1].onlyComment) {
+			if i+1 < len(stream) && (e.heldAfter.isExclusive() || e.bindsNext || stream[i+1].onlyComment) {
 				e.turnLength += stream[i+1].turnLength
 			}
 		}

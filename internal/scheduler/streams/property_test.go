@@ -136,7 +136,7 @@ func optionsFor(gpu target.ID, model target.Model, procedure Procedure) Options 
 // checkOrder holds the rows against the streams, by rules of its own.
 func checkOrder(streams [][]Entry, result *Result) error {
 	next, stacks, printed := make([]int, len(streams)), make([][]Lock, len(streams)), result.Assembly
-	for _, row := range result.Rows {
+	for row := range result.Rows() {
 		if row.Index != next[row.Stream] {
 			return fmt.Errorf("stream %d gives index %d in place of %d", row.Stream, row.Index, next[row.Stream])
 		}

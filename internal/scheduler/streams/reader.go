@@ -33,7 +33,7 @@ type Reader struct {
 	spare   []entry // entries are allocated in batches, and these are not yet used
 	nops    int     // the wait states that the entries' s_nop lines add up to
 
-	recent       map[string]classified // by text, since unrolled code repeats its lines
+	recent       map[lineKey]classified // since unrolled code repeats its lines
 	labels       map[string]*entry
 	withNames    []*entry // those that name a symbol which had no value when they were read
 	symbols      map[string]symbol
@@ -47,19 +47,21 @@ func NewReader(options Options) *Reader {
 	r := &Reader{
 		options: options,
 		machine: scheduler.NewMachine(options.Terms, options.Model),
-		recent:  map[string]classified{},
+		recent:  map[lineKey]classified{},
 		labels:  map[string]*entry{},
 		symbols: map[string]symbol{},
 		syncs:   syncTable{byName: map[string]*syncName{}},
 		buffers: map[int]int32{},
 	}
 	r.decoder = asm.NewDecoder(options.GPU, r.valueOf)
+	r.decoder.InOrder = true
 	return r
 }
 
 // NewStream begins a stream, to which entries are then added.
 func (r *Reader) NewStream() {
 	r.starts = append(r.starts, len(r.entries))
+	r.decoder.VGPRBanks = 0
 	clear(r.recent) // a line may mean something else here, because each stream has its own symbols
 }
 
@@ -161,7 +163,7 @@ func (r *Reader) takeWait(e *entry, given *waitcount.Wait) {
 		e.Explicit.Counts = e.Explicit.Counts.Combine(counts)
 	}
 	e.Explicit.Counts = e.Explicit.Counts.Saturate(r.options.GPU.ID, r.options.Model)
-	if r.options.ExplicitWaits == RecomputeWaits { // only a wait on xcnt is kept, because nothing would put it back
+	if r.options.ExplicitWaits == RecomputeWaits { // a wait on xcnt is kept: it may guard a volatile access, which looks like any other
 		e.Explicit = waitcount.Wait{Counts: waitcount.Counts{asm.XCounter: e.Explicit.Counts[asm.XCounter]}}
 	}
 }
@@ -215,6 +217,13 @@ func (r *Reader) Program(ctx context.Context) (*Program, error) {
 		return nil, err
 	}
 	if err := p.checkIndependence(ctx); err != nil {
+		return nil, err
+	}
+	if err := p.checkBanks(ctx); err != nil {
+		return nil, err
+	}
+	p.bindTurns()
+	if err := p.holdBackReleases(ctx); err != nil {
 		return nil, err
 	}
 	p.measureTurns(syncs)

@@ -23,6 +23,9 @@ func Schedule(ctx context.Context, p *Program) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := p.checkReleases(schedule.Order); err != nil {
+		return nil, err
+	}
 	return newResult(p, schedule), nil
 }
 
