@@ -94,6 +94,9 @@ func (d *Decoder) moveToBanks(in *Instruction) {
 	if swaps := in.Dests == 2 && in.Register(1).IsVector(); swaps || in.Has(isa.Buffer|isa.IntoLDS) {
 		firstSource = 1 // only the first operand is in the destination's field, written or not
 	}
+	if in.Has(isa.Store) && in.Tagged(isa.AddressesByLane) {
+		firstSource = -1 // the first field is for an address, which these lack
+	}
 	for i := range in.Operands {
 		field := i - firstSource
 		if field >= destination {

@@ -51,6 +51,7 @@ const (
 	InvalidatesAfterLoads
 	AlwaysGDS
 	Steers
+	AddressesByLane
 	DoublePrecision
 	Untrackable
 	WritesIndexed
@@ -116,6 +117,9 @@ var tagged = map[Tags]Group{
 
 	// These do no work, but say how the instructions after them are to be issued.
 	Steers: "s_clause s_delay_alu s_set_vgpr_msb s_waitcnt_depctr",
+
+	// These have no address among their VGPRs.
+	AddressesByLane: "*_addtid*",
 
 	// What hazards are about.
 	HasCarryIn:      "v_addc_u32 v_subb_u32",

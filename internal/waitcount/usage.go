@@ -96,28 +96,44 @@ func (a *auditPass) passWait(s *auditState, index int32) {
 
 // takeOver makes a wait the last that covers the operations that it completes, or would complete if they were still pending.
 func (a *auditPass) takeOver(s *auditState, index int32, limits Counts) {
-	var covered []operation
-	s.completed = slices.DeleteFunc(s.completed, func(c completed) bool {
+	isFence := a.fences[index] // a fence is never changed, so what it covers needs no following
+	// Those that come from one wait differ from each other already, so only the rest need to be compared with them.
+	var others []completed
+	kept, firstWait := s.completed[:0], int32(-1)
+	for _, c := range s.completed {
 		if !a.proves(&s.Pending, limits, c.operation) {
-			return false
+			kept = append(kept, c)
+			continue
 		}
-		covered = append(covered, c.operation)
 		if a.recording && c.wait != index && c.holds == result {
 			a.usageOf(c.wait).takenOver |= 1 << a.queueOf(c.counter)
 			a.usageOf(index).takesOver = true
 		}
-		return true
-	})
-	if a.fences[index] { // a fence is never changed, so what it covers needs no following
-		return
-	}
-	for _, it := range s.operations {
-		if a.proves(&s.Pending, limits, it) {
-			covered = append(covered, it)
+		if firstWait < 0 {
+			firstWait = c.wait
+		}
+		isDistinct := c.wait == firstWait
+		// As when it is pending, a copy that has grown old comes to stand for any buffer, which bounds how many are followed.
+		if c.holds != result && c.buffer != AnyBuffer && c.age >= a.counters[c.counter].maximum-1 {
+			c.buffer, isDistinct = AnyBuffer, false
+		}
+		c.wait, c.count = index, uint8(a.loosestCount(&s.Pending, c.operation))
+		switch {
+		case isFence:
+		case isDistinct:
+			kept = append(kept, c)
+		default:
+			others = append(others, c)
 		}
 	}
-	for _, it := range covered {
-		a.follow(s, completed{operation: it, wait: index, count: uint8(a.loosestCount(&s.Pending, it))})
+	s.completed = kept
+	for _, c := range others {
+		a.follow(s, c)
+	}
+	for _, it := range s.operations {
+		if !isFence && a.proves(&s.Pending, limits, it) {
+			a.follow(s, completed{operation: it, wait: index, count: uint8(a.loosestCount(&s.Pending, it))})
+		}
 	}
 }
 

@@ -133,7 +133,7 @@ func printable(in *asm.Instruction, text string) string {
 func checkTrackable(in *asm.Instruction) error {
 	switch {
 	case in.Has(isa.Image):
-		return diag.Invalidf("not_modelled", "%s cannot be scheduled: the operands of image instructions are not verified", in.Name)
+		return diag.Invalidf("not_modelled", "%s cannot be scheduled: the operands of image instructions are not modelled", in.Name)
 	case in.Op() == isa.Clause && in.ClauseLength() == 0:
 		return diag.Invalidf("bad_operands", "s_clause needs a number here, since its instructions must be kept together")
 	case in.Tagged(isa.Untrackable):

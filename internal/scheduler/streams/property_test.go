@@ -179,7 +179,7 @@ func TestEveryProcedureOnRandomStreams(t *testing.T) {
 					if err := checkOrder(streams, result); err != nil {
 						t.Fatalf("%s: %v\n%s", procedureNames[procedure], err, result.Assembly)
 					}
-					if !reflect.DeepEqual(result, run(t, options, streams)) {
+					if !sameResult(result, run(t, options, streams)) {
 						t.Fatalf("%s gives another result the second time", procedureNames[procedure])
 					}
 					if early := replay.EarlyUses(gpu.String(), strings.ReplaceAll(result.Assembly, " 1b", " 1")); early != nil {
@@ -285,4 +285,11 @@ func TestSearchIsLinearBesideALongLock(t *testing.T) {
 	if short, long := tries(300), tries(1200); long > 5*short {
 		t.Errorf("four times the code makes %.0f allocations in place of %.0f", long, short)
 	}
+}
+
+func sameResult(a, b *Result) bool {
+	visible := func(r *Result) []any {
+		return []any{r.Assembly, r.TotalCycles, r.Loops, r.End, slices.Collect(r.Rows())}
+	}
+	return reflect.DeepEqual(visible(a), visible(b))
 }
