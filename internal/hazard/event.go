@@ -3,14 +3,13 @@ package hazard
 import (
 	"ldsperf/internal/asm"
 	"ldsperf/internal/isa"
-	"ldsperf/internal/target"
 )
 
 // An event is an instruction as the workarounds see it. Waits and the instructions of a fix are events too.
 type event struct {
 	*asm.Instruction
 
-	// isVALU and isSALU follow LLVM, for which a load into LDS is a VALU, and a branch or a barrier is a SALU.
+	// isVALU and isSALU follow LLVM, for which a copy into or out of LDS is a VALU, and a branch or a barrier is a SALU.
 	isVALU, isSALU bool
 	// sources and results are the registers that operands name, numbered in halves, since v0.l and v0.h are independent.
 	// A result that is merged with its register's old value is a source too.
@@ -26,9 +25,9 @@ type event struct {
 	selfMove *event
 }
 
-func newEvent(in *asm.Instruction, gpu target.ID) *event {
+func newEvent(in *asm.Instruction) *event {
 	e := &event{Instruction: in, waitStates: uint8(max(in.Nops, 1)), drained: in.Drained()}
-	e.isVALU = in.Has(isa.Vector) || in.Has(isa.IntoLDS) && gpu.Generation() == target.GFX10
+	e.isVALU = in.Has(isa.Vector | isa.IntoLDS | isa.FromLDS)
 	e.isSALU = in.Has(isa.SALU|isa.Branch|isa.Barrier) || in.Op() == isa.GetBarrierState
 	e.readsSGPR = ordinaryScalars.OverlapsAny(in.Reads)
 	if e.isVALU {

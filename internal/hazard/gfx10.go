@@ -146,9 +146,9 @@ const (
 
 func memoryPath(e *event) uint8 {
 	switch {
-	case e.Has(isa.LDS):
+	case e.Has(isa.LDS | isa.IntoLDS):
 		return throughLDS
-	case e.Has(isa.VectorMemory) && !e.Has(isa.Flat):
+	case e.Has(isa.VectorMemory):
 		return throughVMEM
 	}
 	return 0

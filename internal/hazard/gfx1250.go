@@ -137,8 +137,11 @@ var statusRegisters = []isa.Registers{hardwareRegister(2), hardwareRegister(4), 
 func hardwareRegister(id uint16) isa.Registers { return isa.Register(isa.FirstHardware + id) }
 
 // mainResult returns, in halves, the one destination in which llc looks for an overwritten operand.
-// It sees none in a comparison or a dual-issue pair.
+// It sees none in a comparison or a dual-issue pair, and it takes the LDS address of an asynchronous load for one.
 func mainResult(e *event) isa.Registers {
+	if e.Has(isa.IntoLDS) && e.Has(isa.Async) {
+		return e.halves(0)
+	}
 	if len(e.results) == 0 || e.Second != nil || e.Has(isa.Compare) {
 		return isa.Registers{}
 	}

@@ -47,7 +47,7 @@ func (r *Rules) Prepare(in *asm.Instruction) Op {
 	}
 	op.states = uint8(max(in.Nops, 1))
 	if r.workarounds != nil {
-		op.event = newEvent(in, r.gpu)
+		op.event = newEvent(in)
 	}
 	if len(r.list) == 0 && r.replayed == 0 || in.Has(isa.Nop) {
 		return op
