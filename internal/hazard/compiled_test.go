@@ -1,6 +1,7 @@
 package hazard
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,6 +13,8 @@ import (
 	"ldsperf/internal/isa"
 	"ldsperf/internal/target"
 	"ldsperf/internal/testenv"
+	"ldsperf/internal/testenv/compiled"
+	"ldsperf/internal/testenv/triton"
 )
 
 // These load into LDS straight after they set m0, in code that LLVM did not pad: inline assembly, and another
@@ -72,5 +75,114 @@ func checkEveryNopIsNeeded(t *testing.T, gpu target.Target, code []*asm.Instruct
 				t.Errorf("nothing is found without the %s on line %d", in.Text, in.Line)
 			}
 		}
+	}
+}
+
+// compilerOutputs lists what clang makes of the test kernels and of the shared sources that suit a target.
+func compilerOutputs(t *testing.T, gpu target.Target) []string {
+	t.Helper()
+	flags := []string{"-target", "amdgcn-amd-amdhsa", "-mcpu=" + gpu.ID.String(), "-nogpulib", "-O3", "-S", "-o", "-"}
+	if gpu.WaveSize != gpu.WaveSizes()[0] {
+		flags = append(flags, "-mwavefrontsize64")
+	}
+	sources := []string{"testdata/hazards.cl", testenv.Shared(t, "cases/sources/lds_branch_vmem.cl")}
+	if gfx1250.Has(gpu.ID) {
+		sources = append(sources, testenv.Shared(t, "cases/sources/wmma_gfx1250.ll"))
+	}
+	outputs := []string{compiled.Assembly(t, gpu)}
+	for _, source := range sources {
+		outputs = append(outputs, testenv.Run(t, "", "clang-22", append(slices.Clip(flags), source)...))
+	}
+	return outputs
+}
+
+// tally counts the fixes that a compiler inserted, and those of them that the audit misses when they are taken out.
+type tally struct{ kernels, fixes, needless int }
+
+// add audits a compiler's output, which must be clean, and then takes out each of its fixes in turn.
+func (c *tally) add(t *testing.T, gpu target.Target, text string) {
+	t.Helper()
+	file, err := asmfile.Read(t.Context(), text, asmfile.Options{GPU: &gpu})
+	if err != nil {
+		t.Fatal(err)
+	}
+	gpu.XNACK = true // LLVM breaks clauses unless it is told xnack-
+	rules := For(gpu, target.Hardware)
+	for _, kernel := range file.Kernels {
+		c.kernels++
+		code := prepared(t, rules, kernel.Code)
+		code.Function = kernel.Function
+		findings := func() []Finding {
+			found, err := rules.Audit(t.Context(), code, AuditOptions{})
+			if err != nil {
+				t.Fatal(err)
+			}
+			return found
+		}
+		for _, f := range findings() {
+			t.Errorf("%s: %s between %s and %s, on line %d", kernel.Name, f.Name, kernel.Code[f.Producer].Text, kernel.Code[f.Consumer].Text, kernel.Code[f.Consumer].Line)
+		}
+		if risky := rules.RiskyShifts(kernel.Code); len(risky) > 0 {
+			t.Errorf("%s: %s is risky", kernel.Name, kernel.Code[risky[0]].Text)
+		}
+		for i, in := range kernel.Code {
+			if !isForHazard(gpu, kernel.Code, i) {
+				continue
+			}
+			op, blank := code.Ops[i], asm.NewBlank()
+			kernel.Code[i], code.Ops[i] = blank, new(rules.Prepare(blank))
+			missed := findings() == nil
+			kernel.Code[i], code.Ops[i] = in, op
+			c.fixes, c.needless = c.fixes+1, c.needless+oneIf(missed)
+		}
+	}
+}
+
+// isForHazard tells a compiler's fixes from the instructions that look like them.
+func isForHazard(gpu target.Target, code []*asm.Instruction, index int) bool {
+	switch fix := asFix(code[index]); {
+	case fix.DrainStores: // it is a fence too
+		return false
+	case fix.Nops > 0 && gpu.Generation() >= target.GFX11: // it also comes before the message that frees a wave's VGPRs
+		return index+1 < len(code) && !code[index+1].Has(isa.Message)
+	default:
+		return !fix.Empty()
+	}
+}
+
+// A few of llc's fixes are needless, such as one at the top of a loop that a later one makes up for.
+func (c *tally) check(t *testing.T) {
+	t.Helper()
+	t.Logf("%s: %d kernels; %d of their %d fixes are found when taken out", t.Name(), c.kernels, c.fixes-c.needless, c.fixes)
+	if c.kernels == 0 || c.needless > c.fixes/10 {
+		t.Error("that is too few")
+	}
+}
+
+func TestClangOutput(t *testing.T) {
+	for _, gpu := range oneOfEachFamily() {
+		t.Run(fmt.Sprintf("%s/wave%d", gpu.ID, gpu.WaveSize), func(t *testing.T) {
+			t.Parallel()
+			var counts tally
+			for _, text := range compilerOutputs(t, gpu) {
+				counts.add(t, gpu, text)
+			}
+			counts.check(t)
+		})
+	}
+}
+
+func TestTritonOutput(t *testing.T) {
+	wave64 := func(id target.ID) target.Target { return target.Target{ID: id, WaveSize: 64} }
+	for _, gpu := range []target.Target{
+		wave64(target.GFX90A), wave64(target.GFX942), wave64(target.GFX950),
+		target.Of(target.GFX1030), target.Of(target.GFX1100), target.Of(target.GFX1200), target.Of(target.GFX1250),
+	} {
+		t.Run(gpu.ID.String(), func(t *testing.T) {
+			t.Parallel()
+			var counts tally
+			counts.add(t, gpu, triton.Compile(t, triton.Attention, gpu, triton.Config{M: 32, N: 32}).Assembly)
+			counts.check(t)
+		})
 	}
 }

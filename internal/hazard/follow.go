@@ -116,6 +116,9 @@ func (f *follower) walk(t *tracker, block int, findings []Finding) []Finding {
 		op, e := f.Ops[i], f.Ops[i].event
 		t.index = int32(i)
 		f.steps += 1 + len(t.threats)/comparisonsInAStep
+		if op.in.Kind == asm.Label {
+			findings = owed.settle(findings)
+		}
 		if e == nil {
 			t.issue(op, f.waits[i], Fix{})
 			continue

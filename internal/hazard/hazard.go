@@ -121,7 +121,7 @@ type AuditOptions struct {
 
 // Audit lists the hazards of finished code, in the order of their consumers.
 func (r *Rules) Audit(ctx context.Context, code Code, options AuditOptions) ([]Finding, error) {
-	p := &pass{Code: code, rules: r, waits: make([]Wait, len(code.Ops)), options: options, fixes: make([]Fix, len(code.Ops))}
+	p := &pass{Code: code, rules: r, waits: make([]Wait, len(code.Ops)), auditing: true, options: options, fixes: make([]Fix, len(code.Ops))}
 	for i, in := range code.Flow.Code {
 		if in.Has(isa.Wait) {
 			p.waits[i] = WaitOf(in.Wait, 1)
@@ -137,9 +137,10 @@ func (r *Rules) Audit(ctx context.Context, code Code, options AuditOptions) ([]F
 // A pass is one run of Pad or Audit.
 type pass struct {
 	Code
-	rules   *Rules
-	waits   []Wait
-	options AuditOptions
+	rules    *Rules
+	waits    []Wait
+	auditing bool
+	options  AuditOptions
 
 	fixes    []Fix // by line; they stay empty if the code is audited as it stands
 	findings []Finding

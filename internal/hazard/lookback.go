@@ -3,6 +3,9 @@ package hazard
 import (
 	"context"
 	"slices"
+
+	"ldsperf/internal/ir"
+	"ldsperf/internal/isa"
 )
 
 // countWaitStates checks the lines, in printed order, against the rules that ask for
@@ -80,12 +83,30 @@ func (s *search) lookBack(block, end, elapsed int, t trail) {
 		from, since := &s.Flow.Blocks[predecessor], elapsed
 		if from.Taken == block {
 			since -= s.statesBefore(b.First) // a branch skips what is printed before its label
+			since += s.creditForTaking(from)
 		}
 		s.steps++
 		if s.steps <= maxSteps && since < int(consumer.horizon) && s.isShortest(predecessor, since, t) {
 			s.lookBack(predecessor, from.End, since, t)
 		}
 	}
+}
+
+// creditForTaking is the extra wait states that an audit grants a block's conditional branch when it is taken.
+// llc counts the branches that directly follow it too, though they are skipped, and so its own code relies on them.
+// A taken branch stalls the wave for longer than that. A schedule has no need to count on it.
+func (s *search) creditForTaking(from *ir.Block) (states int) {
+	const mostBranches = 2
+	if !s.auditing || !s.Flow.Code[from.End-1].Has(isa.Conditional) {
+		return 0
+	}
+	for _, in := range s.Flow.Code[from.End:min(from.End+mostBranches, len(s.Flow.Code))] {
+		if !in.Has(isa.Branch) {
+			break
+		}
+		states++
+	}
+	return states
 }
 
 // isShortest records a way to a block's end, unless one like it and no longer is known.

@@ -11,10 +11,11 @@ import (
 	"ldsperf/internal/target"
 )
 
-func forEachCDNA(t *testing.T, xnack bool, test func(*testing.T, target.Target)) {
+func forEachGFX9(t *testing.T, xnack bool, test func(*testing.T, target.Target)) {
 	t.Helper()
-	for _, gpu := range target.All()[:target.GFX1250+1] {
-		if gpu.XNACK = xnack; gpu.Generation() == target.GFX9 {
+	for _, gpu := range target.All() {
+		gpu.XNACK = xnack
+		if gpu.Generation() == target.GFX9 && !strings.Contains(gpu.String(), "generic") {
 			t.Run(gpu.String(), func(t *testing.T) {
 				t.Parallel()
 				test(t, gpu)
@@ -129,7 +130,7 @@ func checkFragments(t *testing.T, gpu target.Target, fragments [][]string) []int
 }
 
 func TestPairsAgainstLLC(t *testing.T) {
-	forEachCDNA(t, false, func(t *testing.T, gpu target.Target) {
+	forEachGFX9(t, false, func(t *testing.T, gpu target.Target) {
 		all := forms(t, gpu, "forms.txt")
 		pairs := pairsOf(all, all)
 		// A pair with a hazard goes on to these distances in turn: half way, one state short, and far enough.
@@ -145,12 +146,15 @@ func TestPairsAgainstLLC(t *testing.T) {
 			}
 		}
 		checkFragments(t, gpu, spaced)
-		t.Logf("%d forms, %d adjacent pairs, %d further apart", len(all), len(pairs), len(spaced))
+		t.Logf("%s: %d forms, %d adjacent pairs, %d further apart", gpu, len(all), len(pairs), len(spaced))
 	})
 }
 
 func TestEveryMatrixInstructionAgainstLLC(t *testing.T) {
-	forEachCDNA(t, false, func(t *testing.T, gpu target.Target) {
+	forEachGFX9(t, false, func(t *testing.T, gpu target.Target) {
+		if !gpu.Has(target.AGPRs) {
+			return
+		}
 		read, write := parseForm("%v1 = V_ACCVGPR_READ_B32_e64 %a1, implicit $exec"), parseForm("%a1 = V_ACCVGPR_WRITE_B32_e64 %v1, implicit $exec")
 		var pairs [][]string
 		for _, f := range forms(t, gpu, "matrix.txt") {
@@ -162,7 +166,7 @@ func TestEveryMatrixInstructionAgainstLLC(t *testing.T) {
 
 // On two targets, an instruction between a vector write and a memory read makes a hazard of them.
 func TestTriplesAgainstLLC(t *testing.T) {
-	forEachCDNA(t, false, func(t *testing.T, gpu target.Target) {
+	forEachGFX9(t, false, func(t *testing.T, gpu target.Target) {
 		var triples [][]string
 		for _, between := range forms(t, gpu, "forms.txt") {
 			for _, read := range []string{"DS_READ_B32_gfx9 $vgpr0", "GLOBAL_LOAD_DWORD $vgpr0_vgpr1"} {

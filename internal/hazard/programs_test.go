@@ -24,7 +24,7 @@ func randomProgram(random *rand.Rand, gpu target.Target, all []form, blocks int)
 	}
 	isMatrix := func(f form) bool { return strings.Contains(f.text, "MFMA") }
 	matrix := slices.DeleteFunc(slices.Clone(all), func(f form) bool { return !isMatrix(f) })
-	if random.IntN(2) == 0 {
+	if random.IntN(2) == 0 && len(matrix) > 0 {
 		chosen = append(chosen, matrix[random.IntN(len(matrix))], matrix[random.IntN(len(matrix))])
 	}
 	// On gfx908 llc takes the longest latency of any MFMA in between, related or not. With one kind, that is the producer's.
@@ -96,7 +96,7 @@ func TestProgramsAgainstLLC(t *testing.T) {
 	const count = 300
 	for _, xnack := range []bool{false, true} {
 		t.Run(fmt.Sprint("xnack=", xnack), func(t *testing.T) {
-			forEachCDNA(t, xnack, func(t *testing.T, gpu target.Target) {
+			forEachGFX9(t, xnack, func(t *testing.T, gpu target.Target) {
 				random, all := rand.New(rand.NewPCG(uint64(gpu.ID), 7)), forms(t, gpu, "forms.txt")
 				if xnack {
 					all = slices.DeleteFunc(all, func(f form) bool {
@@ -147,7 +147,7 @@ func settle(t *testing.T, gpu target.Target, disputes []disputed, paths []padded
 			byPaths++
 		}
 	}
-	t.Logf("%d programs differ: %d by llc's handling of joins, the rest by a listed pair", len(disputes), byPaths)
+	t.Logf("%s: %d programs differ: %d by llc's handling of joins, the rest by a listed pair", t.Name(), len(disputes), byPaths)
 }
 
 func audit(tb testing.TB, rules *Rules, code []*asm.Instruction) []Finding {
@@ -161,7 +161,7 @@ func audit(tb testing.TB, rules *Rules, code []*asm.Instruction) []Finding {
 
 func TestPaddedPrograms(t *testing.T) {
 	for _, xnack := range []bool{false, true} {
-		forEachCDNA(t, xnack, func(t *testing.T, gpu target.Target) {
+		forEachGFX9(t, xnack, func(t *testing.T, gpu target.Target) {
 			random, all := rand.New(rand.NewPCG(uint64(gpu.ID), 8)), forms(t, gpu, "forms.txt")
 			programs := make([][]string, 40)
 			for i := range programs {

@@ -97,7 +97,7 @@ func sheetStates(gpu target.ID, p, c line) int {
 		m.row(true, 1)
 		m.row(is94x || !c.valu, 2)
 	}
-	if !is908 && p.dot {
+	if gpu.Family() >= target.CDNA2 && p.dot {
 		chained := p.Name == c.Name && p.d == c.c
 		m.row(chained && meet(c.ab, p.d), 3)
 		m.row(!chained && (reads || meet(p.writes, c.writes...)), 3)

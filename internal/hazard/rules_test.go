@@ -139,6 +139,8 @@ func TestAuditFollowsBranches(t *testing.T) {
 		"top:;" + consume + ";" + produce + "; s_branch top":     {{Consumer: 1, Producer: 2, Name: SGPRThenVMEM, Fix: Fix{Nops: 4}}},
 		produce + "; s_endpgm;" + consume:                        nil,
 		produce + ";" + consume + ";" + consume:                  {{Consumer: 1, Producer: 0, Name: SGPRThenVMEM, Fix: Fix{Nops: 5}}},
+		// llc counts the branch that is skipped, and clang's loops often end like this.
+		"top:;" + consume + ";" + produce + "; s_cbranch_scc0 top; s_branch on; on:": {{Consumer: 1, Producer: 2, Name: SGPRThenVMEM, Fix: Fix{Nops: 3}}},
 		// llc goes the long way round first, and does not come back to the producer by the short one.
 		produce + "; s_cbranch_scc0 short; s_nop 1; s_branch on; short:; s_barrier; on:;" + consume: {{Consumer: 7, Producer: 0, Name: SGPRThenVMEM, Fix: Fix{Nops: 3}}},
 	} {

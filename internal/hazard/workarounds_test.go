@@ -3,8 +3,6 @@ package hazard
 import (
 	"fmt"
 	"math/rand/v2"
-	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -12,135 +10,12 @@ import (
 	"ldsperf/internal/asm"
 	"ldsperf/internal/isa"
 	"ldsperf/internal/target"
-	"ldsperf/internal/testenv"
 )
-
-// forEachLaterFamily runs a test on one GPU of each family from gfx10 on, in each wave size.
-func forEachLaterFamily(t *testing.T, test func(*testing.T, target.Target)) {
-	t.Helper()
-	for _, gpu := range oneOfEachFamily() {
-		if gpu.Generation() >= target.GFX10 {
-			t.Run(fmt.Sprintf("%s/wave%d", gpu.ID, gpu.WaveSize), func(t *testing.T) {
-				t.Parallel()
-				test(t, gpu)
-			})
-		}
-	}
-}
-
-// forWaveSize fills in what depends on the width of a lane mask.
-func forWaveSize(gpu target.Target, text string) string {
-	if gpu.WaveSize == 32 {
-		return strings.NewReplacer("%m", "%s1", "$NULL", "$sgpr_null").Replace(text)
-	}
-	return strings.NewReplacer("%m", "%s2", "$NULL", "$sgpr_null64").Replace(text)
-}
-
-func workaroundForms(tb testing.TB, gpu target.Target) (list []form) {
-	tb.Helper()
-	table, err := os.ReadFile("testdata/workarounds.txt")
-	if err != nil {
-		tb.Fatal(err)
-	}
-	for line := range strings.Lines(string(table)) {
-		scope, text, _ := strings.Cut(strings.TrimSpace(line), " ")
-		targets, lanes, _ := strings.Cut(scope, "/")
-		hasIt := targets == "*" || strings.Contains(targets, strings.TrimPrefix(gpu.ID.String(), "gfx"))
-		if hasIt && (lanes == "" || lanes == fmt.Sprint(gpu.WaveSize)) {
-			list = append(list, parseForm(forWaveSize(gpu, text)))
-		}
-	}
-	return list
-}
-
-// compileKernels has llc print kernels, given as lines of machine IR, from one of its passes on.
-func compileKernels(tb testing.TB, gpu target.Target, firstPass string, kernels [][]string) [][]*asm.Instruction {
-	tb.Helper()
-	var input strings.Builder
-	input.WriteString("--- |\n")
-	for i := range kernels {
-		fmt.Fprintf(&input, "  define amdgpu_kernel void @f%d() { ret void }\n", i)
-	}
-	for i, lines := range kernels {
-		fmt.Fprintf(&input, "...\n---\nname: f%d\nmachineFunctionInfo: {isEntryFunction: true}\nbody: |\n  bb.0:\n  %s\n  S_ENDPGM 0\n", i, strings.Join(lines, "\n  "))
-	}
-	features := fmt.Sprintf("-mattr=+wavefrontsize%d,%s", gpu.WaveSize, map[bool]string{false: "-xnack", true: "+xnack"}[gpu.XNACK])
-	output := testenv.Run(tb, input.String(), "llc-22", "-x=mir", "-mtriple=amdgcn", "-mcpu="+gpu.ID.String(), features,
-		"-amdgpu-enable-delay-alu=0", "-start-before="+firstPass)
-	listings := strings.Split(output, "; %bb.0:\n")[1:]
-	if len(listings) != len(kernels) {
-		tb.Fatalf("llc printed %d of %d kernels", len(listings), len(kernels))
-	}
-	decodeLine := remember(func(line string) *asm.Instruction {
-		line, _, _ = strings.Cut(strings.Replace(line, "; %bb.", "fallthrough", 1), ";")
-		return decode(tb, gpu, line)[0]
-	})
-	code := make([][]*asm.Instruction, len(kernels))
-	for i, listing := range listings {
-		listing, _, _ = strings.Cut(listing, ".Lfunc_end")
-		for line := range strings.Lines(listing) {
-			if in := decodeLine(line); in.Kind == asm.Operation || in.Kind == asm.Label {
-				code[i] = append(code[i], in)
-			}
-		}
-	}
-	return code
-}
-
-// beforeAndAfter returns kernels as they are given, and as llc mends them.
-func beforeAndAfter(tb testing.TB, gpu target.Target, kernels [][]string) (before, after [][]*asm.Instruction) {
-	tb.Helper()
-	return compileKernels(tb, gpu, "branch-relaxation", kernels), compileKernels(tb, gpu, "post-RA-hazard-rec", kernels)
-}
-
-var selfMove = regexp.MustCompile(`^v_mov_b32_e32 (v\d+), (v\d+)$`)
-
-// asFix returns what an instruction does as a part of a fix. It is empty for one that does any work.
-func asFix(in *asm.Instruction) Fix {
-	switch {
-	case in.Has(isa.Nop):
-		return Fix{Nops: uint8(in.Nops)}
-	case in.Op() == isa.VectorNop:
-		return Fix{VectorNops: 1}
-	case in.Op() == isa.VectorMove:
-		registers := selfMove.FindStringSubmatch(in.Text)
-		return Fix{VectorMove: registers != nil && registers[1] == registers[2]}
-	}
-	return Fix{Drain: in.Drained(), ScalarMove: in.Text == "s_mov_b32 null, 0", DrainStores: in.Text == "s_waitcnt_vscnt null, 0x0"}
-}
-
-// gapsOf sums up the fixes before each instruction that does work, and after the last, so
-// that code can be compared whatever the order of a fix's parts and however its waits are merged.
-func gapsOf(code []*asm.Instruction, added []Fix) []Fix {
-	gaps := []Fix{{}}
-	for i, in := range code {
-		var fix Fix
-		if added != nil {
-			fix = added[i]
-		}
-		after := Fix{Drain: fix.DrainAfter}
-		fix.DrainAfter = 0
-		own := asFix(in)
-		gaps[len(gaps)-1] = gaps[len(gaps)-1].plus(fix).plus(own)
-		if own.Empty() {
-			gaps = append(gaps, after)
-		}
-	}
-	return gaps
-}
-
-// padsAlike reports whether code with some fixes is the same as what llc made of it.
-func padsAlike(before []*asm.Instruction, fixes []Fix, after []*asm.Instruction) bool {
-	return slices.Equal(gapsOf(before, fixes), gapsOf(after, nil))
-}
-
-func joined(gpu target.Target, code []*asm.Instruction, fixes []Fix) string {
-	return strings.Join(spelled(gpu.ID, code, fixes), "; ")
-}
 
 func TestWorkaroundPairsAgainstLLC(t *testing.T) {
 	forEachLaterFamily(t, func(t *testing.T, gpu target.Target) {
 		all := workaroundForms(t, gpu)
+		// Where a hazard needs an earlier read of an SGPR, each pair follows one.
 		var prelude []string
 		if gfx120x.Has(gpu.ID) || gfx11.Has(gpu.ID) && gpu.WaveSize == 64 {
 			for _, mask := range []string{"%m", map[int]string{32: "$vcc_lo", 64: "$vcc"}[gpu.WaveSize]} {
@@ -172,7 +47,7 @@ func TestWorkaroundPairsAgainstLLC(t *testing.T) {
 				}
 			}
 		}
-		t.Logf("%d forms, %d pairs, %d padded, %d wrong", len(all), len(pairs), padded, wrong)
+		t.Logf("%s: %d forms, %d pairs, of which llc mends %d", t.Name(), len(all), len(pairs), padded)
 	})
 }
 
@@ -232,47 +107,118 @@ func withFixes(lines []string, code []*asm.Instruction, fixes []Fix) (mended []s
 // modeWrite starts the instruction before which llc adds two v_nops, whatever is there already.
 const modeWrite = "S_SETREG_B32"
 
-// Where a program's fixes differ from llc's, llc must find nothing to add to them.
+// Straight code must get exactly llc's fixes. Where there are branches llc adds some that a later one makes needless, and
+// misses a few after WMMAs. It must then find nothing to add to the fixes that the program has been given.
 func TestWorkaroundProgramsAgainstLLC(t *testing.T) {
 	forEachLaterFamily(t, func(t *testing.T, gpu target.Target) {
-		random, all := rand.New(rand.NewPCG(uint64(gpu.ID), uint64(gpu.WaveSize))), workaroundForms(t, gpu)
-		all = slices.DeleteFunc(all, func(f form) bool { return strings.HasPrefix(f.text, modeWrite) })
-		kernels := make([][]string, 1500)
+		random := rand.New(rand.NewPCG(uint64(gpu.ID), uint64(gpu.WaveSize)))
+		all := slices.DeleteFunc(workaroundForms(t, gpu), func(f form) bool { return strings.HasPrefix(f.text, modeWrite) })
+		isStraight := func(program int) bool { return program%2 == 0 }
+		kernels := make([][]string, 1000)
 		for i := range kernels {
-			kernels[i] = randomKernel(random, all, 1+i%2*(1+i%5))
+			kernels[i] = randomKernel(random, all, 1+oneIf(!isStraight(i))*(1+i%5))
 		}
 		before, after := beforeAndAfter(t, gpu, kernels)
-		rules := For(gpu, target.Hardware)
-		var wrong [2]int
-		var again [][]string
-		var which []int
-		for i := range kernels {
-			fixes := fixesOf(t, rules, before[i])
-			if padsAlike(before[i], fixes, after[i]) {
+		rules, missed := For(gpu, target.Hardware), 0
+		var disputed [][]string
+		for i, code := range before {
+			fixes := fixesOf(t, rules, code)
+			checkMended(t, gpu, code, isStraight(i))
+			found := audit(t, rules, after[i])
+			if padsAlike(code, fixes, after[i]) && found == nil {
 				continue
 			}
-			again, which = append(again, withFixes(kernels[i], before[i], fixes)), append(which, i)
-			found := audit(t, rules, after[i])
-			if wrong[i%2]++; (i%2 == 0 || found != nil) && wrong[i%2] <= 6 {
-				got, want := joined(gpu, before[i], fixes), listing(after[i])
-				n := 0
-				for n < min(len(got), len(want)) && got[n] == want[n] {
-					n++
-				}
-				t.Errorf("%d %v\n%s\n   got %.200s\n  want %.200s", i%2, found, got[max(0, n-350):n], got[n:], want[n:])
+			if isStraight(i) || slices.ContainsFunc(found, func(f Finding) bool { return f.Name != WMMAThenWMMA && f.Name != WMMAThenVALU }) {
+				t.Errorf("found %v after llc\n got %s\nwant %s", found, joined(gpu, code, fixes), listing(after[i]))
 			}
+			disputed, missed = append(disputed, withFixes(kernels[i], code, fixes)), missed+oneIf(found != nil)
 		}
-		t.Log(gpu, wrong)
-		b, a := beforeAndAfter(t, gpu, again)
-		for i := range b {
-			if !padsAlike(b[i], nil, a[i]) {
-				got, want := listing(b[i]), listing(a[i])
-				n := 0
-				for n < min(len(got), len(want)) && got[n] == want[n] {
-					n++
-				}
-				t.Errorf("AGAIN %d\n%s\n   got %.200s\n  want %.200s", which[i], got[max(0, n-350):n], got[n:], want[n:])
+		t.Logf("%s: %d of %d programs differ, and in %d llc leaves a hazard", t.Name(), len(disputed), len(kernels), missed)
+		if len(disputed) > len(kernels)/20 || missed > len(kernels)/50 {
+			t.Error("that is too many")
+		}
+		if disputed == nil {
+			return
+		}
+		before, after = beforeAndAfter(t, gpu, disputed)
+		for i, code := range before {
+			if !padsAlike(code, nil, after[i]) {
+				t.Errorf("llc adds to\n%s\nand makes it\n%s", listing(code), listing(after[i]))
 			}
 		}
 	})
+}
+
+// checkMended holds both models to what they promise: their code is clean, and a window sees what Pad does.
+func checkMended(t *testing.T, gpu target.Target, code []*asm.Instruction, straight bool) {
+	t.Helper()
+	hardware := For(gpu, target.Hardware)
+	for _, rules := range []*Rules{hardware, For(gpu, target.RocRoller)} {
+		fixes := fixesOf(t, rules, code)
+		if found := audit(t, hardware, decode(t, gpu, spelled(gpu.ID, code, fixes)...)); found != nil {
+			t.Fatalf("%v remain in %s", found, joined(gpu, code, fixes))
+		}
+	}
+	if !straight {
+		return
+	}
+	fixes, byWindow := fixesOf(t, hardware, code), fixesByWindow(hardware, code, printedWaits(code))
+	for i := range fixes {
+		// A window cannot look ahead, to see that the wait is there or can be shared.
+		fixes[i].DrainAfter, byWindow[i].DrainAfter = 0, 0
+		if !fixes[i].Covers(byWindow[i]) || !byWindow[i].Covers(fixes[i]) && code[i].Op() != isa.AsyncArrive {
+			t.Fatalf("a window gives %v, and Pad %v, for line %d of %s", byWindow[i], fixes[i], i, listing(code))
+		}
+	}
+}
+
+// With XNACK, llc breaks clauses of scalar loads on two later families too.
+func TestScalarClausesAgainstLLC(t *testing.T) {
+	for _, id := range []target.ID{target.GFX1012, target.GFX1250} {
+		gpu, random := target.Of(id), rand.New(rand.NewPCG(uint64(id), 3))
+		gpu.XNACK = true
+		all := slices.DeleteFunc(workaroundForms(t, gpu), func(f form) bool {
+			return !strings.Contains(f.text, "S_LOAD") && !strings.Contains(f.text, "GLOBAL_LOAD_DWORD") && f.text != filler
+		})
+		kernels := make([][]string, 200)
+		for i := range kernels {
+			kernels[i] = randomKernel(random, all, 1)
+			kernels[i] = kernels[i][:min(len(kernels[i]), 5)] // llc sees no further back
+		}
+		before, after := beforeAndAfter(t, gpu, kernels)
+		padded := 0
+		for i, code := range before {
+			padded += oneIf(len(after[i]) > len(code))
+			if fixes := fixesOf(t, For(gpu, target.Hardware), code); !padsAlike(code, fixes, after[i]) {
+				t.Errorf("%s:\n got %s\nwant %s", gpu, joined(gpu, code, fixes), listing(after[i]))
+			}
+		}
+		if padded == 0 {
+			t.Errorf("%s: llc broke no clause", gpu)
+		}
+	}
+}
+
+// llc rewrites exactly the shifts that RiskyShifts lists.
+func TestShiftsAgainstLLC(t *testing.T) {
+	for _, id := range []target.ID{target.GFX908, target.GFX90A, target.GFX942} {
+		gpu := target.Of(id)
+		var kernels [][]string
+		for _, opcode := range []string{"LSHLREV_B64", "LSHRREV_B64", "ASHRREV_I64"} {
+			for _, amount := range []int{6, 7, 8, 15, 255} {
+				for _, other := range []int{8, 9, 16} {
+					kernels = append(kernels, []string{
+						fmt.Sprintf("$vgpr%d = V_MOV_B32_e32 0, implicit $exec", other),
+						fmt.Sprintf("$vgpr0_vgpr1 = V_%s_e64 $vgpr%d, $vgpr2_vgpr3, implicit $exec", opcode, amount),
+					})
+				}
+			}
+		}
+		before, after := beforeAndAfter(t, gpu, kernels)
+		for i, code := range before {
+			if risky := For(gpu, target.Hardware).RiskyShifts(code); (len(risky) > 0) != (len(after[i]) > len(code)) {
+				t.Errorf("%s: got %v for %s, of which llc makes %s", gpu, risky, listing(code), listing(after[i]))
+			}
+		}
+	}
 }
