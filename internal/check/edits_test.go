@@ -177,7 +177,7 @@ func assembles(t *testing.T, arch, text string) bool {
 	return cmd.Run() == nil
 }
 
-var waitOrNop = regexp.MustCompile(`(?m)^[ \t]*(s_waitcnt|s_wait_(load|store|ds|km)cnt|s_nop)\b.*$`)
+var waitOrNop = regexp.MustCompile(`(?m)^[ \t]*(s_waitcnt|s_wait_(load|store|ds|km)cnt|s_nop|v_nop|s_wait_alu|s_waitcnt_depctr)\b.*$`)
 
 // Each file is taken as it is, and with a third of its waits and nops torn out.
 func TestEditsOfTheSharedFiles(t *testing.T) {
@@ -258,6 +258,10 @@ func dialectOf(arch string) dialect {
 	default:
 		d.waits = append(d.waits, "s_waitcnt_vscnt null, %d")
 	}
+	if !strings.HasPrefix(arch, "gfx9") { // these need workarounds
+		d.instructions = append(d.instructions,
+			"v_exp_f32 v%d, v%d", "s_mov_b32 s%d, 0", "v_cmpx_eq_u32 0, v%d\nv_permlane16_b32 v%d, v%d, s20, s21", "v_readfirstlane_b32 s20, v%d")
+	}
 	return d
 }
 
@@ -290,7 +294,7 @@ func randomProgram(random *rand.Rand, d dialect, name string) string {
 // Each program is taken as it is made, with faults, and again once its errors are fixed, when only advice is left.
 func TestEditsOfSeededPrograms(t *testing.T) {
 	const programs = 40
-	for seed, arch := range []string{"gfx90a:xnack+", "gfx942", "gfx1030", "gfx1100", "gfx1201"} {
+	for seed, arch := range []string{"gfx90a:xnack+", "gfx942", "gfx1030", "gfx1100", "gfx1201", "gfx1012"} {
 		random, byRule := rand.New(rand.NewPCG(7, uint64(seed))), map[diag.Rule]int{}
 		var results strings.Builder
 		replayed := 0
@@ -310,7 +314,7 @@ func TestEditsOfSeededPrograms(t *testing.T) {
 			}
 		}
 		t.Log(arch, byRule, replayed, "replayed")
-		if replayed < programs/2 || min(byRule[diag.MissingWait], byRule[diag.TooStrictWait], byRule[diag.RedundantWait]) < 20 || strings.HasPrefix(arch, "gfx9") && byRule[diag.Hazard] < 20 {
+		if replayed < programs/2 || min(byRule[diag.MissingWait], byRule[diag.TooStrictWait], byRule[diag.RedundantWait]) < 20 || arch != "gfx1030" && byRule[diag.Hazard] < 20 {
 			t.Errorf("%s: too few findings to show anything", arch)
 		}
 		t.Run(arch, func(t *testing.T) {

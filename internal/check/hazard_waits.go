@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"ldsperf/internal/asm"
+	"ldsperf/internal/diag"
 	"ldsperf/internal/hazard"
 	"ldsperf/internal/ir"
 )
@@ -71,4 +72,30 @@ func nearestBefore(flow *ir.Flow, starts []int, matches func(index int) bool) (f
 		}
 	}
 	return found
+}
+
+// avoidMovingPendingRegisters changes the fixes that move a register onto itself before an instruction that also lacks
+// a wait. The two findings' edits may be made in either order, and a move before the wait could undo a pending load.
+func (p *Pass) avoidMovingPendingRegisters() {
+	var lacksWait map[int]bool
+	for _, f := range p.FindingsOf(Hazards) {
+		if f.Fix == nil || f.Fix.Replaces || len(f.Fix.Lines) == 0 || !p.shortfalls.alone[f.Index].VectorMove {
+			continue
+		}
+		if lacksWait == nil {
+			lacksWait = map[int]bool{}
+			for _, other := range p.Findings {
+				lacksWait[other.Index] = lacksWait[other.Index] || other.Rule == diag.MissingWait
+			}
+		}
+		if !lacksWait[f.Index] {
+			continue
+		}
+		move := hazard.Fix{VectorMove: true}.Before(p.Kernel.GPU.ID, p.Kernel.Code[f.Index])[0]
+		for _, lines := range [][]string{f.Fix.Lines, f.Fix.InTurn} {
+			if i := slices.Index(lines, move); i >= 0 {
+				lines[i] = hazard.IdleCompare
+			}
+		}
+	}
 }

@@ -64,6 +64,7 @@ func auditWaits(ctx context.Context, p *Pass) error {
 		}
 		p.Report(f)
 	}
+	p.avoidMovingPendingRegisters()
 	return nil
 }
 

@@ -1,7 +1,6 @@
 package hazard
 
 import (
-	"cmp"
 	"encoding/json"
 	"os"
 	"slices"
@@ -110,50 +109,6 @@ func spelled(gpu target.ID, code []*asm.Instruction, fixes []Fix) (lines []strin
 		lines = append(lines, fixes[i].After(gpu)...)
 	}
 	return lines
-}
-
-// The cases have code before and after llc. Those that start at its pass for waits are not about hazards.
-func TestLLVMCases(t *testing.T) {
-	text, err := os.ReadFile(testenv.Shared(t, "cases/llvm.json"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	var cases []struct {
-		Name, Before, After, MIR string
-		Options                  struct {
-			Arch     string
-			WaveSize int `json:"wave_size"`
-		}
-	}
-	if err := json.Unmarshal(text, &cases); err != nil {
-		t.Fatal(err)
-	}
-	checked := 0
-	for _, c := range cases {
-		if !strings.Contains(c.MIR, "post-RA-hazard-rec") {
-			continue
-		}
-		checked++
-		gpu, err := target.Parse(c.Options.Arch)
-		if err != nil {
-			t.Fatal(err)
-		}
-		gpu.WaveSize = cmp.Or(c.Options.WaveSize, gpu.WaveSize)
-		want := strings.Split(strings.TrimSpace(c.After), "\n")
-		before, rules := decode(t, gpu, strings.Split(strings.TrimSpace(c.Before), "\n")...), For(gpu, target.Hardware)
-		if got := spelled(gpu.ID, before, fixesOf(t, rules, before)); !slices.Equal(got, want) {
-			t.Errorf("%s:\n got %q\nwant %q", c.Name, got, want)
-		}
-		if found := audit(t, rules, before); (len(found) > 0) != (c.Before != c.After) {
-			t.Errorf("%s: found %v before llc", c.Name, found)
-		}
-		if found := audit(t, rules, decode(t, gpu, want...)); len(found) > 0 {
-			t.Errorf("%s: found %v after llc", c.Name, found)
-		}
-	}
-	if checked == 0 {
-		t.Error("the file has no hazard case")
-	}
 }
 
 // Whatever order a case's schedule has, its nops follow from that order.

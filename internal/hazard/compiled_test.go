@@ -25,7 +25,7 @@ var unpaddedM0 = map[string]int{"flydsl_hgemm.gfx950.s": 56, "waveasm_gemm.gfx95
 var ownNops = []string{"hipcc_cktile_a8w8.gfx950.s", "tensile_hgemm_macros.gfx90a.s"}
 
 func TestRealKernels(t *testing.T) {
-	paths, err := filepath.Glob(filepath.Join(testenv.Shared(t, "cases"), "*", "*.gfx9*"))
+	paths, err := filepath.Glob(filepath.Join(testenv.Shared(t, "cases"), "*", "*.gfx*"))
 	if err != nil || len(paths) == 0 {
 		t.Fatalf("no kernels: %v", err)
 	}
@@ -52,7 +52,7 @@ func TestRealKernels(t *testing.T) {
 						t.Errorf("line %d needs %d nops: %s, then %s", consumer.Line, f.Fix.Nops, producer.Text, consumer.Text)
 					}
 				}
-				if !slices.Contains(ownNops, name) {
+				if gpu.Generation() == target.GFX9 && !slices.Contains(ownNops, name) {
 					checkEveryNopIsNeeded(t, gpu, kernel.Code)
 				}
 			}

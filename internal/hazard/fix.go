@@ -105,11 +105,14 @@ func ScalarNops(waitStates int) []string {
 // bankSize is how many VGPRs an operand can name. s_set_vgpr_msb chooses a bank of them for each operand.
 const bankSize = 256
 
+// IdleCompare does the work of a fix's VectorMove without touching a register.
+const IdleCompare = "v_cmp_eq_u32_e64 null, 0, 0"
+
 // idleVALU spells a vector instruction that changes nothing but, unlike v_nop, is not discarded before it runs.
 func idleVALU(permlane *asm.Instruction) string {
 	source, movable := movedOperand(permlane)
 	if !movable {
-		return "v_cmp_eq_u32_e64 null, 0, 0"
+		return IdleCompare
 	}
 	return fmt.Sprintf("v_mov_b32_e32 v%d, v%[1]d", source.Registers.First%bankSize)
 }
