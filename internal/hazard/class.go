@@ -5,7 +5,7 @@ import (
 	"ldsperf/internal/isa"
 )
 
-// A class is the instructions that have any of some traits, none of some others, and pass a test.
+// A class is a set of instructions: those that have any of some traits and none of some others, and that pass a test.
 type class struct {
 	any, none isa.Traits
 	tags      isa.Tags                    // of which it must have one, if there are any

@@ -45,7 +45,7 @@ func (c *clause) refuses(op *Op) bool {
 	return op.stores
 }
 
-// then returns the clause after op, which comes after so many wait and nop instructions.
+// then returns the clause that is open after op. Gap counts the waits and nops before op, any of which ends the old one.
 func (c *clause) then(op *Op, gap int) *clause {
 	if gap > 0 || op.states > 0 && c != nil && c.kind != op.clause {
 		c = nil

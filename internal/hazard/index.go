@@ -14,14 +14,14 @@ type ruleSet uint64
 
 // An index finds the rules in which an instruction can take one side, producer or consumer, without trying each.
 type index struct {
-	byTrait, butTrait [64]ruleSet
-	byRole            [16]ruleSet
-	byRange           []rangeRules
-	anyRange          ruleSet
-	anyOperands       ruleSet // the rules that ask for no role
-	tested            ruleSet
-	tags              [64]isa.Tags
-	tests             [64]func(*asm.Instruction) bool
+	byTrait, exceptTrait [64]ruleSet
+	byRole               [16]ruleSet
+	byRange              []rangeRules
+	anyRange             ruleSet // the rules that are about every register
+	anyOperands          ruleSet // the rules that ask for no role
+	tested               ruleSet // the rules whose class has tags or a test, which are tried one by one
+	tags                 [64]isa.Tags
+	tests                [64]func(*asm.Instruction) bool
 }
 
 type rangeRules struct {
@@ -35,7 +35,7 @@ func (x *index) add(number int, c class, roles role, within isa.Registers) {
 		x.byTrait[trait] |= rule
 	}
 	for trait := range bitsOf(c.none) {
-		x.butTrait[trait] |= rule
+		x.exceptTrait[trait] |= rule
 	}
 	for role := range bitsOf(roles) {
 		x.byRole[role] |= rule
@@ -61,7 +61,7 @@ func (x *index) add(number int, c class, roles role, within isa.Registers) {
 func (x *index) find(in *asm.Instruction, operands []operand) (found ruleSet, involved operandSet) {
 	var byClass, excluded ruleSet
 	for trait := range bitsOf(in.Is) {
-		byClass, excluded = byClass|x.byTrait[trait], excluded|x.butTrait[trait]
+		byClass, excluded = byClass|x.byTrait[trait], excluded|x.exceptTrait[trait]
 	}
 	byClass &^= excluded
 	var byOperand [maxOperands]ruleSet

@@ -71,7 +71,7 @@ func (s *search) lookBack(block, end, elapsed int, t trail) {
 	b, consumer := &s.Flow.Blocks[block], s.Ops[s.consumer]
 	for i := end - 1; i >= b.First; i-- {
 		s.steps++
-		if elapsed >= int(consumer.horizon) {
+		if elapsed >= int(consumer.mostBefore) {
 			return
 		}
 		if states, rule := t.pass(s.Ops[i], consumer); states-elapsed > s.missing {
@@ -86,7 +86,7 @@ func (s *search) lookBack(block, end, elapsed int, t trail) {
 			since += s.creditForTaking(from)
 		}
 		s.steps++
-		if s.steps <= maxSteps && since < int(consumer.horizon) && s.isShortest(predecessor, since, t) {
+		if s.steps <= maxSteps && since < int(consumer.mostBefore) && s.isShortest(predecessor, since, t) {
 			s.lookBack(predecessor, from.End, since, t)
 		}
 	}

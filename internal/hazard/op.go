@@ -10,9 +10,11 @@ import (
 
 // Op is a line as the rules see it. It may be shared, and must not change while a Window holds it.
 type Op struct {
-	// Registers hashed to bits: two ops that have no bucket in common have no hazard.
+	// The registers that the op holds as a producer, and touches as a consumer, each hashed
+	// to a bit. A producer and a consumer that have no bit in common have no hazard.
 	heldBuckets, touchedBuckets uint64
-	produces, consumes          ruleSet
+	// The rules in which the op can be the producer, and the consumer.
+	produces, consumes ruleSet
 
 	rules    *Rules
 	in       *asm.Instruction
@@ -20,14 +22,18 @@ type Op struct {
 	operands []operand
 	opcode   opcode // of a matrix or DOT instruction
 
-	states  uint8    // that it takes itself
-	reach   uint8    // the most states that it asks of a later instruction
-	horizon uint8    // the most states that an earlier instruction may ask of it
-	columns [2]uint8 // of states, by whose passes
-	hides   role     // for the rules that heed only the nearest holder
-	bridges bool     // some rule wants it between a producer and a consumer
-	clause  clauseKind
-	stores  bool
+	states     uint8 // the wait states that it takes itself
+	mostAfter  uint8 // the most wait states that it asks of a later instruction
+	mostBefore uint8 // the most wait states that an earlier instruction may ask of it
+	// columns says, for each model's figure for its passes, which entry of a rule's states applies.
+	columns [2]uint8
+	// Some rules count only the nearest MFMA that holds a register. This op hides
+	// any older one from those rules, for the registers that it holds in these roles.
+	hides role
+	// isBetween says that the op makes a hazard of some pairs, by lying between them.
+	isBetween bool
+	clause    clauseKind
+	stores    bool
 }
 
 // operandSet has a bit for each of an op's operands.
@@ -85,16 +91,18 @@ func (op *Op) matchRules(in *asm.Instruction) {
 	op.consumes, touched = rules.consumers.find(in, op.operands)
 	for number := range bitsOf(op.produces) {
 		r := &rules.list[number]
-		if op.reach = max(op.reach, uint8(r.statesAfter(op))); r.nearest {
+		op.mostAfter = max(op.mostAfter, uint8(r.statesAfter(op)))
+		if r.nearest {
 			op.hides |= r.holds
 		}
 	}
 	for number := range bitsOf(op.consumes) {
-		op.horizon = max(op.horizon, rules.list[number].states.most())
+		op.mostBefore = max(op.mostBefore, rules.list[number].states.most())
 	}
-	op.bridges = in.Has(rules.between)
+	op.isBetween = in.Has(rules.between)
 
-	if op.touchedBuckets = everyBucket; op.produces&rules.consumers.anyOperands != 0 {
+	op.touchedBuckets = everyBucket
+	if op.produces&rules.consumers.anyOperands != 0 {
 		op.heldBuckets = everyBucket
 	}
 	for i := range bitsOf(held) {

@@ -13,10 +13,10 @@ type rule struct {
 	name     Name
 	on       target.FamilySet
 	producer class
-	holds    role
+	holds    role          // in which the producer has the register
 	within   isa.Registers // the registers that the rule is about; none means all
 	consumer class
-	touches  role // none means that any such consumer matches
+	touches  role // in which the consumer has it; none means that any such consumer matches
 	states   states
 
 	when    func(producer, consumer *Op) bool // a further condition, or nil

@@ -246,7 +246,7 @@ func TestMFMAAliasesAgree(t *testing.T) {
 		for _, name := range isa.For(gpu).Mnemonics("v_") {
 			if in, err := decoder.Decode(name + " a[0:3], v0, v1, a[0:3]"); err == nil && in.Has(isa.MFMA) && in.Passes(target.Hardware) > 0 {
 				op := rules.Prepare(in)
-				if other, known := seen[op.opcode]; known && (other.produces != op.produces || other.reach != op.reach) {
+				if other, known := seen[op.opcode]; known && (other.produces != op.produces || other.mostAfter != op.mostAfter) {
 					t.Errorf("%s: %s differs from its alias", gpu, name)
 				}
 				seen[op.opcode] = op

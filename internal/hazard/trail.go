@@ -2,16 +2,18 @@ package hazard
 
 import "slices"
 
-// trail is what a look back from a consumer has passed on its way.
+// A trail remembers what a look back from a consumer has passed, where that changes which rules apply further back.
 type trail struct {
-	// The consumer's operands, as bits, that a nearer MFMA holds as its result and as its addend.
-	hidden  [2]operandSet
-	bridged bool // by an instruction that some rule wants in between
+	// hidden has the consumer's operands that an MFMA already passed holds, for each of hiddenRoles.
+	// The rules that count only the nearest MFMA ignore older ones for those operands.
+	hidden [2]operandSet
+	// passedBetween says that it has passed an instruction that some rule needs between its producer and its consumer.
+	passedBetween bool
 	// onlyCertain leaves out the hazards that shipped kernels routinely have.
 	onlyCertain bool
 }
 
-var hidingRoles = [len(trail{}.hidden)]role{result, addend}
+var hiddenRoles = [len(trail{}.hidden)]role{result, addend}
 
 // pass takes the trail past a producer. It returns the wait states that must
 // separate it from the consumer and, if there are any, the rule that asks for them.
@@ -19,7 +21,7 @@ func (t *trail) pass(producer, consumer *Op) (states int, strictest *rule) {
 	if producer.heldBuckets&consumer.touchedBuckets != 0 {
 		states, strictest = t.passRelated(producer, consumer)
 	}
-	t.bridged = t.bridged || producer.bridges
+	t.passedBetween = t.passedBetween || producer.isBetween
 	return states, strictest
 }
 
@@ -30,7 +32,7 @@ func (t *trail) passRelated(producer, consumer *Op) (states int, strictest *rule
 			states, strictest = n, r
 		}
 	}
-	for i, held := range hidingRoles {
+	for i, held := range hiddenRoles {
 		if producer.hides&held != 0 {
 			t.hidden[i] |= consumer.overlapping(anyRole, producer.first(held))
 		}
@@ -38,6 +40,7 @@ func (t *trail) passRelated(producer, consumer *Op) (states int, strictest *rule
 	return states, strictest
 }
 
+// matches reports whether a rule, whose classes the two instructions fit, holds of their registers and of what lies between.
 func (t *trail) matches(r *rule, producer, consumer *Op) bool {
 	if r.touches != 0 {
 		var shared operandSet
@@ -47,7 +50,7 @@ func (t *trail) matches(r *rule, producer, consumer *Op) bool {
 			}
 		}
 		if r.nearest {
-			shared &^= t.hidden[slices.Index(hidingRoles[:], r.holds)]
+			shared &^= t.hidden[slices.Index(hiddenRoles[:], r.holds)]
 		}
 		if shared == 0 {
 			return false
@@ -56,5 +59,5 @@ func (t *trail) matches(r *rule, producer, consumer *Op) bool {
 	if t.onlyCertain && r.nameOf(producer, consumer).IsRoutinelyBroken() {
 		return false
 	}
-	return (r.between == 0 || t.bridged) && (r.when == nil || r.when(producer, consumer))
+	return (r.between == 0 || t.passedBetween) && (r.when == nil || r.when(producer, consumer))
 }

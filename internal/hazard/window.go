@@ -65,15 +65,15 @@ func (w *Window) Issue(op *Op, wait Wait, fix Fix) {
 	elapsed := op.rules.waitStates(wait) + nops + int(op.states)
 	count := w.count
 	w.count, w.produces, w.heldBuckets = 0, 0, 0
-	var hideable role
+	var olderRoles role
 	for i, producer := range w.producers[:count] {
-		// A spent MFMA stays for as long as it may hide an older one.
-		if age := int(w.ages[i]) + elapsed; age < int(producer.reach) || producer.hides&hideable != 0 {
-			hideable |= producer.hides
+		// An MFMA that asks for no more wait states stays for as long as it may hide an older one.
+		if age := int(w.ages[i]) + elapsed; age < int(producer.mostAfter) || producer.hides&olderRoles != 0 {
+			olderRoles |= producer.hides
 			w.add(producer, age)
 		}
 	}
-	if op.reach > 0 {
+	if op.mostAfter > 0 {
 		w.add(op, 0)
 	}
 }
