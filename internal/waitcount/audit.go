@@ -313,10 +313,10 @@ func (it *operation) precedesInReport(other operation) bool {
 	return it.age < other.age
 }
 
-// isExcused follows LLVM in letting any wait for memory, just before an instruction, stand for one on vm_vsrc that is no stricter.
+// isExcused also follows LLVM in letting any wait for memory, just before an instruction, stand for one on vm_vsrc that is no stricter.
 func (a *auditor) isExcused(it operation, index int) bool {
 	if it.counter != asm.MemorySourceCounter {
-		return false
+		return it.excused
 	}
 	const longestPadding = 24 // lines
 	for _, in := range slices.Backward(a.flow.Code[max(index-longestPadding, 0):index]) {

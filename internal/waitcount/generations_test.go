@@ -165,9 +165,10 @@ func faults(t *testing.T, gpu target.Target, text string) (missing, suspect int)
 		t.Fatal(err)
 	}
 	for _, f := range findings {
-		if f.Kind == Missing {
+		switch f.Kind {
+		case Missing:
 			missing++
-		} else if f.Kind == Suspect {
+		case Suspect:
 			suspect++
 		}
 	}

@@ -34,6 +34,8 @@ type claim struct {
 	pipeline  pipeline
 	paths     returnPaths
 	unordered bool
+	// excused says that LLVM takes the claim to have ended. The audit then raises no alarm for it, but its advice does not rely on that.
+	excused bool
 }
 
 // operation is the youngest pending instruction that has some claim.
@@ -58,9 +60,9 @@ type Pending struct {
 
 // CopyFrom makes p an independent copy, reusing its memory.
 func (p *Pending) CopyFrom(other *Pending) {
-	operations := append(p.operations[:0], other.operations...)
+	spare := p.operations[:0]
 	*p = *other
-	p.operations = operations
+	p.operations = append(spare, other.operations...) //nolint:gocritic // the point is to reuse the spare memory
 }
 
 // Length is how many operations may be pending in a counter's queue.
@@ -94,7 +96,7 @@ func (r *Rules) wait(p *Pending, wait Counts) {
 	}
 	limits := r.byQueue(wait)
 	if r.lenient && p.hasMixedTranslations() {
-		limits = p.limitsAsLLVMTakesThem(limits)
+		p.excuseIfEitherKindIsSettled(limits)
 	}
 	p.operations = slices.DeleteFunc(p.operations, func(it operation) bool { return r.proves(p, limits, it) })
 	for queue := range asm.Counters {

@@ -165,7 +165,7 @@ func (a *auditPass) useCompleted(s *auditState, index int, leaves bool) {
 	op := &a.ops[index]
 	publishes := op.Has(isa.Barrier|isa.CacheControl|isa.Message) || op.Has(isa.Atomic) && !op.Has(isa.LDS)
 	s.completed = slices.DeleteFunc(s.completed, func(c completed) bool {
-		used := leaves || publishes && c.holds == memoryWrite || c.registerHash&op.waitsForHash != 0 && a.dependence(c.claim, index) != Never
+		used := leaves || publishes && (c.holds == memoryWrite || c.holds == ldsSource) || c.registerHash&op.waitsForHash != 0 && a.dependence(c.claim, index) != Never
 		if used && a.recording {
 			a.require(c)
 		}

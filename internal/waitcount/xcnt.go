@@ -40,7 +40,7 @@ func (r *Rules) translate(p *Pending, op *Op, index int32) {
 	}
 	isScalar := op.Has(isa.SMEM)
 	if r.lenient && p.hasMixedTranslations() {
-		p.drop(func(it operation) bool { return it.counter == asm.XCounter })
+		p.excuseTranslations() // LLVM does not drain only the other kind here
 	}
 	// Vector translations finish in order, so a load that overwrites an older one's source comes after that and all before it.
 	finishedFrom := uint8(255)
@@ -67,17 +67,25 @@ func (c claim) endedBy(op *Op) bool {
 // hasMixedTranslations reports whether scalar translations may be pending on one path here, and vector ones on another.
 func (p *Pending) hasMixedTranslations() bool {
 	has := func(scalar bool) bool {
-		return slices.ContainsFunc(p.operations, func(it operation) bool { return it.counter == asm.XCounter && it.unordered == scalar })
+		return slices.ContainsFunc(p.operations, func(it operation) bool { return it.counter == asm.XCounter && it.unordered == scalar && !it.excused })
 	}
 	return p.lengths[asm.XCounter] > 0 && has(true) && has(false)
 }
 
-// limitsAsLLVMTakesThem is for mixed translations. There LLVM lets a wait that settles either kind stand for both.
-func (p *Pending) limitsAsLLVMTakesThem(limits Counts) Counts {
+// excuseIfEitherKindIsSettled is for mixed translations. There LLVM lets a wait that settles either kind stand for both.
+func (p *Pending) excuseIfEitherKindIsSettled(limits Counts) {
 	if limits.isZero(asm.KMCounter) || limits.isZero(asm.LoadCounter) && p.lengths[asm.StoreCounter] == 0 {
-		limits.Tighten(asm.XCounter, 0)
+		p.excuseTranslations()
 	}
-	return limits
+}
+
+func (p *Pending) excuseTranslations() {
+	operations := p.operations
+	p.operations = operations[:0]
+	for _, it := range operations {
+		it.excused = it.counter == asm.XCounter
+		p.add(it)
+	}
 }
 
 // releases reports whether a wait on another counter frees a source for good. LLVM sees that in fewer cases than there are.
@@ -96,18 +104,18 @@ func (r *Rules) releases(p *Pending, limits Counts, it operation) bool {
 	return false
 }
 
-// replaysSingly reports whether code opens by setting bits of MODE, but never the one that lets several groups of accesses be replayed.
+// replaysSingly reports whether code sets bits of MODE, but never the one that lets several groups of accesses be replayed.
 func replaysSingly(flow *ir.Flow) bool {
 	const multipleGroups = 1 << 25
 	setsMode := false
-	for i, in := range flow.Code {
+	for _, in := range flow.Code {
 		if !in.Tagged(isa.SetsHardwareReg) || !isa.Register(isa.MODE).OverlapsAny(in.Writes) {
 			continue
 		}
 		if in.HardwareField().Mask()&multipleGroups != 0 {
 			return false
 		}
-		setsMode = setsMode || i < flow.Blocks[0].End
+		setsMode = true
 	}
 	return setsMode
 }
