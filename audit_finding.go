@@ -1,6 +1,7 @@
 package ldsperf
 
 import (
+	"cmp"
 	"context"
 
 	"ldsperf/internal/diag"
@@ -9,11 +10,14 @@ import (
 
 // Finding is one thing that the audit has to say about a kernel.
 type Finding struct {
-	Rule     Rule     `json:"rule"`
-	Severity Severity `json:"severity"`
-	Line     int      `json:"line,omitzero"` // 0 if it is about the kernel as a whole
-	Message  string   `json:"message"`
-	Source   *Source  `json:"source,omitzero"`
+	Rule        Rule     `json:"rule"`
+	Severity    Severity `json:"severity"`
+	Line        int      `json:"line,omitzero"` // 0 if it is about the kernel as a whole
+	Message     string   `json:"message"`
+	Source      *Source  `json:"source,omitzero"`
+	CodeAddress string   `json:"code_address,omitempty"` // as in a Place
+	// Instruction is the text of the instruction, and Operation its mnemonic in the one spelling that all targets share.
+	Instruction, Operation string `json:"-"`
 	// Code tells apart the cases of RuleIncomplete, and marks a bank conflict that comes from misalignment.
 	Code       string    `json:"code,omitempty"`
 	Hazard     string    `json:"hazard,omitempty"` // of RuleHazard: the name of its row in docs/hazards.md
@@ -78,7 +82,9 @@ func newFinding(ctx context.Context, k *ir.Kernel, f *diag.Finding) Finding {
 		CostCycles: f.CostCycles, Fingerprint: f.Fingerprint,
 	}
 	if f.Line > 0 {
-		finding.Source = newPlace(k, f.Index).Source
+		place := newPlace(k, f.Index)
+		finding.Source, finding.CodeAddress = place.Source, place.CodeAddress
+		finding.Instruction, finding.Operation = k.Code[f.Index].Text, cmp.Or(string(k.Code[f.Index].Op()), k.Code[f.Index].Name)
 	}
 	if f.Rule == diag.Incomplete || f.Rule == diag.BankConflict {
 		finding.Code = f.Kind

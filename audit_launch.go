@@ -19,7 +19,7 @@ import (
 // Shape is a workgroup's size in x, y and z. Those of y and z default to 1, so Shape{256} will do.
 type Shape [3]int
 
-var errBadShape = diag.Invalidf("bad_value", "want one to three positive sizes whose product is at most %d, as in [128, 2, 1] or ?workgroup=128x2", target.MaxWorkgroupSize)
+var errBadShape = diag.Invalidf("bad_value", "want one to three positive sizes whose product is at most %d, as in %s", target.MaxWorkgroupSize, diag.ShapeExample)
 
 // filled gives y and z their defaults, unless the whole shape is absent.
 func (s Shape) filled() [3]int {
@@ -104,7 +104,7 @@ func (k *Kernargs) set(offsetText, valueText string) error {
 	}
 	value, err := parseKernargInteger(valueText)
 	if err != nil {
-		return diag.Invalidf("bad_value", `the argument at %d must be an integer of at most 64 bits, as in {"16": 32} or ?kernargs=16:32`, offset)
+		return diag.Invalidf("bad_value", "the argument at %d must be an integer of at most 64 bits, as in %s", offset, diag.ArgumentExample)
 	}
 	if _, given := (*k)[int(offset)]; given {
 		return diag.Invalidf("bad_value", "the argument at %d is given twice", offset)
@@ -148,4 +148,22 @@ func (k *Kernargs) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 		_, err = dec.ReadToken()
 	}
 	return err
+}
+
+// NamedKernargs are the values of a kernel's arguments, by their names.
+type NamedKernargs map[string]int64
+
+func (k *NamedKernargs) set(name, valueText string) error {
+	value, err := parseKernargInteger(valueText)
+	if err != nil {
+		return diag.Invalidf("bad_value", "the argument %s must be an integer of at most 64 bits", diag.Quote(name))
+	}
+	if _, given := (*k)[name]; given {
+		return diag.Invalidf("bad_value", "the argument %s is given twice", diag.Quote(name))
+	}
+	if *k == nil {
+		*k = NamedKernargs{}
+	}
+	(*k)[name] = value
+	return nil
 }

@@ -11,21 +11,25 @@ type AuditReply struct {
 
 // Kernel is what was found in one kernel or function.
 type Kernel struct {
-	Name        string      `json:"name"` // empty for a fragment
-	Function    bool        `json:"function,omitzero"`
-	Arch        string      `json:"arch"`
-	Workgroup   [3]int      `json:"workgroup"`
-	WaveSize    int         `json:"wave_size"`
-	Summary     Summary     `json:"summary"`
-	Findings    []Finding   `json:"findings"` // worst first
-	Warnings    []Warning   `json:"warnings,omitempty"`
-	LDS         []LDSAccess `json:"lds"`
-	Waits       []WaitFault `json:"waits"`
-	Hazards     []Hazard    `json:"hazards"`
-	TotalCycles int         `json:"total_cycles"`
-	Loops       []Loop      `json:"loops"`
-	Assumptions Assumptions `json:"assumptions"`
-	Rows        []KernelRow `json:"rows"`
+	Name          string      `json:"name"`                     // empty for a fragment
+	DemangledName string      `json:"demangled_name,omitempty"` // of a C++ name
+	Function      bool        `json:"function,omitzero"`
+	Arch          string      `json:"arch"`
+	TargetID      string      `json:"target_id,omitempty"` // where the file states features too, as in gfx90a:xnack+
+	Workgroup     [3]int      `json:"workgroup"`
+	WaveSize      int         `json:"wave_size"`
+	Summary       Summary     `json:"summary"`
+	Findings      []Finding   `json:"findings"` // worst first
+	Warnings      []Warning   `json:"warnings,omitempty"`
+	LDS           []LDSAccess `json:"lds"`
+	Waits         []WaitFault `json:"waits"`
+	Hazards       []Hazard    `json:"hazards"`
+	TotalCycles   int         `json:"total_cycles"`
+	Loops         []Loop      `json:"loops"`
+	Assumptions   Assumptions `json:"assumptions"`
+	Rows          []KernelRow `json:"rows"`
+	// Digest is the same for a kernel's assembly and for the binaries that are built from it. Only an AuditPart gives it.
+	Digest string `json:"-"`
 }
 
 // Summary is what CI gates on.
@@ -41,13 +45,22 @@ type Summary struct {
 
 // Place is the instruction that an item is about.
 type Place struct {
-	Line   int     `json:"line"`
+	Line   int     `json:"line"` // in a binary, it counts the kernel's instructions
 	Source *Source `json:"source,omitzero"`
-	Index  int     `json:"-"` // in the kernel's code, which tells apart the instructions of a macro's line
+	// CodeAddress is where a binary or its disassembly has the instruction, such as "0x1700".
+	CodeAddress string `json:"code_address,omitempty"`
+	Index       int    `json:"-"` // in the kernel's code, which tells apart the instructions of a macro's line
 }
 
 // Source is a place in the program that the code was compiled from.
 type Source struct {
+	File      string   `json:"file"`
+	Line      int      `json:"line"`
+	InlinedAt []Caller `json:"inlined_at,omitempty"` // innermost first
+}
+
+// Caller is the place of a call that was inlined.
+type Caller = struct {
 	File string `json:"file"`
 	Line int    `json:"line"`
 }

@@ -11,18 +11,25 @@ import (
 	"ldsperf/internal/number"
 )
 
-// AuditRequest is an assembly file, and what the file does not say of its launch.
+// AuditRequest is an assembly file or a binary, and what the file does not say of its launch.
 type AuditRequest struct {
 	Assembly string `json:"assembly"` // as a compiler, a person or llvm-objdump wrote it
-	// Arch, WaveSize and Workgroup are the file's own by default.
-	Arch      string   `json:"arch,omitzero"`
-	WaveSize  int      `json:"wave_size,omitzero" validate:"omitempty,min=32"`
-	Workgroup Shape    `json:"workgroup,omitzero"`
-	Kernel    string   `json:"kernel,omitzero"` // the only one to report on
-	Kernargs  Kernargs `json:"kernargs,omitzero"`
+	// Binary stands in place of Assembly: a code object, an offload bundle, or a host's object, library or executable.
+	Binary []byte `json:"binary,omitzero"`
+	// Arch, WaveSize and Workgroup are the file's own by default. Of several targets, Arch picks one.
+	Arch           string        `json:"arch,omitzero"`
+	WaveSize       int           `json:"wave_size,omitzero" validate:"omitempty,min=32"`
+	Workgroup      Shape         `json:"workgroup,omitzero"`
+	Kernel         string        `json:"kernel,omitzero"` // the name of those to report on, mangled or not, or a pattern such as gemm*
+	Kernargs       Kernargs      `json:"kernargs,omitzero"`
+	KernargsByName NamedKernargs `json:"kernargs_by_name,omitzero"` // where the file records the names
 	// MemoryLatencyCycles is how long every access to memory takes. It is 500 by default.
 	MemoryLatencyCycles *int `json:"memory_latency_cycles,omitzero" validate:"omitnil,min=0,max=1000000"`
 	Detail              bool `json:"detail,omitzero"` // adds each LDS instruction's Opcode and Addresses
+
+	// Objdump is the path of llvm-objdump, which decodes machine code. By default it is the newest on PATH or under ROCm.
+	// It names a program to run, so neither JSON nor SetOption can set it.
+	Objdump string `json:"-"`
 }
 
 // UnmarshalJSON reads the JSON body of POST /assembly/analyze.
@@ -31,7 +38,7 @@ func (r *AuditRequest) UnmarshalJSON(text []byte) error {
 	return decodeRequest(text, (*fields)(r), plainDecoding)
 }
 
-var auditOptions = []string{"arch", "detail", "kernargs", "kernel", "memory_latency_cycles", "wave_size", "workgroup"}
+var auditOptions = []string{"arch", "detail", "kernargs", "kernargs_by_name", "kernel", "memory_latency_cycles", "wave_size", "workgroup"}
 
 // SetOption sets a field by its JSON name, from text as a query or a flag has it:
 // "128x2" for workgroup, or "16:32,24:0x100" for kernargs. Empty text is as good
@@ -65,6 +72,13 @@ func (r *AuditRequest) setOption(name, text string) (err error) {
 		return err
 	case name == "workgroup":
 		return r.Workgroup.set(strings.Split(strings.ReplaceAll(strings.ToLower(text), ",", "x"), "x"))
+	case name == "kernargs_by_name":
+		for pair := range strings.SplitSeq(text, ",") {
+			argument, value, _ := strings.Cut(pair, ":")
+			if err := r.KernargsByName.set(strings.TrimSpace(argument), value); err != nil {
+				return err
+			}
+		}
 	case name == "kernargs":
 		for pair := range strings.SplitSeq(text, ",") {
 			offset, value, _ := strings.Cut(pair, ":")

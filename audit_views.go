@@ -2,7 +2,7 @@ package ldsperf
 
 import (
 	"context"
-	"slices"
+	"strconv"
 	"strings"
 
 	"ldsperf/internal/asm"
@@ -28,6 +28,7 @@ func newKernel(ctx context.Context, r *check.Result, detail bool) Kernel {
 	k := r.Kernel
 	return Kernel{
 		Name: k.Name, Function: k.Function, Arch: k.GPU.ID.String(), Workgroup: r.Launch.Workgroup, WaveSize: k.GPU.WaveSize,
+		DemangledName: demangledName(k), TargetID: featuredTargetID(k),
 		Summary:     Summary(r.Summary()),
 		Findings:    convertAll(diag.WorstFirst(r.Findings), func(f *diag.Finding) Finding { return newFinding(ctx, k, f) }),
 		Warnings:    warningsView(ctx, r),
@@ -42,11 +43,17 @@ func newKernel(ctx context.Context, r *check.Result, detail bool) Kernel {
 }
 
 func newPlace(k *ir.Kernel, index int) Place {
-	return Place{Line: k.Code[index].Line, Source: (*Source)(k.Positions[index].Source), Index: index}
+	position := &k.Positions[index]
+	place := Place{Line: k.Code[index].Line, Source: (*Source)(position.Source), Index: index}
+	if position.HasAddress {
+		place.CodeAddress = "0x" + strconv.FormatInt(position.Address, 16)
+	}
+	return place
 }
 
 func warningsView(ctx context.Context, r *check.Result) (warnings []Warning) {
-	for _, f := range slices.Concat(r.FindingsOf(check.Launch), r.FindingsOf(check.Coverage)) {
+	warnings = newWarnings(ctx, r.LaunchWarnings)
+	for _, f := range r.FindingsOf(check.Coverage) {
 		warnings = append(warnings, Warning{Code: f.Kind, Message: word(ctx, f.Message), Line: f.Line})
 	}
 	return warnings

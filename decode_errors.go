@@ -20,7 +20,7 @@ func explainJSON(err error, text []byte) *diag.Error {
 		return &diag.Error{
 			Kind: diag.Malformed, Code: "malformed", Pointer: shorten(syntax.JSONPointer),
 			Line:   1 + bytes.Count(text[:min(int(syntax.ByteOffset), len(text))], []byte{'\n'}),
-			Detail: fmt.Sprintf("the body is not valid JSON: %v", syntax.Err),
+			Detail: fmt.Sprintf("%s is not valid JSON: %v", diag.TheInput, syntax.Err),
 		}
 	}
 	semantic, ok := errors.AsType[*json.SemanticError](err)
@@ -52,6 +52,8 @@ func describeType(t reflect.Type) string {
 	switch {
 	case t.Kind() == reflect.String || reflect.PointerTo(t).Implements(reflect.TypeFor[encoding.TextUnmarshaler]()):
 		return "a string"
+	case t == reflect.TypeFor[[]byte]():
+		return "a string in base64"
 	case t.Kind() == reflect.Bool:
 		return "true or false"
 	case t.Kind() == reflect.Slice:

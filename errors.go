@@ -1,6 +1,7 @@
 package ldsperf
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,7 +26,13 @@ type Error struct {
 	Pointer string    `json:"pointer"`       // the field at fault, as a JSON pointer such as "/accesses/0/opcode"
 	Line    int       `json:"line,omitzero"` // counted from 1, where the field is text
 	Detail  string    `json:"detail"`
+
+	hinted string // the detail before it was worded, if it has hints
 }
+
+// DetailFor returns the detail in the words of the front end that made the context. The
+// service and the command line need it for errors of decoding, which is done with no context.
+func (e *Error) DetailFor(ctx context.Context) string { return word(ctx, cmp.Or(e.hinted, e.Detail)) }
 
 func (e *Error) Error() string {
 	return (&diag.Error{Pointer: e.Pointer, Line: e.Line, Detail: e.Detail}).Error()
@@ -65,6 +72,11 @@ var fieldWording = diag.Wording{
 	diag.DirectLoadBytes:      "direct_load_bytes",
 	diag.ArchExample:          `"arch": "gfx942"`,
 	diag.OpcodeList:           "ldsperf.Targets",
+	diag.TargetList:           "ldsperf.Targets",
+	diag.ShapeExample:         "[128, 2, 1]",
+	diag.ArgumentExample:      `{"16": 32}`,
+	diag.PickLess:             "pick some with arch or kernel",
+	diag.ObjdumpOption:        "AuditRequest.Objdump",
 	// This one is part of a reply, and the library's replies are the service's.
 	diag.WorkgroupExample: "?workgroup=64x4",
 }
@@ -87,7 +99,11 @@ func publicError(ctx context.Context, err error) error {
 }
 
 func newError(ctx context.Context, fault *diag.Error) *Error {
-	return &Error{Kind: ErrorKind(fault.Kind), Code: fault.Code, Pointer: fault.Pointer, Line: fault.Line, Detail: word(ctx, fault.Detail)}
+	e := &Error{Kind: ErrorKind(fault.Kind), Code: fault.Code, Pointer: fault.Pointer, Line: fault.Line, Detail: word(ctx, fault.Detail)}
+	if e.Detail != fault.Detail {
+		e.hinted = fault.Detail
+	}
+	return e
 }
 
 func newWarnings(ctx context.Context, warnings []diag.Warning) []Warning {

@@ -7,6 +7,7 @@ import (
 	"ldsperf/internal/kernelgraph"
 	"ldsperf/internal/kernelgraph/document"
 	"ldsperf/internal/lanes"
+	"ldsperf/internal/objfile"
 	"ldsperf/internal/scheduler"
 	"ldsperf/internal/scheduler/streams"
 	"ldsperf/internal/target"
@@ -26,6 +27,7 @@ func Limits() map[string]int {
 		"symbols":            asmfile.MaxSymbols,
 		"kernels":            asmfile.MaxKernels,
 		"metadata_bytes":     asmfile.MaxMetadataBytes,
+		"code_object_bytes":  objfile.MaxObjectBytes,
 		"kernargs":           MaxKernargs,
 		"lds_addresses":      lanes.MaxAddresses,
 		"streams":            streams.MaxStreams,

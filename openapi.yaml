@@ -154,14 +154,17 @@ paths:
       operationId: analyzeAssembly
       summary: A compiled kernel's bank conflicts, faulty waits, hazards and stalls, by line
       description: >
-        The body is the file itself, or JSON if it starts with `{`. What the file states needs no option.
+        The body is the file itself, a form, or JSON if it starts with `{`. The file is assembly, disassembly, a code
+        object, an offload bundle, or a host's object, library or executable. All its targets are audited unless `arch`
+        picks one. What the file states needs no option.
         A field of the JSON takes the place of the query's option of the same name. The model is always `hardware`.
       parameters:
         - {name: arch, in: query, schema: {$ref: "#/components/schemas/Arch"}}
         - {name: wave_size, in: query, schema: {$ref: "#/components/schemas/WaveSize"}}
         - {name: workgroup, in: query, schema: {type: string}, description: "One to three sizes, as in `128x2`."}
-        - {name: kernel, in: query, schema: {type: string}, description: The only kernel or function to report on.}
+        - {name: kernel, in: query, schema: {type: string}, description: "The kernels or functions to report on: a name, mangled or not, or a pattern such as `gemm*`."}
         - {name: kernargs, in: query, schema: {type: string}, description: "Values by offset, as in `16:32,20:4`."}
+        - {name: kernargs_by_name, in: query, schema: {type: string}, description: "Values by name, as in `n:32,stride:4`."}
         - {name: memory_latency_cycles, in: query, schema: {$ref: "#/components/schemas/MemoryLatency"}}
         - {name: detail, in: query, schema: {type: boolean}}
       requestBody:
@@ -174,6 +177,15 @@ paths:
               v_lshlrev_b32 v1, 7, v0
               ds_read_b32 v2, v1
               v_mov_b32 v3, v2
+          application/octet-stream:
+            schema: {type: string, format: binary}
+          multipart/form-data:
+            schema:
+              type: object
+              description: One file, under any name. The other fields are options, written as in the query.
+              properties:
+                file: {type: string, format: binary}
+              additionalProperties: {type: string}
           application/json:
             schema: {$ref: "#/components/schemas/AssemblyRequest"}
             example:
@@ -984,29 +996,46 @@ components:
 
     AssemblyRequest:
       type: object
-      required: [assembly]
+      description: It has either `assembly` or `binary`.
       properties:
         assembly: {type: string, description: "Assembly, or the output of `llvm-objdump -d`."}
+        binary: {type: string, format: byte, description: "A code object, an offload bundle or a host's file, in base64."}
         arch: {$ref: "#/components/schemas/Arch"}
         wave_size: {$ref: "#/components/schemas/WaveSize"}
         workgroup: {type: array, minItems: 1, maxItems: 3, items: {type: integer, minimum: 1}, description: "x, y and z."}
-        kernel: {type: string, description: The only kernel or function to report on.}
+        kernel: {type: string, description: "The kernels or functions to report on: a name, mangled or not, or a pattern such as `gemm*`."}
         kernargs:
           type: object
           description: Values by byte offset. Each is as wide as the metadata says, or else 4 bytes if it fits and 8 if not.
+          additionalProperties: {type: integer}
+        kernargs_by_name:
+          type: object
+          description: Values by name, where the metadata records the names.
           additionalProperties: {type: integer}
         memory_latency_cycles: {$ref: "#/components/schemas/MemoryLatency"}
         detail: {type: boolean, description: Adds `opcode` and `addresses` to each LDS instruction.}
     Line:
       type: integer
-      description: From 1, in the file as sent. What a macro expands to has the line of its call.
+      description: From 1, in the file as sent. What a macro expands to has the line of its call. In a binary it counts the kernel's instructions.
+    CodeAddress:
+      type: string
+      description: Where a binary or its disassembly has the instruction, such as `0x1700`.
     Source:
       type: object
-      description: Where the file has `.loc`.
+      description: Where the file has `.loc`, DWARF, or the lines of `llvm-objdump -l`.
       required: [file, line]
       properties:
         file: {type: string}
         line: {type: integer}
+        inlined_at:
+          type: array
+          description: The calls through which the line was inlined, innermost first.
+          items:
+            type: object
+            required: [file, line]
+            properties:
+              file: {type: string}
+              line: {type: integer}
     LineWarnings:
       type: array
       description: Absent when there are none.
@@ -1023,7 +1052,7 @@ components:
       properties:
         arch: {$ref: "#/components/schemas/Arch"}
         model: {$ref: "#/components/schemas/Model"}
-        kernels: {type: array, items: {$ref: "#/components/schemas/Kernel"}, description: "The kernels, and then the functions that they call."}
+        kernels: {type: array, items: {$ref: "#/components/schemas/Kernel"}, description: "For each target, its kernels and then the functions that they call. `arch` is that of the first."}
         uncalled_functions: {type: array, items: {type: string}, description: Left out unless `kernel` names one.}
         warnings: {$ref: "#/components/schemas/LineWarnings"}
     Kernel:
@@ -1031,6 +1060,8 @@ components:
       required: [name, arch, workgroup, wave_size, summary, findings, lds, waits, hazards, total_cycles, loops, assumptions, rows]
       properties:
         name: {type: string, description: Empty for a fragment.}
+        demangled_name: {type: string, description: Of a C++ name.}
+        target_id: {type: string, description: "Where the file states features too, as in `gfx90a:xnack+`."}
         function: {type: boolean, description: "It is no kernel, but is called by one."}
         arch: {$ref: "#/components/schemas/Arch"}
         workgroup: {type: array, minItems: 3, maxItems: 3, items: {type: integer}}
@@ -1060,6 +1091,7 @@ components:
             properties:
               line: {$ref: "#/components/schemas/Line"}
               source: {$ref: "#/components/schemas/Source"}
+              code_address: {$ref: "#/components/schemas/CodeAddress"}
               kind: {type: string, enum: [missing, too_strict, redundant, suspect]}
               message: {type: string}
               fix: {type: string, description: "Lines to put before the instruction or, if it is a wait, in its place. Empty to delete a wait."}
@@ -1071,6 +1103,7 @@ components:
             properties:
               line: {$ref: "#/components/schemas/Line"}
               source: {$ref: "#/components/schemas/Source"}
+              code_address: {$ref: "#/components/schemas/CodeAddress"}
               producer_line: {$ref: "#/components/schemas/Line"}
               nops: {type: integer, description: Wait states that are missing. It is 0 where the cure is not nops.}
               fix: {type: string, description: "Lines to put before the instruction. Empty if no line there cures it, as for `shift64_amount`."}
@@ -1089,6 +1122,7 @@ components:
             properties:
               line: {$ref: "#/components/schemas/Line"}
               source: {$ref: "#/components/schemas/Source"}
+              code_address: {$ref: "#/components/schemas/CodeAddress"}
               text: {type: string}
               start_cycle: {type: integer}
               stall_cycles: {type: integer}
@@ -1106,6 +1140,7 @@ components:
         line: {$ref: "#/components/schemas/Line"}
         message: {type: string}
         source: {$ref: "#/components/schemas/Source"}
+        code_address: {$ref: "#/components/schemas/CodeAddress"}
         code: {type: string, description: "The case of an `incomplete` finding, such as `bad_operands` or `unknown_address`; or `misaligned`."}
         hazard: {type: string, description: "Of a `hazard`: the name of its row in docs/hazards.md."}
         cost_cycles: {type: integer, description: "Of a `bank_conflict` or a `stall`, for one execution."}
@@ -1117,6 +1152,7 @@ components:
             properties:
               line: {$ref: "#/components/schemas/Line"}
               source: {$ref: "#/components/schemas/Source"}
+              code_address: {$ref: "#/components/schemas/CodeAddress"}
               message: {type: string}
         fingerprint: {type: string, description: "Survives moved lines, new comments and renumbered registers. It is distinct within a kernel."}
         edits:
@@ -1136,6 +1172,7 @@ components:
       properties:
         line: {$ref: "#/components/schemas/Line"}
         source: {$ref: "#/components/schemas/Source"}
+        code_address: {$ref: "#/components/schemas/CodeAddress"}
         text: {type: string}
         status: {type: string, enum: [known, assumed, unknown, no_address]}
         reason: {type: string, description: Why it is `assumed` or `unknown`.}

@@ -1,14 +1,16 @@
-// Command server is ldsperf, a service that says what AMD GPU kernels' LDS accesses will cost.
+// Command server is ldsperf, a service and a command line that say what AMD GPU kernels' LDS accesses will cost.
 package main
 
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"math"
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"strings"
 	"syscall"
 	"time"
 
@@ -17,6 +19,7 @@ import (
 
 	"ldsperf"
 	"ldsperf/internal/api"
+	"ldsperf/internal/cli"
 )
 
 type options struct {
@@ -28,6 +31,7 @@ type options struct {
 	LogLevel     slog.Level       `default:"info" help:"debug (every request), info, warn or error."`
 	LogFormat    string           `default:"text" enum:"text,json" help:"text or json."`
 	PprofAddr    string           `placeholder:"HOST:PORT" help:"Serve Go's profiles on this address. Off unless given."`
+	Objdump      string           `placeholder:"PATH" help:"The llvm-objdump that decodes binaries. By default, the newest on PATH or under ROCm."`
 	Version      kong.VersionFlag `env:"-" help:"Print the version and exit."`
 }
 
@@ -40,15 +44,47 @@ func (o options) Validate() error {
 }
 
 func main() {
+	args := os.Args[1:]
+	if len(args) > 0 && args[0] == "help" {
+		args = append(args[1:], "--help")
+	}
+	switch {
+	case len(args) > 0 && args[0] == "serve":
+		serve(args[1:])
+	case len(args) == 0 || strings.HasPrefix(args[0], "-"):
+		serve(args)
+	default:
+		// A large library is audited a part at a time, so nearly all of the heap is garbage.
+		limitMemory(640 << 20)
+		os.Exit(cli.Run(context.Background(), args, cli.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}))
+	}
+}
+
+const description = `Audits AMD GPU kernels, prices their LDS accesses and schedules their instructions, with no GPU.
+
+Commands, each with its own --help:
+
+  serve        Serve all of this over HTTP. It is the default, and takes the flags below.
+%s
+Examples:
+
+  ldsperf audit build/
+  ldsperf --addr :8080
+
+GOMEMLIMIT sets the memory that the service may use (default 1536MiB).`
+
+func serve(args []string) {
 	var o options
-	kong.Parse(&o, kong.Name("ldsperf"), kong.DefaultEnvars("LDSPERF"),
-		kong.Description("Serves LDS cost models, schedules and kernel reports for AMD GPUs. GOMEMLIMIT sets the memory that it may use (default 1536MiB)."),
+	parser := kong.Must(&o, kong.Name("ldsperf"), kong.DefaultEnvars("LDSPERF"),
+		kong.Description(fmt.Sprintf(description, cli.Summary())),
 		kong.Vars{
 			"version":       "ldsperf " + ldsperf.Version,
 			"timeout":       api.DefaultTimeout.String(),
 			"queue_timeout": api.DefaultQueueTimeout.String(),
 			"stall_timeout": api.DefaultStallTimeout.String(),
 		})
+	_, err := parser.Parse(args)
+	parser.FatalIfErrorf(err)
 	logger := newLogger(o)
 
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
@@ -68,11 +104,11 @@ func newLogger(o options) *slog.Logger {
 	return slog.New(tint.NewTextHandler(os.Stderr, &tint.Options{Level: o.LogLevel, NoColor: !isTerminal || os.Getenv("NO_COLOR") != ""}))
 }
 
-// memoryLimit returns GOMEMLIMIT, and sets it where the environment has not.
+// limitMemory returns GOMEMLIMIT, and sets it where the environment has not.
 // Admission bounds the live heap; only this bounds the garbage on top of it.
-func memoryLimit() int64 {
+func limitMemory(fallback int64) int64 {
 	if debug.SetMemoryLimit(-1) == math.MaxInt64 {
-		debug.SetMemoryLimit(api.DefaultMemoryBytes)
+		debug.SetMemoryLimit(fallback)
 	}
 	// An idle heap is tiny, and would be collected many times in each request.
 	if os.Getenv("GOGC") == "" {

@@ -24,7 +24,7 @@ func run(ctx context.Context, o options, logger *slog.Logger) error {
 		return err
 	}
 	handler := api.New(api.Config{
-		Logger: logger, MemoryBytes: memoryLimit(),
+		Logger: logger, MemoryBytes: limitMemory(api.DefaultMemoryBytes), Objdump: o.Objdump,
 		Timeout: o.Timeout, QueueTimeout: o.QueueTimeout, StallTimeout: o.StallTimeout,
 	})
 	open := newConnections()

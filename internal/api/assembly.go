@@ -17,7 +17,7 @@ import (
 	"ldsperf/internal/render"
 )
 
-// audit takes a JSON request, or the file itself as the body. Either may have options in the query.
+// audit takes a JSON request, a form, or the file itself as the body. Each may have options in the query.
 func audit(c *call) error {
 	// Macros can make any file a long one. A small request finds that out as it reports its work.
 	if !c.isSmall() {
@@ -25,21 +25,29 @@ func audit(c *call) error {
 			return err
 		}
 	}
-	var request ldsperf.AuditRequest
+	request := ldsperf.AuditRequest{Objdump: c.server.config.Objdump}
 	if err := readQuery(&request, c.request.URL.RawQuery); err != nil {
 		return err
 	}
-	isJSON := bytes.HasPrefix(bytes.TrimSpace(c.body), []byte("{"))
-	if !isJSON {
-		request.Assembly = string(c.body)
-	} else if err := decodeAudit(&request, c.body); err != nil {
-		return err
+	var err error
+	boundary, isForm := formBoundary(c.request)
+	isJSON := !isForm && bytes.HasPrefix(bytes.TrimSpace(c.body), []byte("{"))
+	switch {
+	case isForm:
+		err = readForm(&request, c.body, boundary)
+	case isJSON:
+		err = decodeAudit(&request, c.body)
+	default:
+		setFile(&request, c.body)
 	}
 	c.body = nil
+	if err != nil {
+		return err
+	}
 
 	reply, err := ldsperf.Audit(c.ctx, request)
-	if fault, ok := errors.AsType[*ldsperf.Error](err); ok && !isJSON && fault.Pointer == "/assembly" {
-		fault.Pointer = "" // The file is the whole body.
+	if fault, ok := errors.AsType[*ldsperf.Error](err); ok && !isJSON && (fault.Pointer == "/assembly" || fault.Pointer == "/binary") {
+		fault.Pointer = "" // The file is no field of the body.
 	}
 	if err != nil {
 		return err
@@ -50,9 +58,17 @@ func audit(c *call) error {
 	return c.writeReply(&reply, func(w io.Writer) { render.Audit(w, &reply) })
 }
 
+func setFile(request *ldsperf.AuditRequest, content []byte) {
+	if ldsperf.IsBinary(content) {
+		request.Binary = content
+	} else {
+		request.Assembly = string(content)
+	}
+}
+
 // decodeAudit tells a caller who left the file out that there are two ways to send it.
 func decodeAudit(request *ldsperf.AuditRequest, body []byte) error {
-	if err := request.UnmarshalJSON(body); err != nil || request.Assembly != "" {
+	if err := request.UnmarshalJSON(body); err != nil || request.Assembly != "" || request.Binary != nil {
 		return err
 	}
 	var given struct {
@@ -72,13 +88,17 @@ func readQuery(request *ldsperf.AuditRequest, raw string) error {
 	}
 	for _, name := range slices.Sorted(maps.Keys(query)) {
 		if len(query[name]) > 1 {
-			const longestPointer = 80
-			pointer := jsontext.Pointer("").AppendToken(name[:min(len(name), longestPointer)])
-			return &ldsperf.Error{Code: "bad_value", Pointer: string(pointer), Detail: "the option " + diag.Quote(name) + " is given twice"}
+			return givenTwice(name)
 		}
 		if err := request.SetOption(name, query.Get(name)); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func givenTwice(option string) error {
+	const longestPointer = 80
+	pointer := jsontext.Pointer("").AppendToken(option[:min(len(option), longestPointer)])
+	return &ldsperf.Error{Code: "bad_value", Pointer: string(pointer), Detail: "the option " + diag.Quote(option) + " is given twice"}
 }

@@ -254,7 +254,7 @@ func TestWhatIsNotUnderstoodIsNeverClean(t *testing.T) {
 	for code, want := range map[string]string{
 		"v_frob_b32 v0, v0 | ds_write_b32 v0, v0": `"summary": {"unknown_instructions": 1, "unknown_lds": 1, "complete": false}, "warnings": [{"code": "unknown_instruction", "line": 1}]`,
 		"ds_frob_b32 v0, v0":                      `"summary": {"unknown_lds": 1, "complete": false}, "lds": [{"status": "unknown", "cycles": null}]`,
-		"v_nop | .long 0xd86c0000, 0":             `"summary": {"unknown_instructions": 1, "complete": false}, "warnings": [{"code": "raw_words", "line": 2}]`,
+		"v_nop | .long 0xffffffff, -1":            `"summary": {"unknown_instructions": 1, "complete": false}, "warnings": [{"code": "raw_words", "line": 2}]`,
 		"ds_read_b32 v1":                          `"summary": {"complete": false}, "warnings": [{"code": "bad_operands"}], "lds": [{"status": "unknown"}]`,
 		"s_cbranch_scc1 elsewhere":                `"summary": {"complete": false}, "warnings": [{"code": "unknown_target"}]`,
 		"s_swappc_b64 s[30:31], s[4:5]":           `"summary": {"complete": false}, "warnings": [{"code": "call"}]`,

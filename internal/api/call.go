@@ -76,12 +76,21 @@ func (c *call) run() (err error) {
 		return err
 	}
 	c.transfer.release() // the work's weight includes the body
-	if c.body, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), c.body); err != nil {
-		return malformed("the body is not text: %v", err)
+	if c.body, err = asUTF8(c.body); err != nil {
+		return err
 	}
 	err = c.route.handle(c)
 	c.body = nil
 	return cmp.Or(c.reply.err, err)
+}
+
+// asUTF8 follows a byte-order mark, and leaves a body that has none as it is.
+func asUTF8(body []byte) ([]byte, error) {
+	body, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), body)
+	if err != nil {
+		return nil, malformed("the body is not text: %v", err)
+	}
+	return body, nil
 }
 
 func negotiate(request *http.Request, formats []string) string {

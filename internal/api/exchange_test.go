@@ -175,7 +175,10 @@ func TestEveryRouteIsDescribedWithAWorkingExample(t *testing.T) {
 			get(t, path).is(http.StatusOK)
 			return nil
 		}
-		for _, content := range item.Post.RequestBody.Value.Content {
+		for mediaType, content := range item.Post.RequestBody.Value.Content {
+			if mediaType == "application/octet-stream" || mediaType == "multipart/form-data" {
+				continue // These have no example that can be written as text, and have tests of their own.
+			}
 			body, isText := content.Example.(string)
 			if !isText {
 				body = string(must(json.Marshal(content.Example)))

@@ -49,11 +49,16 @@ func tooLarge(format string, args ...any) error {
 
 // httpWording is the advice that only makes sense to a caller over HTTP.
 var httpWording = diag.Wording{
-	diag.ArchExample:    "?arch=gfx942",
-	diag.OpcodeList:     "GET /targets",
-	diag.KeepLineEnds:   "with its line ends (curl needs --data-binary)",
-	diag.KeepLineBreaks: "with curl, use --data-binary, since -d drops line breaks",
-	diag.Decompress:     "send Content-Encoding: gzip",
+	diag.ArchExample:     "?arch=gfx942",
+	diag.OpcodeList:      "GET /targets",
+	diag.KeepLineEnds:    "with its line ends (curl needs --data-binary)",
+	diag.KeepLineBreaks:  "with curl, use --data-binary, since -d drops line breaks",
+	diag.TargetList:      "GET /targets",
+	diag.TheInput:        "the body",
+	diag.ShapeExample:    "[128, 2, 1] or ?workgroup=128x2",
+	diag.ArgumentExample: `{"16": 32} or ?kernargs=16:32`,
+	diag.ObjdumpOption:   "the service's --objdump",
+	diag.Decompress:      "send Content-Encoding: gzip",
 }
 
 var statusByKind = [...]int{
@@ -85,6 +90,10 @@ func classify(err error) (status int, list ldsperf.Errors) {
 
 func writeProblem(w http.ResponseWriter, err error) (status int) {
 	status, list := classify(err)
+	overHTTP := diag.WithWording(context.Background(), httpWording)
+	for _, fault := range list {
+		fault.Detail = fault.DetailFor(overHTTP)
+	}
 	if status == http.StatusTooManyRequests {
 		w.Header().Set("Retry-After", "1")
 	}

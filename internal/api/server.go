@@ -22,6 +22,7 @@ type Config struct {
 	Timeout      time.Duration // for a whole request
 	QueueTimeout time.Duration // for a request to be admitted
 	StallTimeout time.Duration // for a client to send or take each part of a body
+	Objdump      string        // the path of llvm-objdump
 }
 
 // The defaults of Config.

@@ -26,8 +26,8 @@ var launchFields = map[string]bool{
 }
 
 func (x *expansion) readDescriptor(source lines, kernel string) error {
-	if len(x.descriptors) == MaxKernels {
-		return errTooManyKernels
+	if len(x.descriptors) == MaxKernels+x.limits.extraLines {
+		return ErrTooManyKernels
 	}
 	d := &descriptor{values: ir.Descriptor{}, expressions: map[string]string{}, version: x.symbols.freeze()}
 	x.descriptors[kernel], x.functions[kernel] = d, true
@@ -54,6 +54,7 @@ func (x *expansion) settleDescriptors() {
 	for _, kernel := range slices.Sorted(maps.Keys(x.descriptors)) {
 		d := x.descriptors[kernel]
 		x.symbols.version = d.version
+		x.functionWaveSize = max(x.functionWaveSize, d.values.WaveSize())
 		for _, field := range slices.Sorted(maps.Keys(d.expressions)) {
 			if value, unresolved, err := asm.Evaluate(d.expressions[field], x.symbols.lookup); err == nil && unresolved == "" {
 				d.values[field] = value

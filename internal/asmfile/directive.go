@@ -1,9 +1,7 @@
 package asmfile
 
 import (
-	"path"
 	"regexp"
-	"strconv"
 	"strings"
 
 	"ldsperf/internal/diag"
@@ -13,18 +11,19 @@ import (
 
 // declarations are what directives have said so far.
 type declarations struct {
-	targetID   string
-	targetLine int
+	targetID     string
+	targetLine   int
+	nextTargetID string // of the directive that ended this target's code
 
-	functions     map[string]bool
-	descriptors   map[string]*descriptor
-	metadata      map[string]ir.Metadata
-	metadataBytes int
+	functions        map[string]bool
+	descriptors      map[string]*descriptor
+	metadata         map[string]ir.Metadata
+	metadataBytes    int
+	functionWaveSize int // that of the kernels, which is also that of the functions that they call
 
-	section     section
-	pushed      []section
-	sourceFiles map[string]string
-	source      *ir.Source
+	section section
+	pushed  []section
+	sources
 
 	labels        map[string]bool // of statements[:labelsIndexed], for .ifdef
 	labelsIndexed int
@@ -37,14 +36,14 @@ func (s *section) enter(isCode bool) { *s = section{isCode, s.isCode} }
 func newDeclarations() declarations {
 	return declarations{
 		functions: map[string]bool{}, descriptors: map[string]*descriptor{}, metadata: map[string]ir.Metadata{},
-		section: section{isCode: true}, sourceFiles: map[string]string{}, labels: map[string]bool{},
+		section: section{isCode: true}, sources: newSources(), labels: map[string]bool{},
 	}
 }
 
 func (x *expansion) directive(source lines, name, rest string, l line) error {
 	switch name {
 	case ".loc":
-		return x.locate(rest)
+		return x.locate(rest, l.position.LineText)
 	case ".file":
 		return x.nameSourceFile(rest)
 	case ".set", ".equ", ".equiv":
@@ -121,29 +120,27 @@ func (x *expansion) block(source lines, directive string, visit func(line) error
 
 func (x *expansion) declareFunction(name string) error {
 	x.functions[name] = true
-	if len(x.functions) > MaxSymbols {
+	if len(x.functions) > MaxSymbols+x.limits.extraLines {
 		return tooMany("functions")
 	}
 	return nil
 }
 
-func (x *expansion) setTarget(id string, number int) error {
-	// The triple's environment varies, and old compilers joined features with "+".
-	id = strings.ToLower(id) // which may change its length
-	if at := strings.Index(id, "gfx"); at >= 0 {
-		id = id[at:]
-		if !strings.Contains(id, ":") {
-			id, _, _ = strings.Cut(id, "+")
-		}
+func (x *expansion) setTarget(text string, number int) error {
+	id := TargetID(text)
+	if x.targetID != "" && x.targetID != id {
+		x.nextTargetID = id
+		return errNextTarget
 	}
-	if x.targetID != "" && !strings.EqualFold(x.targetID, id) {
-		return diag.Invalidf("several_targets", "the file has code for %s and for %s; send one target at a time", diag.Quote(x.targetID), diag.Quote(id))
-	}
+	x.enterTarget(id, number)
+	return nil
+}
+
+func (x *expansion) enterTarget(id string, number int) {
 	x.targetID, x.targetLine = id, number
 	if gpu, err := target.Parse(id); err == nil && x.options.GPU == nil {
 		x.symbols.describe(gpu.ID)
 	}
-	return nil
 }
 
 var executableSection = regexp.MustCompile(`(?i)^"?\.text|,\s*"[a-z]*x[a-z]*"`)
@@ -164,67 +161,9 @@ func (x *expansion) switchSection(directive, rest string) {
 	}
 }
 
-// paddingWords are s_nop 0 and s_code_end.
-var paddingWords = map[int64]bool{0xbf800000: true, 0xbf9f0000: true}
-
-func (x *expansion) data(directive, rest string, l line) error {
-	continuesRun := len(x.statements) > 0 && x.statements[len(x.statements)-1].kind == words
-	if !x.section.isCode || continuesRun {
-		x.keepLayout(l)
-		return nil
-	}
-	if directive == ".fill" {
-		if word, err := x.symbols.constant(rest[strings.LastIndexByte(rest, ',')+1:]); err == nil && paddingWords[word] {
-			x.keepLayout(l)
-			return nil
-		}
-	}
-	return x.emit(words, l.code, l)
-}
-
 // keepLayout records a directive that moves the code after it, for the printed kernel.
 func (x *expansion) keepLayout(l line) {
 	if x.section.isCode {
 		x.layout = append(x.layout, l.code)
 	}
-}
-
-var quotedText = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
-
-// nameSourceFile reads `.file 1 "folder" "name"`, in which the folder is optional.
-func (x *expansion) nameSourceFile(rest string) error {
-	const longestPath = 1024
-	number, rest := cutName(rest)
-	var file string
-	for _, quoted := range quotedText.FindAllString(rest, 2) {
-		part, err := strconv.Unquote(quoted)
-		if err != nil {
-			part = unquote(quoted)
-		}
-		if file == "" || path.IsAbs(part) {
-			file = part
-		} else {
-			file = path.Join(file, part)
-		}
-	}
-	x.sourceFiles[number] = file[max(len(file)-longestPath, 0):]
-	if len(x.sourceFiles) > MaxSymbols {
-		return tooMany("source files")
-	}
-	return nil
-}
-
-// locate reads `.loc FILE LINE`. Line 0 marks code that belongs to no line.
-func (x *expansion) locate(rest string) error {
-	file, rest := cutName(rest)
-	digits, _ := cutName(rest)
-	number, err := strconv.Atoi(digits)
-	if err != nil {
-		return syntaxErrorf(".loc takes a file's number and a line's")
-	}
-	x.source = nil
-	if number > 0 {
-		x.source = &ir.Source{File: x.sourceFiles[file], Line: number}
-	}
-	return nil
 }

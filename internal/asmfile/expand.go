@@ -20,6 +20,7 @@ type statement struct {
 	position   ir.Position
 	version    int      // of the symbols, when it was read
 	directives []string // that must be printed before it: those that decide its address, and its symbols' values
+	run        *wordRun // of a words statement
 }
 
 type statementKind uint8
@@ -31,12 +32,14 @@ const (
 	words
 )
 
-// expansion runs a file's directives, and keeps what they leave and declare.
+// expansion runs the directives of one target's code, and keeps what they leave and declare.
 type expansion struct {
 	options Options
 
 	statements []statement
 	operations int
+	earlier    int      // operations, of the targets before this one
+	wordBytes  int      // of the data among the code
 	layout     []string // for the next statement
 	warnings   []Warning
 	declarations
@@ -48,34 +51,55 @@ type expansion struct {
 	limits       textLimits
 }
 
-// These end a macro, and the file.
+// These end a macro, the file, and the code of one target.
 var (
-	errExitMacro = errors.New(".exitm")
-	errEnd       = errors.New(".end")
+	errExitMacro  = errors.New(".exitm")
+	errEnd        = errors.New(".end")
+	errNextTarget = errors.New(".amdgcn_target")
 )
 
-func expand(ctx context.Context, text string, options Options) (*expansion, error) {
+// expand returns an expansion for each target of a file. The assembler takes only one
+// target, so a file with several is files that were joined, and they share no declarations.
+func expand(ctx context.Context, text string, options Options) ([]*expansion, error) {
 	if strings.Contains(text[:min(len(text), 64)], "\x00") {
-		return nil, diag.Malformedf("the file starts with NUL bytes, so it is not text; for a code object, send the output of llvm-objdump -d")
+		return nil, diag.Malformedf("the file starts with NUL bytes, so it is neither text nor a code object, an offload bundle or a host file")
 	}
 	if strings.Contains(text, "\r") {
 		text = lineEnds.Replace(text)
 	}
-	x := &expansion{options: options, macros: map[string]*macro{}, declarations: newDeclarations(), limits: newTextLimits(ctx)}
-	x.symbols = symbols{history: map[string][]definition{}, limits: x.limits}
+	source := &fileLines{rest: text}
+	x := newExpansion(options, newTextLimits(ctx, text, options.AnyLength))
+	for all := []*expansion{x}; ; all = append(all, x) {
+		switch err := x.run(source); {
+		case errors.Is(err, errNextTarget):
+			if len(all) == mostTargets {
+				return nil, diag.OnLine(diag.TooLargef("a file may have %d targets; split it", mostTargets), source.number)
+			}
+			last := x
+			x = newExpansion(options, last.limits)
+			x.earlier = last.earlier + last.operations
+			x.enterTarget(last.nextTargetID, source.number)
+		case errors.Is(err, errEnd):
+			return all, nil
+		case errors.Is(err, errExitMacro):
+			return nil, diag.OnLine(syntaxErrorf(".exitm is outside any macro"), source.number)
+		case err != nil:
+			return nil, err
+		default:
+			return all, source.checkEnd()
+		}
+	}
+}
+
+const mostTargets = 256
+
+func newExpansion(options Options, limits textLimits) *expansion {
+	x := &expansion{options: options, macros: map[string]*macro{}, declarations: newDeclarations(), limits: limits}
+	x.symbols = symbols{history: map[string][]definition{}, limits: limits}
 	if options.GPU != nil {
 		x.symbols.describe(options.GPU.ID)
 	}
-	source := &fileLines{rest: text}
-	switch err := x.run(source); {
-	case errors.Is(err, errEnd):
-		return x, nil
-	case errors.Is(err, errExitMacro):
-		return nil, diag.OnLine(syntaxErrorf(".exitm is outside any macro"), source.number)
-	case err != nil:
-		return nil, err
-	}
-	return x, source.checkEnd()
+	return x
 }
 
 // run takes every line of a file or a body, which must close the conditionals that it opens.
@@ -113,6 +137,9 @@ func (x *expansion) next(source lines) (line, bool) {
 
 // take runs one line: its labels, and then a directive, an assignment, a macro's call or an instruction.
 func (x *expansion) take(source lines, l line) error {
+	if l.printedSource != "" {
+		x.locatePrinted(l.printedSource)
+	}
 	name, rest := cutName(l.code)
 	for name != "" && strings.HasPrefix(rest, ":") && !isDisassemblyTitle(l.code) {
 		if !x.skipping() && x.section.isCode {
@@ -135,7 +162,7 @@ func (x *expansion) take(source lines, l line) error {
 		return x.symbols.set(name, rest[1:])
 	case m != nil:
 		return x.call(m, rest, l.number)
-	case strings.HasPrefix(name, "."):
+	case strings.HasPrefix(name, ".") && !isDisassemblyTitle(l.code):
 		return x.directive(source, strings.ToLower(name), rest, l)
 	}
 	if taken, err := x.disassemblyLine(l); taken {
@@ -147,19 +174,24 @@ func (x *expansion) take(source lines, l line) error {
 func (x *expansion) emit(kind statementKind, text string, l line) error {
 	if kind == operation || kind == words {
 		x.operations++
-		if x.operations > ir.MaxInstructions {
-			return diag.TooLargef("a file may have %d instructions, after expansion; split it", ir.MaxInstructions)
+		if x.earlier+x.operations > ir.MaxInstructions+x.limits.extraLines {
+			return errTooManyInstructions
 		}
-	} else if len(x.statements)-x.operations >= MaxSymbols {
+	} else if len(x.statements)-x.operations >= MaxSymbols+x.limits.extraLines {
 		return tooMany("labels")
 	}
 	l.position.Source = x.source
+	if kind == operation && l.address != noAddress && l.position.Origin == ir.Written {
+		l.position.Address, l.position.HasAddress = l.address, true
+	}
 	x.statements = append(x.statements, statement{
 		text: text, line: l.number, kind: kind, encoding: l.encoding, position: l.position, version: x.symbols.freeze(), directives: x.layout,
 	})
 	x.layout = nil
 	return nil
 }
+
+var errTooManyInstructions = diag.TooLargef("a file may have %d instructions, after expansion; split it", ir.MaxInstructions)
 
 func tooMany(what string) error {
 	return diag.TooLargef("a file may have %d %s; split it", MaxSymbols, what)
@@ -168,13 +200,19 @@ func tooMany(what string) error {
 var errTooLong = diag.TooLargef("a file may expand to %d lines and %d MiB; look for a macro that calls itself, or a large .rept count", MaxExpandedLines, MaxExpandedBytes>>20)
 
 // textLimits bound the text that expansion goes through, both in lines and in bytes.
-type textLimits struct{ lines, bytes *work.Budget }
+type textLimits struct {
+	lines, bytes *work.Budget
+	// With Options.AnyLength, every limit is raised by the file's own lines or bytes.
+	extraLines, extraBytes int
+}
 
-func newTextLimits(ctx context.Context) textLimits {
-	return textLimits{
-		lines: work.NewBudget(ctx, work.Limit{Steps: MaxExpandedLines, UnitsPerStep: 200, Exceeded: errTooLong}),
-		bytes: work.NewBudget(ctx, work.Limit{Steps: MaxExpandedBytes, UnitsPerStep: 3, Exceeded: errTooLong}),
+func newTextLimits(ctx context.Context, text string, anyLength bool) (t textLimits) {
+	if anyLength {
+		t.extraLines, t.extraBytes = strings.Count(text, "\n"), len(text)
 	}
+	t.lines = work.NewBudget(ctx, work.Limit{Steps: MaxExpandedLines + t.extraLines, UnitsPerStep: 200, Exceeded: errTooLong})
+	t.bytes = work.NewBudget(ctx, work.Limit{Steps: MaxExpandedBytes + t.extraBytes, UnitsPerStep: 3, Exceeded: errTooLong})
+	return t
 }
 
 // spend counts text. A budget keeps its failure, so callers ask for it where they can stop.

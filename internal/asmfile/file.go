@@ -6,7 +6,6 @@
 package asmfile
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -27,17 +26,10 @@ const (
 	MaxMetadataBytes = 2 << 20 // without the subtrees that are not read
 )
 
-// Options are what the caller says about a file.
-type Options struct {
-	GPU      *target.Target // instead of the file's
-	WaveSize int            // instead of the file's
-	Kernel   string         // the only one to read
-}
-
-// File is the code of one target.
+// File is the kernels of a file, for all its targets or for the one that was asked for.
 type File struct {
-	GPU      target.ID
-	Kernels  []*ir.Kernel // and then the functions that they name
+	GPU      target.ID    // of the first kernel
+	Kernels  []*ir.Kernel // for each target, its kernels and then the functions that they name
 	Uncalled []string     // the other functions
 	Warnings []Warning
 }
@@ -50,45 +42,69 @@ type Warning struct {
 
 // Read expands and decodes a file.
 func Read(ctx context.Context, text string, options Options) (*File, error) {
-	x, err := expand(ctx, text, options)
+	expansions, err := expand(ctx, text, options)
 	if err != nil {
 		return nil, err
 	}
-	if x.operations == 0 {
+	expansions = slices.DeleteFunc(expansions, func(x *expansion) bool { return x.operations == 0 })
+	if len(expansions) == 0 {
 		return nil, errNoCode
 	}
-	file := &File{Warnings: x.warnings}
-	gpu, err := x.chooseGPU(file)
-	if err != nil {
-		return nil, err
-	}
-	x.settleDescriptors()
-	var all []*ir.Kernel
-	for _, statements := range x.declaredFunctions() {
-		kernels, err := x.decode(gpu, statements)
-		if err != nil {
+	file, selection := &File{}, NewSelection(options)
+	for _, x := range expansions {
+		// The caller's GPU overrides that of a file with one target, and picks among several.
+		picks := len(expansions) > 1 || options.PickOnly && x.targetID != ""
+		if picks && !selection.TakesTarget(x.targetID) {
+			continue
+		}
+		if err := x.addTo(ctx, file, selection); err != nil {
 			return nil, err
 		}
-		all = append(all, kernels...)
-		if len(all) > MaxKernels {
-			return nil, errTooManyKernels
-		}
 	}
-	if err := cmp.Or(x.symbols.err, file.choose(all, options.Kernel)); err != nil {
+	if err := selection.Err(); err != nil {
 		return nil, err
-	}
-	for _, k := range file.Kernels {
-		if err := refuseWords(k); err != nil {
-			return nil, err
-		}
 	}
 	if !slices.ContainsFunc(file.Kernels, hasMnemonics) {
 		return nil, errNoCode
 	}
+	file.GPU, file.Warnings = file.Kernels[0].GPU.ID, append(file.Warnings, selection.Warnings()...)
 	return file, nil
 }
 
-var errTooManyKernels = diag.TooLargef("a file may have %d kernels and functions; split it", MaxKernels)
+// addTo decodes the code of one target, and adds the kernels that are wanted to a file.
+func (x *expansion) addTo(ctx context.Context, file *File, selection *Selection) error {
+	file.Warnings = append(file.Warnings, x.warnings...)
+	gpu, err := x.chooseGPU(file)
+	if err != nil {
+		return err
+	}
+	x.settleDescriptors()
+	x.settleCallers()
+	undecoded := x.decodeWords(ctx, gpu)
+	if undecoded != nil && !isNoDisassembler(undecoded) {
+		return undecoded
+	}
+	var all []*ir.Kernel
+	for _, statements := range x.declaredFunctions() {
+		kernels, err := x.decode(gpu, statements)
+		if err != nil {
+			return err
+		}
+		all = append(all, kernels...)
+		if len(file.Kernels)+len(all) > MaxKernels+x.limits.extraLines {
+			return ErrTooManyKernels
+		}
+	}
+	if x.symbols.err != nil {
+		return x.symbols.err
+	}
+	chosen, uncalled := choose(all, selection)
+	file.Kernels, file.Uncalled = append(file.Kernels, chosen...), append(file.Uncalled, uncalled...)
+	return file.explainWords(chosen, undecoded)
+}
+
+// ErrTooManyKernels refuses a file that is over MaxKernels.
+var ErrTooManyKernels = diag.TooLargef("a file may have %d kernels and functions; split it", MaxKernels)
 
 var errNoCode = diag.Invalidf("no_code", "there are no AMDGPU instructions here; send assembly or the output of llvm-objdump -d, %s", diag.KeepLineEnds)
 
@@ -110,41 +126,33 @@ func (x *expansion) chooseGPU(file *File) (target.Target, error) {
 			file.Warnings = append(file.Warnings, Warning{warning, x.targetLine})
 		}
 	}
-	file.GPU = gpu.ID
 	return gpu, nil
 }
 
-// choose keeps the one that is asked for, or else the kernels and the functions that any code names.
-func (f *File) choose(all []*ir.Kernel, wanted string) error {
-	var names []string
+// choose keeps those that are asked for, or else the kernels and the functions that any code names.
+func choose(all []*ir.Kernel, selection *Selection) (chosen []*ir.Kernel, uncalled []string) {
 	var functions []*ir.Kernel
 	for _, k := range all {
-		names = append(names, diag.Quote(k.Name))
 		switch {
-		case wanted != "" && k.Name != wanted:
-		case wanted == "" && k.Function:
+		case !selection.TakesKernel(k.Name):
+		case k.Function && !selection.NamesKernels():
 			functions = append(functions, k)
 		default:
-			f.Kernels = append(f.Kernels, k)
+			chosen = append(chosen, k)
 		}
 	}
-	if wanted != "" && f.Kernels == nil {
-		shown := strings.Join(names[:min(len(names), 20)], ", ")
-		return diag.At(diag.Invalidf("unknown_kernel", "the file has no kernel %s; it has %s", diag.Quote(wanted), shown), "kernel")
-	}
-	if f.Kernels == nil || functions == nil {
-		f.Kernels = append(f.Kernels, functions...)
-		return nil
+	if chosen == nil || functions == nil {
+		return append(chosen, functions...), nil
 	}
 	named := namedSymbols(all)
 	for _, function := range functions {
 		if named[function.Name] {
-			f.Kernels = append(f.Kernels, function)
+			chosen = append(chosen, function)
 		} else {
-			f.Uncalled = append(f.Uncalled, function.Name)
+			uncalled = append(uncalled, function.Name)
 		}
 	}
-	return nil
+	return chosen, uncalled
 }
 
 func namedSymbols(kernels []*ir.Kernel) map[string]bool {
@@ -160,23 +168,6 @@ func namedSymbols(kernels []*ir.Kernel) map[string]bool {
 		}
 	}
 	return named
-}
-
-// refuseWords refuses a kernel whose work is all given as data, since nothing could be said about it.
-func refuseWords(k *ir.Kernel) error {
-	words := slices.IndexFunc(k.Code, (*asm.Instruction).IsWords)
-	doesWork := func(in *asm.Instruction) bool {
-		return in.Kind == asm.Operation && !in.IsWords() && !in.Has(isa.EndProgram|isa.Nop)
-	}
-	if words < 0 || slices.ContainsFunc(k.Code, doesWork) {
-		return nil
-	}
-	return diag.OnLine(diag.Invalidf("raw_words", "the code is given as data words, not as instructions; %s", Disassembling(k.GPU.ID)), k.Code[words].Line)
-}
-
-// Disassembling says how to turn data words into instructions.
-func Disassembling(gpu target.ID) string {
-	return "send the output of: llvm-mc -triple=amdgcn-amd-amdhsa -mcpu=" + gpu.String() + " -filetype=obj kernel.s -o kernel.o && llvm-objdump -d kernel.o"
 }
 
 // hasMnemonics tells AMDGPU code, however new, from prose and other processors' code.

@@ -283,7 +283,7 @@ amdhsa.kernels:
 .end_amdgpu_metadata`, Options{})
 	narrow, wide := file.Kernels[0], file.Kernels[1]
 	got := fmt.Sprint(narrow.GPU.WaveSize, wide.GPU.WaveSize, narrow.Workgroup, narrow.Arguments, narrow.Positions[0].Source, narrow.Positions[1].Source, narrow.Positions[2].Source, file.Warnings)
-	if want := "32 64 [8 4 2] [{ 16 4 by_value}] &{/src/a.py 7} &{b;.h 9} <nil> []"; got != want {
+	if want := "32 64 [8 4 2] [{ 16 4 by_value}] &{/src/a.py 7 []} &{b;.h 9 []} <nil> []"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
@@ -309,7 +309,7 @@ func TestRefusals(t *testing.T) {
 	}{
 		{"", diag.Invalid, 0, "no AMDGPU instructions"},
 		{"hello world", diag.Invalid, 0, "no AMDGPU instructions"},
-		{"\x7fELF\x02\x00", diag.Malformed, 0, "llvm-objdump"},
+		{"\x7fELF\x02\x00", diag.Malformed, 0, "neither text nor"},
 		{"k:|.long 0xbe800080|.long 0xbf810000", diag.Invalid, 2, "-mcpu=gfx942 -filetype=obj"},
 		{".long 1, 2|s_endpgm", diag.Invalid, 1, "data words"},
 		{"v_nop|v_mov_b32 v[0:999999], 0", diag.Invalid, 2, "out of range"},
@@ -326,7 +326,7 @@ func TestRefusals(t *testing.T) {
 		{`.include "other.s"`, diag.Invalid, 1, "not supported"},
 		{`.error "stop"`, diag.Invalid, 1, "stop"},
 		{"v_nop|.amdhsa_kernel k", diag.Invalid, 2, "no .end_amdhsa_kernel"},
-		{`.amdgcn_target "gfx90a"|.amdgcn_target "gfx942"`, diag.Invalid, 2, "one target at a time"},
+		{`.amdgcn_target "gfx90a"|v_nop|.amdgcn_target "gfx950"|v_nop`, diag.Invalid, 0, `it has "gfx90a", "gfx950"`},
 		{"a = b|b = a|v_mov_b32 v0, a", diag.Invalid, 3, "defined by itself"},
 		{".macro m|m|.endm|m", diag.TooLarge, 4, "calls itself"},
 		{`.macro m x|m \x\x|.endm|m a`, diag.TooLarge, 4, "may expand"},

@@ -56,10 +56,14 @@ func (x *expansion) decode(gpu target.Target, statements []statement) ([]*ir.Ker
 			k.Name = part[0].Label
 		}
 		fill(&k, part)
-		if slices.ContainsFunc(k.Code, func(in *asm.Instruction) bool { return in.Kind == asm.Operation }) {
+		// A disassembly has symbols that mark only the padding between kernels.
+		isCode := func(in *asm.Instruction) bool {
+			return in.Kind == asm.Operation && (part[0].from.kind != heading || !isFiller(in))
+		}
+		if slices.ContainsFunc(k.Code, isCode) {
 			kernels = append(kernels, &k)
 		}
-		declared = ir.Kernel{GPU: declared.GPU}
+		declared = ir.Kernel{GPU: declared.GPU, TargetID: declared.TargetID}
 	}
 	return kernels, nil
 }
@@ -72,7 +76,8 @@ func (x *expansion) declaration(gpu target.Target, first *statement) (k ir.Kerne
 			k.Descriptor, k.DescriptorExpressions = d.values, d.expressions
 		}
 	}
-	k.GPU, err = x.withWaveSize(gpu, &k)
+	k.TargetID = x.targetID
+	k.GPU, err = x.options.GPUFor(&k, gpu, x.functionWaveSize)
 	return k, err
 }
 
@@ -117,22 +122,17 @@ func (x *expansion) decodeStatements(gpu target.Target, statements []statement) 
 	return entries, nil
 }
 
-func (x *expansion) withWaveSize(gpu target.Target, k *ir.Kernel) (target.Target, error) {
-	if x.options.WaveSize != 0 {
-		gpu, err := gpu.WithWaveSize(x.options.WaveSize)
-		return gpu, diag.At(err, "wave_size")
-	}
-	stated := k.Numbers["wavefront_size"]
-	if narrow, given := k.Descriptor["wavefront_size32"]; given {
-		stated = 64 >> (narrow & 1)
-	}
-	return gpu.WithWaveSize(cmp.Or(stated, gpu.WaveSize))
-}
-
 // ends reports whether control never falls through an instruction.
 func ends(in *asm.Instruction) bool {
 	return in.Has(isa.EndProgram|isa.Jump|isa.Branch) && !in.Has(isa.Conditional)
 }
+
+func isEndOfCode(in *asm.Instruction) bool {
+	return in.Op() == isa.EndOfCode || in.Form.Guesses.Has(isa.MayBePadding)
+}
+
+// isFiller reports whether an instruction is one that assemblers pad code with.
+func isFiller(in *asm.Instruction) bool { return in.Has(isa.Nop) || isEndOfCode(in) }
 
 // splitAtHeadings starts a kernel at each of llvm-objdump's symbols that nothing falls into or branches across.
 func splitAtHeadings(entries []entry) (parts [][]entry) {
@@ -155,7 +155,7 @@ func splitAtHeadings(entries []entry) (parts [][]entry) {
 		switch {
 		case e.from.kind == heading && ended && spanning == 0:
 			parts, start, ended = append(parts, entries[start:i]), i, false
-		case e.Kind == asm.Operation && !e.Has(isa.Nop) && !e.Instruction.IsWords():
+		case e.Kind == asm.Operation && !isFiller(e.Instruction) && !e.Instruction.IsWords():
 			ended = ends(e.Instruction)
 		}
 	}
@@ -173,6 +173,7 @@ func fill(k *ir.Kernel, entries []entry) {
 	k.Code, k.Positions = make([]*asm.Instruction, 0, len(entries)), make([]ir.Position, 0, len(entries))
 	var (
 		ended          bool // control cannot fall through to here
+		endedInWords   bool // what ended it was itself given as data, so the data after it is code too
 		mayGoAnywhere  bool // some branch may go where no label is
 		stops, returns bool
 	)
@@ -180,7 +181,9 @@ func fill(k *ir.Kernel, entries []entry) {
 		for _, directive := range e.from.directives {
 			k.Marks = append(k.Marks, ir.Mark{Before: len(k.Code), Directive: directive})
 		}
-		isPadding := e.Op() == isa.EndOfCode || e.Form.Guesses.Has(isa.MayBePadding) || e.Instruction.IsWords()
+		origin := e.from.position.Origin
+		isData := e.Instruction.IsWords() || origin == ir.FromWords && !endedInWords
+		isPadding := isData || isEndOfCode(e.Instruction) || e.Has(isa.Nop) && (origin == ir.FromBinary || origin == ir.FromWords)
 		isPreloadGuard := len(k.Code) == 0 && k.Descriptor["user_sgpr_kernarg_preload_length"] > 0 && len(entries) > 2 &&
 			(e.Op() == isa.Trap || e.Has(isa.EndProgram)) // a wave that has its arguments starts after this
 		switch {
@@ -192,6 +195,7 @@ func fill(k *ir.Kernel, entries []entry) {
 		default:
 			k.Code, k.Positions = append(k.Code, e.Instruction), append(k.Positions, e.from.position)
 			ended = ends(e.Instruction) || ended && e.Has(isa.Nop)
+			endedInWords = origin == ir.FromWords
 			mayGoAnywhere = mayGoAnywhere || e.Instruction.IsWords() || e.Has(isa.Branch) && e.Label == ""
 			stops = stops || e.Has(isa.EndProgram)
 			returns = returns || e.Has(isa.Jump) && e.Label == ""

@@ -15,6 +15,8 @@ type line struct {
 	indent int
 	encoding
 	position ir.Position
+	// printedSource is the "FILE:LINE" that llvm-objdump -l printed since the line before, if any.
+	printedSource string
 }
 
 // afterLabel returns the line without its first label, given the code that follows that.
@@ -35,6 +37,7 @@ type fileLines struct {
 	rest        string
 	number      int
 	commentLine int // where the block comment that is open began
+	disassembly
 }
 
 // hipcc -S puts the host's assembly in the same file, between these.
@@ -52,7 +55,7 @@ func (f *fileLines) next() (line, bool) {
 			continue
 		}
 		inHost = strings.HasPrefix(text, hostStart) || inHost && !strings.HasPrefix(text, hostEnd)
-		if inHost {
+		if inHost || f.skips(text) {
 			continue
 		}
 		wasOpen := f.commentLine != 0
@@ -70,7 +73,9 @@ func (f *fileLines) next() (line, bool) {
 		if strings.HasPrefix(text[indent:], code) {
 			position.Start, position.End = int32(indent), int32(indent+len(code))
 		}
-		return line{code: code, number: f.number, indent: indent, encoding: printedEncoding(text), position: position}, true
+		l := line{code: code, number: f.number, indent: indent, encoding: printedEncoding(text), position: position, printedSource: f.source}
+		f.source = ""
+		return l, true
 	}
 	return line{}, false
 }

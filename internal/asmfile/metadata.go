@@ -28,7 +28,7 @@ func (x *expansion) readMetadata(source lines, number int) error {
 			cutBelow = l.indent + len(l.code) - len(entry)
 		}
 		x.metadataBytes += l.indent + len(l.code) + 1
-		if x.metadataBytes > MaxMetadataBytes {
+		if x.metadataBytes > MaxMetadataBytes+x.limits.extraBytes {
 			return diag.TooLargef("the kernels' metadata may have %d MiB; split the file", MaxMetadataBytes>>20)
 		}
 		x.limits.spend(4, 0) // YAML is slower to read than assembly

@@ -15,16 +15,16 @@ import (
 )
 
 // shape is a kernel's blocks and source lines, which printing must keep though it renumbers the lines.
-func shape(t *testing.T, k *ir.Kernel) (sources []ir.Source, blocks []ir.Block) {
+func shape(t *testing.T, k *ir.Kernel) (sources []ir.Caller, blocks []ir.Block) {
 	t.Helper()
 	flow, err := ir.NewFlow(k.Code)
 	if err != nil {
 		t.Fatal(err)
 	}
-	sources = make([]ir.Source, len(k.Code))
+	sources = make([]ir.Caller, len(k.Code))
 	for i, position := range k.Positions {
 		if position.Source != nil {
-			sources[i] = *position.Source
+			sources[i] = ir.Caller{File: position.Source.File, Line: position.Source.Line}
 		}
 	}
 	return sources, flow.Blocks

@@ -45,7 +45,7 @@ func (s *symbols) set(name, expression string) error {
 	if s.history[name] == nil {
 		s.count++
 	}
-	if s.count > MaxSymbols {
+	if s.count > MaxSymbols+s.limits.extraLines {
 		return tooMany("symbols")
 	}
 	s.define(name, definition{value: value, deferred: expression})

@@ -31,9 +31,10 @@ var Analyzers = []*Analyzer{Launch, Coverage, Addresses, Banks, Hazards, Waits, 
 // Options are what the caller says besides the file.
 type Options struct {
 	asmfile.Options
-	Workgroup     [3]int        // instead of the file's
-	Arguments     map[int]int64 // the kernel's, by offset
-	MemoryLatency int           // in cycles
+	Workgroup      [3]int        // instead of the file's
+	Arguments      map[int]int64 // the kernel's, by offset
+	NamedArguments map[string]int64
+	MemoryLatency  int // in cycles
 }
 
 // Report is what was found in a file.
@@ -48,11 +49,12 @@ type Report struct {
 type Result struct {
 	Kernel *ir.Kernel
 
-	Launch     lanes.Launch        // from Launch
-	Sites      []*lanes.Site       // from Addresses: by instruction, nil where it does not address the LDS
-	Accesses   []Access            // from Addresses; Banks adds their costs
-	Terms      timeline.Terms      // from Stalls
-	Prediction timeline.Prediction // from Stalls
+	Launch         lanes.Launch        // from Launch
+	LaunchWarnings []diag.Warning      // from Launch
+	Sites          []*lanes.Site       // from Addresses: by instruction, nil where it does not address the LDS
+	Accesses       []Access            // from Addresses; Banks adds their costs
+	Terms          timeline.Terms      // from Stalls
+	Prediction     timeline.Prediction // from Stalls
 
 	// Findings are by analyzer, and then in the order of the code. diag.WorstFirst ranks them.
 	Findings []diag.Finding
@@ -89,6 +91,11 @@ func Run(ctx context.Context, text string, options Options, analyzers []*Analyze
 	if err != nil {
 		return nil, err
 	}
+	return Kernels(ctx, file, options, analyzers)
+}
+
+// Kernels is Run for a file that has been read.
+func Kernels(ctx context.Context, file *asmfile.File, options Options, analyzers []*Analyzer) (*Report, error) {
 	report := &Report{GPU: file.GPU, Uncalled: file.Uncalled, Warnings: file.Warnings}
 	tracer := &lanes.Tracer{}
 	for _, k := range file.Kernels {

@@ -26,7 +26,7 @@ func optionsFor(tb testing.TB, arch string) Options {
 	return options
 }
 
-// findingsIn returns the findings of all of a file's kernels.
+// findingsIn returns the findings of all of a file's kernels, but for the guess of a fragment's workgroup, which nearly all would have.
 func findingsIn(tb testing.TB, arch, text string, analyzers ...*Analyzer) (findings []diag.Finding) {
 	tb.Helper()
 	report, err := Run(tb.Context(), text, optionsFor(tb, arch), analyzers)
@@ -34,7 +34,8 @@ func findingsIn(tb testing.TB, arch, text string, analyzers ...*Analyzer) (findi
 		tb.Fatalf("%v\n%.2000s", err, text)
 	}
 	for _, k := range report.Kernels {
-		findings = append(findings, k.Findings...)
+		isOfFragment := func(f diag.Finding) bool { return k.Kernel.Name == "" && f.Kind == "workgroup_assumed" }
+		findings = append(findings, slices.DeleteFunc(k.Findings, isOfFragment)...)
 	}
 	return findings
 }
@@ -161,7 +162,7 @@ func TestSummaryAndRanking(t *testing.T) {
 	for _, f := range diag.WorstFirst(k.Findings) {
 		got = append(got, fmt.Sprint(f.Rule, "@", f.Line))
 	}
-	want := "hazard@7 missing_wait@3 missing_wait@5 stall@9 bank_conflict@2 bank_conflict@4 incomplete@8 too_strict_wait@9"
+	want := "hazard@7 missing_wait@3 missing_wait@5 stall@9 bank_conflict@2 bank_conflict@4 incomplete@0 incomplete@8 too_strict_wait@9"
 	if strings.Join(got, " ") != want {
 		t.Errorf("got %s, want %s", got, want)
 	}

@@ -21,7 +21,7 @@ var Coverage = &Analyzer{
 func checkCoverage(_ context.Context, p *Pass) error {
 	for _, b := range p.Flow.Blocks {
 		for i := b.First; i < b.End; i++ {
-			if kind, message := obstacle(p.Kernel, &b, p.Kernel.Code[i]); kind != "" {
+			if kind, message := obstacle(p.Kernel, &b, i); kind != "" {
 				p.Report(diag.Finding{Rule: diag.Incomplete, Kind: kind, Severity: diag.SeverityWarning, Place: p.Kernel.Place(i), Message: message})
 			}
 		}
@@ -30,11 +30,14 @@ func checkCoverage(_ context.Context, p *Pass) error {
 }
 
 // obstacle says why an instruction of a block is not understood. Its kind is empty if the instruction is.
-func obstacle(k *ir.Kernel, b *ir.Block, in *asm.Instruction) (kind, message string) {
+func obstacle(k *ir.Kernel, b *ir.Block, index int) (kind, message string) {
+	in := k.Code[index]
 	if in.Kind != asm.Operation {
 		return "", ""
 	}
 	switch err := in.Verify(); {
+	case in.IsWords() && (k.Positions[index].Origin == ir.FromWords || k.Positions[index].Origin == ir.FromBinary):
+		return "raw_words", "llvm-objdump does not know this instruction, and every register is unknown after it; a newer one may"
 	case in.IsWords():
 		return "raw_words", "data words among the code are not decoded, and every register is unknown after them; " + asmfile.Disassembling(k.GPU.ID)
 	case in.Has(isa.Unknown):

@@ -14,7 +14,7 @@ import (
 func (p *Pass) addEdits() {
 	byLine := map[int][]*diag.Finding{}
 	for i := range p.Findings {
-		if f := &p.Findings[i]; f.Fix != nil {
+		if f := &p.Findings[i]; f.Fix != nil && p.Kernel.Positions[f.Index].Origin != ir.FromBinary { // which has no lines to edit
 			byLine[f.Line] = append(byLine[f.Line], f)
 		}
 	}
@@ -38,18 +38,21 @@ func (p *Pass) addEdits() {
 }
 
 func isExpanded(position *ir.Position) bool {
-	return position.Origin == ir.FromMacro || position.Origin == ir.FromRepetition
+	return position.Origin == ir.FromMacro || position.Origin == ir.FromRepetition || position.Origin == ir.FromWords
 }
 
 // declineExpansion handles the findings of a line that expands to so many instructions.
 func declineExpansion(findings []*diag.Finding, origin ir.Origin, instructions int) {
 	reason := "the instruction comes from a macro, whose other uses may need something else"
-	if origin == ir.FromRepetition {
+	switch origin {
+	case ir.FromRepetition:
 		reason = "the line is repeated, and its other rounds may need something else"
+	case ir.FromWords:
+		reason = "the instruction is given as data words"
 	}
 	// Whoever replaces the line replaces all that it expands to, so that is a cure only if it suits them all.
 	first := findings[0].Fix
-	suitsAll := len(findings) == instructions && !slices.ContainsFunc(findings, func(f *diag.Finding) bool {
+	suitsAll := origin != ir.FromWords && len(findings) == instructions && !slices.ContainsFunc(findings, func(f *diag.Finding) bool {
 		return !f.Fix.Replaces || !slices.Equal(f.Fix.Lines, first.Lines)
 	})
 	for _, f := range findings {

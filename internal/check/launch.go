@@ -2,19 +2,21 @@ package check
 
 import (
 	"context"
-	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 
+	"ldsperf/internal/asm"
 	"ldsperf/internal/diag"
+	"ldsperf/internal/isa"
 	"ldsperf/internal/lanes"
 	"ldsperf/internal/target"
 )
 
-// Launch settles the workgroup that runs the kernel.
+// Launch settles the workgroup that runs the kernel, and its arguments.
 var Launch = &Analyzer{
 	Name: "launch",
-	Doc:  "takes the workgroup from the caller or from the file, and reports where it is a guess",
+	Doc:  "takes the workgroup and the arguments from the caller or the file, and reports guesses and options that contradict the file",
 	Run:  chooseLaunch,
 }
 
@@ -42,13 +44,14 @@ func namedShape(name string) [3]int {
 
 func chooseLaunch(_ context.Context, p *Pass) error {
 	k, given, l := p.Kernel, p.Options.Workgroup, &p.Launch
-	*l = lanes.Launch{Arguments: p.Options.Arguments}
+	p.checkOverrides()
+	*l = lanes.Launch{Arguments: p.resolveArguments()}
 	switch named := namedShape(k.Name); {
 	case IsWorkgroup(given):
 		l.Workgroup = given
 		overBound := IsWorkgroup([3]int{k.MaxWorkItems(), 1, 1}) && l.WorkItems() > k.MaxWorkItems()
 		if overBound || IsWorkgroup(k.Workgroup) && given != k.Workgroup {
-			p.reportLaunch("workgroup_overridden", "the kernel was not compiled for a workgroup of %dx%dx%d", given[0], given[1], given[2])
+			p.warnAndReport(diag.Warningf("workgroup_overridden", "the kernel was not compiled for a workgroup of %dx%dx%d", given[0], given[1], given[2]))
 		}
 	case IsWorkgroup(k.Workgroup):
 		l.Workgroup = k.Workgroup
@@ -58,6 +61,18 @@ func chooseLaunch(_ context.Context, p *Pass) error {
 		p.guessLaunch()
 	}
 	return nil
+}
+
+// checkOverrides reports a target or a wave size that the caller gave in place of the file's.
+func (p *Pass) checkOverrides() {
+	k := p.Kernel
+	if stated, err := target.Parse(k.TargetID); k.TargetID != "" && (err != nil || stated.ID != k.GPU.ID) {
+		// The file as a whole has this among its warnings.
+		p.reportLaunch(diag.Warningf("arch_overridden", "the file is for %s, and is read as %s", diag.Quote(k.TargetID), k.GPU))
+	}
+	if k.StatedWaveSize != 0 && k.StatedWaveSize != k.GPU.WaveSize {
+		p.warnAndReport(diag.Warningf("wave_size_overridden", "the kernel was compiled for waves of %d, and is read as having %d", k.StatedWaveSize, k.GPU.WaveSize))
+	}
 }
 
 // guessLaunch takes as many work-items as the file allows, along x, or else one wave.
@@ -71,18 +86,30 @@ func (p *Pass) guessLaunch() {
 	// A bound on the size need not be the size. The shape matters only to code that is given more than the x id.
 	l.SizeGuessed, l.ShapeGuessed = true, k.Function || k.Descriptor["system_vgpr_workitem_id"] > 0
 
-	const kind, advice = "workgroup_assumed", "give its workgroup, as in " + diag.WorkgroupExample
+	const code, advice = "workgroup_assumed", "give its workgroup, as in " + diag.WorkgroupExample
+	oneWave := diag.Warningf(code, "the file does not say how many work-items run this code, so one wave does; %s", advice)
 	switch {
 	case k.Name == "":
+		// A fragment never states a workgroup, so the guess is worth a word only where figures rest on it.
+		if slices.ContainsFunc(k.Code, func(in *asm.Instruction) bool { return in.Has(isa.LDS) }) {
+			p.reportLaunch(oneWave)
+		}
 	case !isBounded:
-		p.reportLaunch(kind, "the file does not say how many work-items run this code, so one wave does; %s", advice)
+		p.warnAndReport(oneWave)
 	case l.ShapeGuessed:
-		p.reportLaunch(kind, "the kernel reads the y or z id, and the file states only that it has up to %d work-items; %s", k.MaxWorkItems(), advice)
+		p.warnAndReport(diag.Warningf(code, "the kernel reads the y or z id, and the file states only that it has up to %d work-items; %s", k.MaxWorkItems(), advice))
 	case k.MaxWorkItems() == target.MaxWorkgroupSize:
-		p.reportLaunch(kind, "%d work-items is the compiler's default bound, and may not be what is launched; %s", k.MaxWorkItems(), advice)
+		// The kernel must be right for any size up to its bound, so taking the bound is no guess and no finding.
+		warning := diag.Warningf(code, "%d work-items is the compiler's default bound, and may not be what is launched; %s", k.MaxWorkItems(), advice)
+		p.LaunchWarnings = append(p.LaunchWarnings, warning)
 	}
 }
 
-func (p *Pass) reportLaunch(kind, format string, args ...any) {
-	p.Report(diag.Finding{Rule: diag.Incomplete, Kind: kind, Severity: diag.SeverityWarning, Message: fmt.Sprintf(format, args...)})
+func (p *Pass) warnAndReport(w diag.Warning) {
+	p.LaunchWarnings = append(p.LaunchWarnings, w)
+	p.reportLaunch(w)
+}
+
+func (p *Pass) reportLaunch(w diag.Warning) {
+	p.Report(diag.Finding{Rule: diag.Incomplete, Kind: w.Code, Severity: diag.SeverityWarning, Message: w.Message})
 }

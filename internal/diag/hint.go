@@ -27,11 +27,17 @@ const (
 	DirectLoadBytes      Hint = mark + "the size of a direct load" + mark
 	ArchExample          Hint = mark + "gfx942" + mark
 	WorkgroupExample     Hint = mark + "64x4" + mark
+	ShapeExample         Hint = mark + "128x2" + mark
+	ArgumentExample      Hint = mark + "32 at offset 16" + mark
+	PickLess             Hint = mark + "pick a target or some kernels" + mark
 )
 
 // Hints about the way in.
 const (
 	OpcodeList     Hint = mark + "the list of targets" + mark
+	TargetList     Hint = mark + "the supported targets" + mark
+	TheInput       Hint = mark + "the input" + mark
+	ObjdumpOption  Hint = mark + "the option for its path" + mark
 	KeepLineEnds   Hint = mark + "with its line ends" + mark
 	KeepLineBreaks Hint = mark + "keep its line breaks" + mark
 	Decompress     Hint = mark + "unpack it first" + mark

@@ -3,6 +3,15 @@ package ir
 // Descriptor holds a kernel's .amdhsa_ directives, without that prefix.
 type Descriptor map[string]int64
 
+// WaveSize is the width of the kernel's waves, or 0 if the descriptor leaves it to the GPU.
+func (d Descriptor) WaveSize() int {
+	narrow, given := d["wavefront_size32"]
+	if !given {
+		return 0
+	}
+	return 64 >> (narrow & 1)
+}
+
 // Metadata is what .amdgpu_metadata says of a kernel. What it leaves out is zero.
 type Metadata struct {
 	Workgroup [3]int // the shape that the kernel requires

@@ -12,6 +12,9 @@ type Kernel struct {
 	Name     string // empty for a fragment
 	Function bool   // it is called, and returns
 	GPU      target.Target
+	// TargetID and StatedWaveSize are what the file says, if anything. GPU differs where the caller overrode them.
+	TargetID       string // such as gfx90a:xnack+
+	StatedWaveSize int
 
 	Code      []*asm.Instruction // the operations, and the labels that they branch to
 	Positions []Position         // one for each element of Code
@@ -32,12 +35,15 @@ type Mark struct {
 
 // Position says where an element of the code is written.
 type Position struct {
-	Source *Source // nil where no .loc applies
+	Source *Source // nil where the file does not say
+	// Address is where a code object or its disassembly has the instruction, if HasAddress is set.
+	Address int64
 	// LineText is the whole line of the file, and LineText[Start:End] is the statement.
 	// The span is empty if a comment comes before the statement or inside it, or if the origin is not Written.
 	LineText   string
 	Start, End int32
 	Origin     Origin
+	HasAddress bool
 	// AfterLabel says that a label comes first on the same line.
 	AfterLabel bool
 	// CrossedByComment says that a comment of several lines starts or ends on the line.
@@ -53,10 +59,23 @@ const (
 	FromMacro                    // its line is the macro's call
 	FromRepetition               // its line is in the body of a .rept, .irp or .irpc
 	FromAddress                  // a label made for a branch that a disassembly gives as a distance
+	FromWords                    // it was disassembled from data directives, and its line is that of its first word
+	FromBinary                   // it was disassembled from a code object, and its line counts the kernel's instructions
 )
 
 // Source is a place in the program that the code was compiled from.
 type Source struct {
+	File string
+	Line int
+	// InlinedAt lists the calls through which the place was inlined, innermost first.
+	InlinedAt []Caller
+}
+
+// MaxCallers is the most that InlinedAt lists.
+const MaxCallers = 64
+
+// Caller is the place of a call. It is an alias so that a Source converts to a type that differs only in its tags.
+type Caller = struct {
 	File string
 	Line int
 }

@@ -34,7 +34,7 @@ func Print(kernels ...*Kernel) string {
 type printer struct {
 	strings.Builder
 	sourceFiles map[string]int // the number of each .file so far
-	source      Source         // of the last .loc
+	source      Caller         // the place of the last .loc
 }
 
 func (p *printer) linef(format string, args ...any) {
@@ -84,9 +84,9 @@ func (p *printer) code(k *Kernel) {
 
 // locate prints a .loc where the source line changes. Line 0 marks code that belongs to no line.
 func (p *printer) locate(source *Source) {
-	next := Source{File: p.source.File}
+	next := Caller{File: p.source.File}
 	if source != nil {
-		next = *source
+		next = Caller{File: source.File, Line: source.Line}
 	}
 	if next == p.source {
 		return

@@ -134,7 +134,7 @@ func TestBadGraphs(t *testing.T) {
 		{[]byte("\x1f\x8b\x08"), "malformed", string(diag.Decompress)},
 		{[]byte(strings.ReplaceAll(small, "\n", "")), "malformed", string(diag.KeepLineBreaks)},
 		{[]byte("a: [1"), "malformed", "not valid YAML"},
-		{[]byte("{\"a\":\n tru}"), "malformed", "line 2: the body is not valid JSON"},
+		{[]byte("{\"a\":\n tru}"), "malformed", "line 2: " + string(diag.TheInput) + " is not valid JSON"},
 		{[]byte(`{"a": [1,`), "malformed", "not valid JSON"},
 		{[]byte(`{"a": 1} {}`), "malformed", "more after"},
 		{[]byte(`{"a": {"b": 1, "b": 2}}`), "repeated_key", "/a/b:"},

@@ -202,7 +202,7 @@ func (k kernel) writeListing(w io.Writer, notes []note) {
 		for ; len(loops) > 0 && loops[0].Index < row.Index; loops = loops[1:] {
 			margin(plain(loops[0].Label) + ":")
 		}
-		if row.Source != nil && *row.Source != source {
+		if row.Source != nil && (row.Source.File != source.File || row.Source.Line != source.Line) {
 			source = *row.Source
 			margin("; " + formatSource(row.Source))
 		}

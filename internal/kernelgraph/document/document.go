@@ -22,7 +22,7 @@ const (
 // Parse reads one document. It is JSON if it starts with a brace and a quoted key, and otherwise YAML.
 func Parse(ctx context.Context, input []byte) (*Value, error) {
 	if !utf8.Valid(input) {
-		return nil, diag.Malformedf("the body is not UTF-8 text; if it is compressed, %s", diag.Decompress)
+		return nil, diag.Malformedf("%s is not UTF-8 text; if it is compressed, %s", diag.TheInput, diag.Decompress)
 	}
 	if jsonStart.Match(input) {
 		return parseJSON(ctx, input)

@@ -41,7 +41,7 @@ func parseJSON(ctx context.Context, input []byte) (*Value, error) {
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 		err, offset = syntax.Err, syntax.ByteOffset
 	}
-	return nil, diag.OnLine(diag.Malformedf("the body is not valid JSON: %v", err), lineAt(input, int(offset)))
+	return nil, diag.OnLine(diag.Malformedf("%s is not valid JSON: %v", diag.TheInput, err), lineAt(input, int(offset)))
 }
 
 func lineAt(input []byte, offset int) int {

@@ -70,7 +70,7 @@ func loadYAML(ctx context.Context, input []byte) (*yaml.Node, error) {
 		err := loader.Load(&document)
 		switch {
 		case errors.Is(err, io.EOF) && root == nil:
-			return nil, diag.Malformedf("the body is empty or only comments; send a kernel graph in YAML or JSON")
+			return nil, diag.Malformedf("%s is empty or only comments; send a kernel graph in YAML or JSON", diag.TheInput)
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
@@ -92,7 +92,7 @@ func explainYAML(err, cause error) error {
 			message += fmt.Sprintf(" (%s from line %d)", fault.ContextMsg, fault.ContextMark.Line)
 		}
 	}
-	return diag.OnLine(cmp.Or(cause, diag.Malformedf("the body is not valid YAML: %.200s", message)), line)
+	return diag.OnLine(cmp.Or(cause, diag.Malformedf("%s is not valid YAML: %.200s", diag.TheInput, message)), line)
 }
 
 func (v *Value) fromYAML(node *yaml.Node, depth int) error {
