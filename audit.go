@@ -71,6 +71,7 @@ func (r *AuditRequest) options(ctx context.Context) (check.Options, error) {
 	options := check.Options{
 		Options:   asmfile.Options{WaveSize: r.WaveSize, Kernel: r.Kernel, Disassembler: objfile.Objdump{Path: r.Objdump}},
 		Workgroup: r.Workgroup.filled(), Arguments: r.Kernargs, NamedArguments: r.KernargsByName,
+		DynamicLDSBytes: r.DynamicLDSBytes, Trips: r.Trips,
 		MemoryLatency: valueOr(r.MemoryLatencyCycles, timeline.DefaultMemoryLatency),
 	}
 	if r.Workgroup != (Shape{}) && !check.IsWorkgroup(options.Workgroup) {
@@ -81,6 +82,9 @@ func (r *AuditRequest) options(ctx context.Context) (check.Options, error) {
 	}
 	if err := kernargLimit.check("kernargs_by_name", len(r.KernargsByName)); err != nil {
 		return options, err
+	}
+	if err := r.Trips.check(); err != nil {
+		return options, diag.At(err, "trips")
 	}
 	if r.Arch != "" {
 		gpu, err := target.Parse(r.Arch)

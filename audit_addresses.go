@@ -4,6 +4,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"ldsperf/internal/check"
 	"ldsperf/internal/lanes"
 	"ldsperf/internal/target"
 )
@@ -11,8 +12,9 @@ import (
 // AddressLists has a list for each address that an LDS instruction forms, with
 // offsets included. A kernel can have millions, so they are made when asked for.
 type AddressLists struct {
-	site    *lanes.Site  // in a reply from Audit
-	decoded []LaneValues // in one that was read from JSON
+	site      *lanes.Site     // in a reply from Audit
+	execution check.Execution // of the site; the zero value is its first
+	decoded   []LaneValues    // in one that was read from JSON
 }
 
 // Lists returns one list, or two for a two-address opcode.
@@ -36,7 +38,7 @@ func (l AddressLists) each(visit func(addresses LaneValues, offset int64)) {
 	}
 	if l.site != nil {
 		var buffer [target.MaxWorkgroupSize]int64
-		access := l.site.Access(buffer[:])
+		access := l.execution.Access(l.site, buffer[:])
 		for _, offset := range access.Offsets[:access.Opcode.Addresses()] {
 			visit(access.Addresses, offset)
 		}

@@ -3,6 +3,8 @@ package ldsperf
 import (
 	"cmp"
 	"context"
+	"slices"
+	"strings"
 
 	"ldsperf/internal/diag"
 	"ldsperf/internal/ir"
@@ -18,15 +20,27 @@ type Finding struct {
 	CodeAddress string   `json:"code_address,omitempty"` // as in a Place
 	// Instruction is the text of the instruction, and Operation its mnemonic in the one spelling that all targets share.
 	Instruction, Operation string `json:"-"`
+	Index                  int    `json:"-"` // in the kernel's code, as Place has it
 	// Code tells apart the cases of RuleIncomplete, and marks a bank conflict that comes from misalignment.
 	Code       string    `json:"code,omitempty"`
-	Hazard     string    `json:"hazard,omitempty"` // of RuleHazard: the name of its row in docs/hazards.md
-	CostCycles int       `json:"cost_cycles,omitzero"`
+	Hazard     string    `json:"hazard,omitempty"`     // of RuleHazard: the name of its row in docs/hazards.md
+	CostCycles int       `json:"cost_cycles,omitzero"` // over all executions
 	Related    []Related `json:"related,omitempty"`
+	// Waves are those of a race: first the one on this line, then the one on the related line.
+	Waves []int `json:"waves,omitempty"`
+	*Overrun
 	// Fingerprint survives moved lines, new comments and renumbered registers. No two of a kernel's findings share one.
 	Fingerprint string `json:"fingerprint"`
+	// Fix is the instructions that cure the finding, even where it has no edits. In JSON, waits and hazards give them.
+	Fix string `json:"-"`
 	// Edits cure the finding. All those of a reply are safe together, and so is any choice of whole findings.
 	Edits []Edit `json:"edits,omitempty"`
+}
+
+// Overrun says where an access is out of bounds.
+type Overrun struct {
+	Address  int `json:"address"`   // of a byte past the end
+	LDSBytes int `json:"lds_bytes"` // what the workgroup has
 }
 
 // Rule is the kind of fault that a finding reports.
@@ -36,6 +50,8 @@ type Rule string
 const (
 	RuleMissingWait   Rule = "missing_wait"
 	RuleHazard        Rule = "hazard"
+	RuleRace          Rule = "race"
+	RuleOutOfBounds   Rule = "out_of_bounds"
 	RuleBankConflict  Rule = "bank_conflict"
 	RuleStall         Rule = "stall"
 	RuleTooStrictWait Rule = "too_strict_wait"
@@ -79,18 +95,22 @@ const (
 func newFinding(ctx context.Context, k *ir.Kernel, f *diag.Finding) Finding {
 	finding := Finding{
 		Rule: Rule(f.Rule), Severity: Severity(f.Severity.String()), Line: f.Line, Message: word(ctx, f.Message),
-		CostCycles: f.CostCycles, Fingerprint: f.Fingerprint,
+		CostCycles: f.CostCycles, Fingerprint: f.Fingerprint, Waves: f.Waves, Overrun: (*Overrun)(f.Overrun),
 	}
 	if f.Line > 0 {
 		place := newPlace(k, f.Index)
 		finding.Source, finding.CodeAddress = place.Source, place.CodeAddress
 		finding.Instruction, finding.Operation = k.Code[f.Index].Text, cmp.Or(string(k.Code[f.Index].Op()), k.Code[f.Index].Name)
+		finding.Index = f.Index
 	}
-	if f.Rule == diag.Incomplete || f.Rule == diag.BankConflict {
+	if f.Rule == diag.Incomplete || f.Rule == diag.BankConflict || f.Rule == diag.Race {
 		finding.Code = f.Kind
 	}
 	if f.Rule == diag.Hazard {
 		finding.Hazard = f.Kind
+	}
+	if f.Fix != nil {
+		finding.Fix = strings.Join(slices.Concat(f.Fix.Lines, f.Fix.After), "\n")
 	}
 	if f.NoEdits != "" {
 		finding.Message += "; there is no edit, since " + f.NoEdits

@@ -39,8 +39,11 @@ type Summary struct {
 	Hazards             int  `json:"hazards"`
 	UnknownLDS          int  `json:"unknown_lds"`
 	UnknownInstructions int  `json:"unknown_instructions"`
-	Complete            bool `json:"complete"` // false if something was not understood
-	Errors              int  `json:"errors"`   // findings of SeverityError
+	Complete            bool `json:"complete"`              // false if something was not understood
+	Errors              int  `json:"errors"`                // findings of SeverityError
+	Races               int  `json:"races"`                 // those that are errors
+	OutOfBounds         int  `json:"out_of_bounds"`         // those that are errors
+	TotalConflictCycles int  `json:"total_conflict_cycles"` // over all executions
 }
 
 // Place is the instruction that an item is about.
@@ -68,13 +71,24 @@ type Caller = struct {
 // LDSAccess is an LDS instruction.
 type LDSAccess struct {
 	Place
-	Text   string        `json:"text"`
-	Status AddressStatus `json:"status"`
-	Reason string        `json:"reason,omitempty"`
-	*AccessCost
-	Warnings  []Warning     `json:"warnings,omitempty"`
-	Opcode    string        `json:"opcode,omitempty"`   // with Detail
-	Addresses *AddressLists `json:"addresses,omitzero"` // with Detail
+	Text        string        `json:"text"`
+	Status      AddressStatus `json:"status"`
+	Reason      string        `json:"reason,omitempty"`
+	*AccessCost               // of the first execution
+	// Executions is how often a wave runs it: the most of any wave.
+	Executions          int             `json:"executions"`
+	TotalConflictCycles int             `json:"total_conflict_cycles"`
+	Worst               *WorstExecution `json:"worst,omitzero"`
+	Warnings            []Warning       `json:"warnings,omitempty"`
+	Opcode              string          `json:"opcode,omitempty"`   // with Detail
+	Addresses           *AddressLists   `json:"addresses,omitzero"` // with Detail
+}
+
+// WorstExecution is the execution of an LDS instruction that has the most conflict cycles.
+type WorstExecution struct {
+	Ways           int           `json:"ways"`
+	ConflictCycles int           `json:"conflict_cycles"`
+	Addresses      *AddressLists `json:"addresses,omitzero"` // with Detail
 }
 
 // AddressStatus is how far an instruction's addresses can be trusted.
@@ -82,10 +96,11 @@ type AddressStatus string
 
 // The statuses.
 const (
-	AddressKnown   AddressStatus = "known"
-	AddressAssumed AddressStatus = "assumed"
-	AddressUnknown AddressStatus = "unknown"
-	NoAddress      AddressStatus = "no_address"
+	AddressKnown     AddressStatus = "known"
+	AddressAssumed   AddressStatus = "assumed"
+	AddressUnknown   AddressStatus = "unknown"
+	AddressUnreached AddressStatus = "unreached" // no wave reaches the line
+	NoAddress        AddressStatus = "no_address"
 )
 
 // AccessCost is that of an access whose addresses are known or assumed.

@@ -23,6 +23,9 @@ type AuditRequest struct {
 	Kernel         string        `json:"kernel,omitzero"` // the name of those to report on, mangled or not, or a pattern such as gemm*
 	Kernargs       Kernargs      `json:"kernargs,omitzero"`
 	KernargsByName NamedKernargs `json:"kernargs_by_name,omitzero"` // where the file records the names
+	// DynamicLDSBytes is the LDS that the launch adds to the descriptor's: Triton's "shared".
+	DynamicLDSBytes *int  `json:"dynamic_lds_bytes,omitzero" validate:"omitnil,min=0,max=1048576"`
+	Trips           Trips `json:"trips,omitzero"`
 	// MemoryLatencyCycles is how long every access to memory takes. It is 500 by default.
 	MemoryLatencyCycles *int `json:"memory_latency_cycles,omitzero" validate:"omitnil,min=0,max=1000000"`
 	Detail              bool `json:"detail,omitzero"` // adds each LDS instruction's Opcode and Addresses
@@ -38,7 +41,7 @@ func (r *AuditRequest) UnmarshalJSON(text []byte) error {
 	return decodeRequest(text, (*fields)(r), plainDecoding)
 }
 
-var auditOptions = []string{"arch", "detail", "kernargs", "kernargs_by_name", "kernel", "memory_latency_cycles", "wave_size", "workgroup"}
+var auditOptions = []string{"arch", "detail", "dynamic_lds_bytes", "kernargs", "kernargs_by_name", "kernel", "memory_latency_cycles", "trips", "wave_size", "workgroup"}
 
 // SetOption sets a field by its JSON name, from text as a query or a flag has it:
 // "128x2" for workgroup, or "16:32,24:0x100" for kernargs. Empty text is as good
@@ -70,6 +73,12 @@ func (r *AuditRequest) setOption(name, text string) (err error) {
 		cycles, err := parseOptionInteger(text)
 		r.MemoryLatencyCycles = &cycles
 		return err
+	case name == "dynamic_lds_bytes":
+		bytes, err := parseOptionInteger(text)
+		r.DynamicLDSBytes = &bytes
+		return err
+	case name == "trips":
+		return r.Trips.set(text)
 	case name == "workgroup":
 		return r.Workgroup.set(strings.Split(strings.ReplaceAll(strings.ToLower(text), ",", "x"), "x"))
 	case name == "kernargs_by_name":

@@ -9,6 +9,7 @@ import (
 	"ldsperf/internal/check"
 	"ldsperf/internal/diag"
 	"ldsperf/internal/ir"
+	"ldsperf/internal/lanes"
 )
 
 // This file builds the audit's reply. Its lists of warnings, waits and hazards are views of the findings, in the code's order.
@@ -20,6 +21,9 @@ func newAuditReply(ctx context.Context, report *check.Report, detail bool) Audit
 	}
 	for _, warning := range report.Warnings {
 		reply.Warnings = append(reply.Warnings, Warning{Code: warning.Code, Message: word(ctx, warning.Message), Line: warning.Line})
+	}
+	for _, label := range report.UnmatchedTrips {
+		reply.Warnings = append(reply.Warnings, Warning{Code: "unknown_loop", Message: "trips names " + diag.Quote(label) + ", which is the label of no loop here"})
 	}
 	return reply
 }
@@ -37,9 +41,15 @@ func newKernel(ctx context.Context, r *check.Result, detail bool) Kernel {
 		Hazards:     hazardsView(r),
 		TotalCycles: r.Prediction.TotalCycles,
 		Loops:       convertAll(r.Prediction.Loops, newLoop),
-		Assumptions: Assumptions(r.Terms.Assumptions()),
+		Assumptions: newAuditAssumptions(r),
 		Rows:        newKernelRows(r),
 	}
+}
+
+func newAuditAssumptions(r *check.Result) Assumptions {
+	a := newAssumptions(r.Terms.Assumptions())
+	a.DefaultTrips = lanes.DefaultTrips
+	return a
 }
 
 func newPlace(k *ir.Kernel, index int) Place {
@@ -89,16 +99,18 @@ func hazardsView(r *check.Result) []Hazard {
 func newLDSAccess(ctx context.Context, k *ir.Kernel, a check.Access, detail bool) LDSAccess {
 	access := LDSAccess{
 		Place: newPlace(k, a.Index), Text: k.Code[a.Index].Text, Status: AddressStatus(a.Status), Reason: word(ctx, a.Reason),
-		Warnings: newWarnings(ctx, a.Warnings),
+		Warnings: newWarnings(ctx, a.Warnings), Executions: a.Total.Executions, TotalConflictCycles: a.Total.ConflictCycles,
 	}
 	if a.Cost != nil {
 		access.AccessCost = &AccessCost{Cycles: a.Cost.Cycles, ConflictCycles: a.Cost.ConflictCycles, Ways: a.Cost.Ways}
+		access.Worst = &WorstExecution{Ways: a.Total.Worst.Ways, ConflictCycles: a.Total.Worst.ConflictCycles}
 	}
 	if detail && a.Site != nil {
 		access.Opcode = a.Site.Opcode.Name
 	}
 	if detail && a.Cost != nil {
 		access.Addresses = &AddressLists{site: a.Site}
+		access.Worst.Addresses = &AddressLists{site: a.Site, execution: a.Total.Worst}
 	}
 	return access
 }

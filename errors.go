@@ -64,6 +64,7 @@ type Warning struct {
 var fieldWording = diag.Wording{
 	diag.HardwareModel:        `"model": "hardware"`,
 	diag.KernelArguments:      "kernargs",
+	diag.DynamicLDSBytes:      "dynamic_lds_bytes",
 	diag.StrictLocks:          "strict_locks",
 	diag.AllowSharedRegisters: `"allow_shared_registers": true`,
 	diag.SyncEntry:            `{"sync": NAME}`,

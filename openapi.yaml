@@ -165,6 +165,8 @@ paths:
         - {name: kernel, in: query, schema: {type: string}, description: "The kernels or functions to report on: a name, mangled or not, or a pattern such as `gemm*`."}
         - {name: kernargs, in: query, schema: {type: string}, description: "Values by offset, as in `16:32,20:4`."}
         - {name: kernargs_by_name, in: query, schema: {type: string}, description: "Values by name, as in `n:32,stride:4`."}
+        - {name: dynamic_lds_bytes, in: query, schema: {type: integer}, description: The LDS that the launch adds.}
+        - {name: trips, in: query, schema: {type: string}, description: "Trips by a loop's label, as in `.LBB0_2:64,.LBB0_5:8`."}
         - {name: memory_latency_cycles, in: query, schema: {$ref: "#/components/schemas/MemoryLatency"}}
         - {name: detail, in: query, schema: {type: boolean}}
       requestBody:
@@ -433,6 +435,7 @@ components:
         memory_latency_cycles: {type: integer}
         waves: {type: integer}
         notes: {type: array, items: {type: string}}
+        default_trips: {type: integer, description: "In an audit: how often a loop is taken to run, if nothing says."}
     Loops:
       type: array
       description: Each backward branch that can repeat, in its steady state.
@@ -1012,6 +1015,11 @@ components:
           type: object
           description: Values by name, where the metadata records the names.
           additionalProperties: {type: integer}
+        dynamic_lds_bytes: {type: integer, minimum: 0, maximum: 1048576, description: "The LDS that the launch adds to the descriptor's size: Triton's `shared`."}
+        trips:
+          type: object
+          description: How often loops run, by label, where the code and `kernargs` do not settle that.
+          additionalProperties: {type: integer, minimum: 1, maximum: 1000000000}
         memory_latency_cycles: {$ref: "#/components/schemas/MemoryLatency"}
         detail: {type: boolean, description: Adds `opcode` and `addresses` to each LDS instruction.}
     Line:
@@ -1068,7 +1076,7 @@ components:
         wave_size: {$ref: "#/components/schemas/WaveSize"}
         summary:
           type: object
-          required: [conflict_cycles, missing_waits, hazards, unknown_lds, unknown_instructions, complete, errors]
+          required: [conflict_cycles, missing_waits, hazards, unknown_lds, unknown_instructions, complete, errors, races, out_of_bounds, total_conflict_cycles]
           properties:
             conflict_cycles: {type: integer, description: "Of `known` and `assumed` accesses, each counted once."}
             missing_waits: {type: integer}
@@ -1077,6 +1085,9 @@ components:
             unknown_instructions: {type: integer}
             complete: {type: boolean, description: "False if an LDS address, an instruction, a call or a branch's target was not understood."}
             errors: {type: integer, description: Findings whose severity is `error`.}
+            races: {type: integer, description: Those that are errors.}
+            out_of_bounds: {type: integer, description: Those that are errors.}
+            total_conflict_cycles: {type: integer, description: Over all executions.}
         findings:
           type: array
           description: All that the audit has to say, by severity and then by cost. `warnings`, `lds`, `waits` and `hazards` are views of them.
@@ -1132,7 +1143,7 @@ components:
       type: object
       required: [rule, severity, message, fingerprint]
       properties:
-        rule: {type: string, enum: [missing_wait, hazard, bank_conflict, stall, too_strict_wait, redundant_wait, incomplete]}
+        rule: {type: string, enum: [missing_wait, hazard, race, out_of_bounds, bank_conflict, stall, too_strict_wait, redundant_wait, incomplete]}
         severity:
           type: string
           enum: [error, warning, note]
@@ -1141,9 +1152,12 @@ components:
         message: {type: string}
         source: {$ref: "#/components/schemas/Source"}
         code_address: {$ref: "#/components/schemas/CodeAddress"}
-        code: {type: string, description: "The case of an `incomplete` finding, such as `bad_operands` or `unknown_address`; or `misaligned`."}
+        code: {type: string, description: "The case of an `incomplete` finding, such as `bad_operands` or `unknown_address`; or `misaligned`, or `barrier_hang`."}
         hazard: {type: string, description: "Of a `hazard`: the name of its row in docs/hazards.md."}
-        cost_cycles: {type: integer, description: "Of a `bank_conflict` or a `stall`, for one execution."}
+        cost_cycles: {type: integer, description: "Of a `bank_conflict` or a `stall`, over all its executions."}
+        waves: {type: array, items: {type: integer}, description: "Of a `race`: the wave on this line, and then the one on the related line."}
+        address: {type: integer, description: "Of `out_of_bounds`: a byte past the end."}
+        lds_bytes: {type: integer, description: "Of `out_of_bounds`: the size that the workgroup has."}
         related:
           type: array
           items:
@@ -1167,18 +1181,28 @@ components:
               text: {type: string, description: One or more whole lines. Absent for `delete`.}
     LDSInstruction:
       type: object
-      description: Its first execution by each wave of the workgroup. Only `known` and `assumed` ones have figures.
-      required: [line, text, status]
+      description: An LDS instruction, or a flat access that may go there. `cycles`, `conflict_cycles` and `ways` are of each wave's first execution. Only `known` and `assumed` ones have them.
+      required: [line, text, status, executions, total_conflict_cycles]
       properties:
         line: {$ref: "#/components/schemas/Line"}
         source: {$ref: "#/components/schemas/Source"}
         code_address: {$ref: "#/components/schemas/CodeAddress"}
         text: {type: string}
-        status: {type: string, enum: [known, assumed, unknown, no_address]}
+        status: {type: string, enum: [known, assumed, unknown, no_address, unreached]}
         reason: {type: string, description: Why it is `assumed` or `unknown`.}
         cycles: {type: integer}
         conflict_cycles: {type: integer}
         ways: {type: integer}
+        executions: {type: integer, description: By the wave that has the most. It is 0 if no wave reaches the line.}
+        total_conflict_cycles: {type: integer, description: Of all waves and all executions.}
+        worst:
+          type: object
+          description: The execution with the most conflict cycles.
+          required: [ways, conflict_cycles]
+          properties:
+            ways: {type: integer}
+            conflict_cycles: {type: integer}
+            addresses: {type: array, items: {$ref: "#/components/schemas/LaneValues"}}
         warnings: {$ref: "#/components/schemas/Warnings"}
         opcode: {$ref: "#/components/schemas/Opcode"}
         addresses:

@@ -31,6 +31,12 @@ type Assumptions struct {
 	MemoryLatencyCycles int      `json:"memory_latency_cycles"`
 	Waves               int      `json:"waves"`
 	Notes               []string `json:"notes"`
+	// DefaultTrips is how often an audit takes a loop to run, if nothing says.
+	DefaultTrips int `json:"default_trips,omitzero"`
+}
+
+func newAssumptions(a timeline.Assumptions) Assumptions {
+	return Assumptions{MemoryLatencyCycles: a.MemoryLatencyCycles, Waves: a.Waves, Notes: a.Notes}
 }
 
 func newLoop(loop timeline.Loop) Loop {

@@ -165,11 +165,12 @@ func TestRealFiles(t *testing.T) {
 		// After its first loop, 56 reads are of whichever of three buffers the trip count leaves.
 		"triton_attn_async.gfx950.amdgcn": {lds: 154, known: 89},
 		"hipcc_cktile_a8w8.gfx950.s":      {lds: 264, known: 264},
-		// 32 reads are under a bounds check. The loop's first reads are of tiles whose loads have
-		// 8 to 15 younger ones, and the wait before it is vmcnt(16).
-		"flydsl_hgemm.gfx950.s":          {lds: 384, known: 352, missing: 8, m0Writes: 56},
-		"flydsl_mxscale.gfx1250.s":       {lds: 224, known: 224},
-		"iree_wave_mxfp4.gfx950.rocmasm": {lds: 32, known: 32},
+		// 32 reads are under a bounds check. After each of 7 barriers, other waves read
+		// tiles whose loads have 8 to 15 younger ones, and the wait before it is vmcnt(16).
+		"flydsl_hgemm.gfx950.s":    {lds: 384, known: 352, missing: 7, m0Writes: 56},
+		"flydsl_mxscale.gfx1250.s": {lds: 224, known: 224},
+		// Half of its waves pass the barrier on line 444 with reads pending, whose bytes the other half then overwrite.
+		"iree_wave_mxfp4.gfx950.rocmasm": {lds: 32, known: 32, missing: 1},
 		"objdump_wave_gemm.gfx950.txt":   {query: "arch=gfx950&workgroup=128x2", lds: 48, known: 48},
 		"waveasm_gemm.gfx950.s":          {lds: 8, known: 8, m0Writes: 2},
 		"tensile_hgemm_macros.gfx90a.s":  {lds: 169, known: 169},
@@ -271,18 +272,18 @@ func TestLoadsIntoLDSAreJudgedByTheirBytes(t *testing.T) {
 		fill + "ds_read_b32 v2, v1 | ds_read_b32 v3, v1":              `[{"line": 3, "kind": "suspect"}]`,
 		// Two buffers in turn: the first executions share their bytes, and a pending load never does.
 		"s_mov_b32 m0, 0 | v_lshlrev_b32 v3, 2, v0 | 1: | ds_read_b32 v2, v3 | s_waitcnt lgkmcnt(0) vmcnt(0) | " + fill +
-			"s_xor_b32 m0, m0, 256 | v_xor_b32 v3, 256, v3 | s_cbranch_vccz 1b": `[{"line": 4, "kind": "suspect"}]`,
+			"s_xor_b32 m0, m0, 256 | v_xor_b32 v3, 256, v3 | s_cbranch_vccz 1b": `[]`,
 	} {
 		fragment(t, "arch=gfx942", code).has(`{"kernels": [{"waits": ` + want + `}]}`)
 	}
 }
 
 // Each wave reads what the other loads. If one has passed an extra barrier, the lines' order is not their order in time.
-func TestWavesThatRunDifferentCodeAreOnlySuspected(t *testing.T) {
+func TestWavesThatRunDifferentCodeAreJudgedByTheirBarriers(t *testing.T) {
 	const code = "v_lshlrev_b32 v1, 2, v0 | v_readfirstlane_b32 s2, v1 | s_cmp_eq_u32 s2, %d | s_cbranch_scc1 1f | s_barrier | 1: | " +
 		"s_mov_b32 m0, s2 | v_xor_b32 v3, 256, v1 | buffer_load_dword v1, s[4:7], 0 offen lds | ds_read_b32 v2, v3"
-	for skipper, kind := range map[int]string{0: "suspect", 1: "missing"} {
-		fragment(t, "arch=gfx942&workgroup=128", fmt.Sprintf(code, skipper)).has(`{"kernels": [{"waits": [{"line": 10, "kind": "` + kind + `"}]}]}`)
+	for skipper, waits := range map[int]string{0: `[]`, 1: `[{"line": 10, "kind": "missing"}]`} {
+		fragment(t, "arch=gfx942&workgroup=128", fmt.Sprintf(code, skipper)).has(`{"kernels": [{"waits": ` + waits + `}]}`)
 	}
 }
 

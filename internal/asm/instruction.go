@@ -50,7 +50,8 @@ type Instruction struct {
 type notes struct {
 	spelled  string // the text with the assembler's letter case, if that differs
 	hasNames bool   // it names symbols that had no value
-	flaw     error  // why the assembler would refuse the line
+	effects  *WordEffects
+	flaw     error // why the assembler would refuse the line
 }
 
 func (in *Instruction) note() *notes {

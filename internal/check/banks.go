@@ -13,8 +13,8 @@ import (
 // Banks prices each LDS access.
 var Banks = &Analyzer{
 	Name:     "banks",
-	Doc:      "reports the bank conflicts and the misalignment of each LDS instruction's first execution",
-	Requires: []*Analyzer{Addresses},
+	Doc:      "reports the bank conflicts and the misalignment of each LDS instruction, over all its executions",
+	Requires: []*Analyzer{Executions},
 	Run:      priceAccesses,
 }
 
@@ -22,6 +22,15 @@ func priceAccesses(_ context.Context, p *Pass) error {
 	buffer := make([]int64, 0, p.Launch.WorkItems())
 	for i := range p.Accesses {
 		access := &p.Accesses[i]
+		total := p.tally.totals[access.Site]
+		switch {
+		case total != nil:
+			access.Total = *total
+		case access.Site == nil:
+			access.Total.Executions = p.runs[access.Index]
+		case access.Status != lanes.Unreached:
+			access.Total.Executions = 1
+		}
 		if access.Status != lanes.Known && access.Status != lanes.Assumed {
 			continue
 		}
@@ -30,18 +39,29 @@ func priceAccesses(_ context.Context, p *Pass) error {
 			return err
 		}
 		access.Cost, access.Warnings = new(priced.Cost), priced.Warnings
+		first := Execution{Ways: priced.Ways, ConflictCycles: priced.ConflictCycles}
+		if !access.Total.Worst.isWorseThan(first) {
+			access.Total.Worst = first
+		}
+		access.Total.ConflictCycles = max(access.Total.ConflictCycles, first.ConflictCycles)
 		p.reportCost(access)
 	}
 	return nil
 }
 
 func (p *Pass) reportCost(access *Access) {
-	if cost := access.Cost; cost.ConflictCycles > 0 {
-		message := fmt.Sprintf("%d-way conflict, %s", cost.Ways, counted(cost.ConflictCycles, "conflict cycle"))
+	if total := &access.Total; total.ConflictCycles > 0 {
+		message := fmt.Sprintf("%d-way conflict, %s", total.Worst.Ways, counted(total.Worst.ConflictCycles, "conflict cycle"))
+		if total.ConflictCycles != total.Worst.ConflictCycles*total.Executions {
+			message += " at worst"
+		}
+		if total.Executions > 1 {
+			message += fmt.Sprintf("; %d in %d executions", total.ConflictCycles, total.Executions)
+		}
 		if access.Status == lanes.Assumed {
 			message += " (assumed)"
 		}
-		p.Report(diag.Finding{Rule: diag.BankConflict, Severity: diag.SeverityWarning, Place: access.Place, Message: message, CostCycles: cost.ConflictCycles})
+		p.Report(diag.Finding{Rule: diag.BankConflict, Severity: diag.SeverityWarning, Place: access.Place, Message: message, CostCycles: total.ConflictCycles})
 	}
 	for _, warning := range access.Warnings {
 		// Misalignment only costs time. The other warnings are of accesses whose effect the model does not know.

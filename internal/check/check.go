@@ -7,11 +7,14 @@ package check
 
 import (
 	"context"
+	"maps"
+	"slices"
 
 	"ldsperf/internal/asmfile"
 	"ldsperf/internal/diag"
 	"ldsperf/internal/ir"
 	"ldsperf/internal/lanes"
+	"ldsperf/internal/race"
 	"ldsperf/internal/target"
 	"ldsperf/internal/timeline"
 )
@@ -23,26 +26,32 @@ type Analyzer struct {
 	// Requires are the analyzers whose results Run reads. The driver runs each of them first, once.
 	Requires []*Analyzer
 	Run      func(context.Context, *Pass) error
+	// FollowsEveryEdge says that Run may report errors on paths that cannot be taken, which the driver then drops.
+	FollowsEveryEdge bool
 }
 
 // Analyzers make up the audit. Findings of equal severity and cost are listed in this order.
-var Analyzers = []*Analyzer{Launch, Coverage, Addresses, Banks, Hazards, Waits, Stalls}
+var Analyzers = []*Analyzer{Launch, Coverage, Addresses, Executions, Races, Bounds, Banks, Hazards, Waits, Stalls}
 
 // Options are what the caller says besides the file.
 type Options struct {
 	asmfile.Options
-	Workgroup      [3]int        // instead of the file's
-	Arguments      map[int]int64 // the kernel's, by offset
-	NamedArguments map[string]int64
-	MemoryLatency  int // in cycles
+	Workgroup       [3]int        // instead of the file's
+	Arguments       map[int]int64 // the kernel's, by offset
+	NamedArguments  map[string]int64
+	MemoryLatency   int            // in cycles
+	DynamicLDSBytes *int           // what the launch adds to the descriptor's size; nil if that is not given
+	Trips           map[string]int // by the label of a loop
 }
 
 // Report is what was found in a file.
 type Report struct {
 	GPU      target.ID
 	Kernels  []*Result
-	Uncalled []string          // the functions that no kernel names, which are not audited
-	Warnings []asmfile.Warning // about the file as a whole
+	Uncalled []string // the functions that no kernel names, which are not audited
+	// UnmatchedTrips are the labels among the options' trips that start no block of a loop.
+	UnmatchedTrips []string
+	Warnings       []asmfile.Warning // about the file as a whole
 }
 
 // Result is what the analyzers found out about one kernel.
@@ -72,9 +81,15 @@ type Pass struct {
 	Options *Options
 	Flow    *ir.Flow
 
-	tracer     *lanes.Tracer // shared by the file's kernels, which have one limit between them
-	hazardCode hazardCode    // from Hazards
-	shortfalls shortfalls    // from Hazards
+	tracer     *lanes.Tracer  // shared by the file's kernels, which have one limit between them
+	trace      *lanes.Trace   // from Addresses
+	possible   *possiblePaths // made when first needed
+	runs       []int          // from Executions: how often each instruction runs
+	detector   *race.Detector // from Executions
+	tally      *tally         // from Executions
+	extent     *extent        // from Executions
+	hazardCode hazardCode     // from Hazards
+	shortfalls shortfalls     // from Hazards
 }
 
 // Report adds a finding.
@@ -97,7 +112,7 @@ func Run(ctx context.Context, text string, options Options, analyzers []*Analyze
 // Kernels is Run for a file that has been read.
 func Kernels(ctx context.Context, file *asmfile.File, options Options, analyzers []*Analyzer) (*Report, error) {
 	report := &Report{GPU: file.GPU, Uncalled: file.Uncalled, Warnings: file.Warnings}
-	tracer := &lanes.Tracer{}
+	tracer, unmatched := &lanes.Tracer{}, maps.Clone(options.Trips)
 	for _, k := range file.Kernels {
 		flow, err := ir.NewFlow(k.Code)
 		if err != nil {
@@ -110,6 +125,10 @@ func Kernels(ctx context.Context, file *asmfile.File, options Options, analyzers
 		p.addEdits()
 		p.addFingerprints()
 		report.Kernels = append(report.Kernels, p.Result)
+		p.dropLoopsFrom(unmatched)
+	}
+	if len(unmatched) > 0 {
+		report.UnmatchedTrips = slices.Sorted(maps.Keys(unmatched))
 	}
 	return report, nil
 }
@@ -125,6 +144,11 @@ func (p *Pass) run(ctx context.Context, analyzers []*Analyzer) error {
 		first := len(p.Findings)
 		if err := a.Run(ctx, p); err != nil {
 			return err
+		}
+		if a.FollowsEveryEdge {
+			if err := p.dropImpossible(ctx, a, first); err != nil {
+				return err
+			}
 		}
 		p.spans[a] = [2]int{first, len(p.Findings)}
 	}

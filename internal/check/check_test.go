@@ -155,7 +155,7 @@ func TestSummaryAndRanking(t *testing.T) {
 		t.Fatal(err)
 	}
 	k := report.Kernels[0]
-	if got, want := k.Summary(), (Summary{ConflictCycles: 124, MissingWaits: 2, Hazards: 1, UnknownLDS: 1, Errors: 3}); got != want {
+	if got, want := k.Summary(), (Summary{ConflictCycles: 124, MissingWaits: 2, Hazards: 1, UnknownLDS: 1, Errors: 3, TotalConflictCycles: 124}); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 	var got []string

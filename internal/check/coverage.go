@@ -38,6 +38,8 @@ func obstacle(k *ir.Kernel, b *ir.Block, index int) (kind, message string) {
 	switch err := in.Verify(); {
 	case in.IsWords() && (k.Positions[index].Origin == ir.FromWords || k.Positions[index].Origin == ir.FromBinary):
 		return "raw_words", "llvm-objdump does not know this instruction, and every register is unknown after it; a newer one may"
+	case in.WordEffects() != nil:
+		return "raw_words", "data words among the code are not decoded, and what they may write is unknown after them; " + asmfile.Disassembling(k.GPU.ID)
 	case in.IsWords():
 		return "raw_words", "data words among the code are not decoded, and every register is unknown after them; " + asmfile.Disassembling(k.GPU.ID)
 	case in.Has(isa.Unknown):

@@ -19,6 +19,9 @@ var Hazards = &Analyzer{
 	Name: "hazards",
 	Doc:  "reports each instruction that comes too soon after another, where the hardware has no interlock",
 	Run:  auditHazards,
+
+	Requires:         []*Analyzer{Addresses},
+	FollowsEveryEdge: true,
 }
 
 // shortfalls are the fixes that some code lacks.

@@ -2,6 +2,7 @@ package check
 
 import (
 	"context"
+	"fmt"
 	"strconv"
 
 	"ldsperf/internal/diag"
@@ -14,7 +15,7 @@ import (
 var Stalls = &Analyzer{
 	Name:     "stalls",
 	Doc:      "times one pass of one wave, and reports each instruction at which it stalls",
-	Requires: []*Analyzer{Launch, Banks},
+	Requires: []*Analyzer{Launch, Executions, Banks},
 	Run:      predictStalls,
 }
 
@@ -30,13 +31,17 @@ func predictStalls(ctx context.Context, p *Pass) (err error) {
 		if cycles == 0 {
 			continue
 		}
+		runs := max(p.runs[i], 1)
 		cause := timing.Cause().String()
-		f := diag.Finding{Rule: diag.Stall, Kind: cause, Severity: diag.SeverityWarning, Place: p.Kernel.Place(i), CostCycles: cycles}
+		f := diag.Finding{Rule: diag.Stall, Kind: cause, Severity: diag.SeverityWarning, Place: p.Kernel.Place(i), CostCycles: whole(float64(cycles) * float64(runs))}
 		f.Message = "stall of " + counted(cycles, "cycle") + ": " + cause
 		if timing.WaitsFor >= 0 {
 			awaited := p.Kernel.Place(timing.WaitsFor)
 			f.Message += ", for line " + strconv.Itoa(awaited.Line)
 			f.Related = []diag.Related{{Place: awaited, Message: "the wave waits for this to finish"}}
+		}
+		if runs > 1 {
+			f.Message += fmt.Sprintf("; %d in %d executions", f.CostCycles, runs)
 		}
 		p.Report(f)
 	}

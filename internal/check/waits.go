@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"ldsperf/internal/diag"
 	"ldsperf/internal/hazard"
 	"ldsperf/internal/isa"
+	"ldsperf/internal/lanes"
 	"ldsperf/internal/waitcount"
 )
 
@@ -16,7 +18,7 @@ import (
 var Waits = &Analyzer{
 	Name:     "waits",
 	Doc:      "reports the waits that are missing, and advises on those that are too strict or redundant",
-	Requires: []*Analyzer{Addresses, Hazards},
+	Requires: []*Analyzer{Executions, Hazards},
 	Run:      auditWaits,
 }
 
@@ -31,16 +33,11 @@ var waitRules = map[waitcount.Kind]struct {
 }
 
 func auditWaits(ctx context.Context, p *Pass) error {
-	overlap := func(fill, access int) waitcount.Overlap {
-		if ctx.Err() != nil { // one long block can ask very often, and the audit is about to stop anyway
-			return waitcount.Never
-		}
-		return p.overlap(fill, access)
-	}
-	faults, err := waitcount.Audit(ctx, p.Kernel.GPU.ID, p.Flow, waitcount.AuditOptions{Overlap: overlap, Function: p.Kernel.Function})
+	faults, err := p.auditPossibleWaits(ctx)
 	if err != nil {
 		return err
 	}
+	faults = mergeAtOneInstruction(append(faults, p.ldsWaits()...))
 	// A wait that counts only as a wait state may be loosened. One that ends a hazard must stay as it is.
 	endsHazards := p.hazardCode.rules.WaitsEndHazards()
 	var changed []int
@@ -80,10 +77,15 @@ func (p *Pass) waitFinding(fault waitcount.Finding) diag.Finding {
 	return f
 }
 
+func endsRun(in *asm.Instruction) bool { return in.Kind == asm.Label || in.Has(isa.Barrier) }
+
+func sameForMore(count int) string {
+	return fmt.Sprintf("; the same holds for %s before the next barrier or label", counted(count, "more LDS instruction"))
+}
+
 // mergeSuspects gives one finding for each run of suspect LDS accesses. A pipelined kernel would otherwise get one for every read.
 func mergeSuspects(code []*asm.Instruction, faults []waitcount.Finding) (merged []waitcount.Finding) {
 	isSuspectAccess := func(f waitcount.Finding) bool { return f.Kind == waitcount.Suspect && code[f.Index].Has(isa.LDS) }
-	endsRun := func(in *asm.Instruction) bool { return in.Kind == asm.Label || in.Has(isa.Barrier) }
 	continuesRun := func(last, next waitcount.Finding) bool {
 		return isSuspectAccess(last) && isSuspectAccess(next) && !slices.ContainsFunc(code[last.Index:next.Index], endsRun)
 	}
@@ -93,31 +95,48 @@ func mergeSuspects(code []*asm.Instruction, faults []waitcount.Finding) (merged 
 			length++
 		}
 		if length > 1 {
-			first.Message += fmt.Sprintf("; the same holds for %s before the next barrier or label", counted(length-1, "more LDS instruction"))
+			first.Message += sameForMore(length - 1)
 		}
 		merged, faults = append(merged, first), faults[length:]
 	}
 	return merged
 }
 
-// overlap compares the first executions of a load into LDS and of an LDS access.
-// Those stand for all executions only where neither address ever changes. Otherwise they
-// are sure to meet only if the load comes first in the code, and can never be ruled out.
-func (p *Pass) overlap(fill, access int) waitcount.Overlap {
-	if p.Sites[fill] == nil || p.Sites[access] == nil {
-		return waitcount.Maybe
+// mergeAtOneInstruction puts faults in the code's order, and makes one of those of one kind at one instruction.
+func mergeAtOneInstruction(faults []waitcount.Finding) (merged []waitcount.Finding) {
+	slices.SortStableFunc(faults, func(a, b waitcount.Finding) int { return cmp.Or(a.Index-b.Index, cmp.Compare(a.Kind, b.Kind)) })
+	for _, f := range faults {
+		if last := len(merged) - 1; last >= 0 && merged[last].Index == f.Index && merged[last].Kind == f.Kind {
+			merged[last].Fix = merged[last].Fix.Combine(f.Fix)
+		} else {
+			merged = append(merged, f)
+		}
 	}
-	fillKnown, fillSteady := p.Sites[fill].Exact()
-	accessKnown, accessSteady := p.Sites[access].Exact()
-	steady := fillSteady && accessSteady
-	if !fillKnown || !accessKnown || !steady && access < fill {
-		return waitcount.Maybe
+	return merged
+}
+
+// waitOptions tell the audit of waits what the addresses show. Origin turns its indexes into the kernel's.
+func (p *Pass) waitOptions(ctx context.Context, origin func(index int) int) waitcount.AuditOptions {
+	return waitcount.AuditOptions{
+		Function: p.Kernel.Function,
+		AreApart: func(copy, access int) bool {
+			if ctx.Err() != nil { // one long block can ask very often, and the audit is about to stop anyway
+				return true
+			}
+			first, second := p.Sites[origin(copy)], p.Sites[origin(access)]
+			return first != nil && second != nil && first.NeverMeets(second)
+		},
+		IsJudged: func(index int) bool { return p.isJudged(origin(index)) },
+		IsRelied: func(wait int) bool { return p.detector.Relied[origin(wait)] },
 	}
-	switch atAll, surely := p.Sites[fill].Overlaps(p.Sites[access]); {
-	case surely:
-		return waitcount.Surely
-	case steady && !atAll:
-		return waitcount.Never
+}
+
+// isJudged reports whether the paths have shown all that depends on the LDS traffic that is pending at an instruction.
+func (p *Pass) isJudged(index int) bool {
+	if site := p.Sites[index]; site != nil {
+		status, _ := site.Status()
+		return p.runs[index] > 0 || status == lanes.Unreached
 	}
-	return waitcount.Maybe
+	// A barrier concerns waves and code that may not have been run.
+	return p.Kernel.Code[index].Has(isa.Barrier) && p.runs[index] > 0 && !p.Launch.MayBeLarger && !p.Kernel.Function
 }

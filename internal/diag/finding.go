@@ -12,6 +12,8 @@ type Rule string
 const (
 	MissingWait   Rule = "missing_wait"    // something is used before a wait has shown that it is ready
 	Hazard        Rule = "hazard"          // an instruction comes too soon after another, where the hardware has no interlock
+	Race          Rule = "race"            // two waves touch one byte of LDS, and no barrier orders them
+	OutOfBounds   Rule = "out_of_bounds"   // an access goes past the workgroup's LDS
 	BankConflict  Rule = "bank_conflict"   // an LDS access takes more cycles than its size needs
 	Stall         Rule = "stall"           // the wave cannot issue an instruction at once
 	TooStrictWait Rule = "too_strict_wait" // a looser wait would do
@@ -46,8 +48,10 @@ type Finding struct {
 	Place
 	Message    string
 	Related    []Related
-	CostCycles int // that the fault wastes, where the rule measures that
-	WaitStates int // that a hazard lacks, once those before it are fixed
+	CostCycles int   // that the fault wastes over all its executions, where the rule measures that
+	WaitStates int   // that a hazard lacks, once those before it are fixed
+	Waves      []int // that take part in a race
+	Overrun    *Overrun
 
 	// Fix is the cure in terms of instructions, or nil if there is none.
 	Fix *Fix
@@ -59,6 +63,9 @@ type Finding struct {
 	// Fingerprint identifies the finding within its kernel, wherever its line moves to and whichever registers it uses.
 	Fingerprint string
 }
+
+// Overrun is the first byte that is out of bounds, and the size that it is held against.
+type Overrun struct{ Address, LDSBytes int }
 
 // Related is another instruction that takes part in a finding.
 type Related struct {

@@ -19,6 +19,7 @@ const mark = "\x1f"
 const (
 	HardwareModel        Hint = mark + "the hardware model" + mark
 	KernelArguments      Hint = mark + "the kernel's arguments" + mark
+	DynamicLDSBytes      Hint = mark + "the LDS added at launch" + mark
 	StrictLocks          Hint = mark + "strict locks" + mark
 	AllowSharedRegisters Hint = mark + "the option that allows shared registers" + mark
 	SyncEntry            Hint = mark + "sync" + mark

@@ -72,6 +72,7 @@ const (
 	FirstLane
 	TypedBuffer
 	MovesDwords
+	ComparesAndSwaps
 	StoresScratch
 	Is16Bit
 	Has64BitSource
@@ -142,21 +143,22 @@ var tagged = map[Tags]Group{
 	PlacesByte:      "v_cvt_scalef32_pk_fp4_* v_cvt_scalef32_sr_[fb][pf]8_*",
 
 	// What following values through registers and memory needs.
-	ScalarLoad:     "s_load_*",
-	ScalarStore:    "s_store_*",
-	ScalarMove:     "s_mov_b32 s_mov_b64",
-	ScalarAdd:      "s_add*",
-	ScalarOr:       "s_or_b32 s_or_b64",
-	ScalarCompare:  "s_cmp*",
-	SavesEXEC:      "s_*_saveexec_*",
-	NarrowsEXEC:    "s_and_saveexec_*",
-	FirstLane:      "v_readfirstlane_b32",
-	TypedBuffer:    "tbuffer_*",
-	MovesDwords:    "*_load_dword *_load_dwordx[234] *_store_dword *_store_dwordx[234]",
-	StoresScratch:  "s_scratch_store_*",
-	Is16Bit:        "v_*16 v_*16_gfx9 s_*16",
-	Has64BitSource: "[sv]_*64*",
-	SignedWide:     "[sv]_*i64*",
+	ScalarLoad:       "s_load_*",
+	ScalarStore:      "s_store_*",
+	ScalarMove:       "s_mov_b32 s_mov_b64",
+	ScalarAdd:        "s_add*",
+	ScalarOr:         "s_or_b32 s_or_b64",
+	ScalarCompare:    "s_cmp*",
+	SavesEXEC:        "s_*_saveexec_*",
+	NarrowsEXEC:      "s_and_saveexec_*",
+	FirstLane:        "v_readfirstlane_b32",
+	TypedBuffer:      "tbuffer_*",
+	MovesDwords:      "*_load_dword *_load_dwordx[234] *_store_dword *_store_dwordx[234]",
+	ComparesAndSwaps: "*_atomic_*cmpswap*",
+	StoresScratch:    "s_scratch_store_*",
+	Is16Bit:          "v_*16 v_*16_gfx9 s_*16",
+	Has64BitSource:   "[sv]_*64*",
+	SignedWide:       "[sv]_*i64*",
 
 	// rocRoller's own ideas of the vector instructions that write SGPRs, and of vector memory.
 	RocRollerScalarWriter: "v_cmp_* v_readlane_b32 v_readfirstlane_b32 v_div_scale_* v_add* v_sub*",

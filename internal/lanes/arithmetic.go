@@ -20,7 +20,7 @@ func or(a, b value) value {
 	if a.bits|b.bits != 0 {
 		_, zerosA := a.possible()
 		_, zerosB := b.possible()
-		d = a.inBits(a.bits & zerosB).union(b.inBits(b.bits & zerosA))
+		d = a.inBits(a.bits&zerosB).union(b.inBits(b.bits&zerosA)).from(&a, &b)
 	}
 	return combine(a, b, d, func(x, y uint32) uint32 { return x | y })
 }
@@ -38,7 +38,7 @@ func upward(bits uint32) uint32 { return bits | -bits }
 
 // add has its own loops, since sums are most of what an unrolled loop computes, and combine pays a call for each lane.
 func add(a, b value) value {
-	d := a.union(b.uncertainty).inBits(upward(a.bits | b.bits))
+	d := a.union(b.uncertainty).inBits(upward(a.bits|b.bits)).from(&a, &b)
 	if a.each == nil {
 		a, b = b, a
 	}
@@ -218,4 +218,22 @@ func shiftWideRight(a wide, count value, signed bool) wide {
 	}
 	far := nonzero(and(count, constant(32)))
 	return wide{choose(far, high, or(shiftRight(a.low, count), spill(shiftLeft, a.high, count))), choose(far, fill, high)}
+}
+
+func chooseWide(c condition, a, b wide) wide {
+	return wide{choose(c, a.low, b.low), choose(c, a.high, b.high)}
+}
+
+func lessWide(a, b wide, signed bool) condition {
+	return lessThan(signed)(a.high, b.high).or(equal(a.high, b.high).and(below(a.low, b.low)))
+}
+
+// firstOfWide counts the zeros at one end of a 64-bit value, or gives all ones if it has no other bit.
+func firstOfWide(low, high value, count func(uint64) int) value {
+	return opaque(func(x, y uint32) uint32 {
+		if x|y == 0 {
+			return allBits
+		}
+		return uint32(count(uint64(y)<<32 | uint64(x)))
+	})(low, high)
 }

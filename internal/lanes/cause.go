@@ -20,6 +20,7 @@ const (
 	workgroupShape
 	strayJump
 	approximation
+	cutLoop
 
 	// Reasons why a value is lost:
 	scratchDescriptor // its last word, by which spills are recognised
@@ -27,8 +28,10 @@ const (
 	kernelArgument
 	unmodelled
 	loadedData
-	unreached
 )
+
+// isFollowed reports whether a path trusts a guess of this kind where a branch depends on it.
+func (k kind) isFollowed() bool { return k == workgroupShape || k == approximation }
 
 const placeBits = 27
 
@@ -51,13 +54,13 @@ var reasons = map[kind]string{
 	kernelArgument:    "depends on the kernel argument at offset %d; give it in " + string(diag.KernelArguments),
 	unmodelled:        "depends on the result of line %d, which is not evaluated",
 	loadedData:        "depends on the data loaded on line %d",
-	unreached:         "is never formed, since no wave of this workgroup reaches the line",
+	cutLoop:           "depends on the loop that ends on line %d, which is too long to run to its end",
 }
 
 // explain finishes a sentence about what is uncertain.
 func (c cause) explain() string {
 	switch c.kind() {
-	case maskedWrite, pathsDiffer, strayJump, approximation, kernelArgument, unmodelled, loadedData:
+	case maskedWrite, pathsDiffer, strayJump, approximation, cutLoop, kernelArgument, unmodelled, loadedData:
 		return fmt.Sprintf(reasons[c.kind()], uint32(c&(1<<placeBits-1)))
 	}
 	return reasons[c.kind()]

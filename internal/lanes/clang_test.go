@@ -25,6 +25,7 @@ func TestAddressesOfClangsOutput(t *testing.T) {
 	for i, flags := range [][]string{
 		{"-mcpu=gfx908"}, {"-mcpu=gfx90a"}, {"-mcpu=gfx942"}, {"-mcpu=gfx950"}, {"-mcpu=gfx1030"}, {"-mcpu=gfx1100"},
 		{"-mcpu=gfx1201"}, {"-mcpu=gfx1201", "-mwavefrontsize64"}, {"-mcpu=gfx1250"}, {"-mcpu=gfx942", "-O0"},
+		{"-mcpu=gfx90a", "-O0"}, {"-mcpu=gfx1100", "-O0"}, {"-mcpu=gfx1250", "-O0"},
 	} {
 		t.Run(fmt.Sprint(flags), func(t *testing.T) {
 			random := rand.New(rand.NewPCG(*programSeed, uint64(i)))
@@ -49,7 +50,7 @@ func TestAddressesOfClangsOutput(t *testing.T) {
 				given := c.check(map[int]int64{0: int64(p), 4: int64(q)}, [][3]uint32{{p, q, 0}, {p, q, 13}})
 				c.check(nil, [][3]uint32{{p, q, 0}, {0, 0, 1}, {4, 7, 2}, {random.Uint32(), random.Uint32(), 77}})
 				for _, s := range given {
-					if s != nil && s.reached && !slices.Contains(generators[n].inputs, "group") {
+					if s != nil && s.reached && !s.isFlat && !slices.Contains(generators[n].inputs, "group") {
 						status, reason := s.Status()
 						if reached++; status == Known {
 							known++
@@ -59,8 +60,8 @@ func TestAddressesOfClangsOutput(t *testing.T) {
 					}
 				}
 			}
-			// Without optimisation, variables live in memory that is reached by flat pointers.
-			if t.Logf("%d of %d known", known, reached); known <= reached*9/10 && !slices.Contains(flags, "-O0") {
+			t.Logf("%d of %d known", known, reached)
+			if known*100 < reached*99 {
 				t.Error("with every argument given, nearly all should be known")
 			}
 		})
@@ -79,7 +80,7 @@ func (c comparer) check(arguments map[int]int64, inputs [][3]uint32) []*Site {
 	sites := trace(c.t, c.kernel, Launch{Workgroup: programShape, Arguments: arguments})
 	markOf, copies := map[*Site]int{}, map[int]int{}
 	for i, s := range sites {
-		if s != nil {
+		if s != nil && !s.isFlat {
 			offset, _ := c.kernel.Code[i].Modifier("offset")
 			markOf[s] = int(offset.Value)
 			copies[markOf[s]]++

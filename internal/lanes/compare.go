@@ -1,6 +1,8 @@
 package lanes
 
 import (
+	"cmp"
+
 	"ldsperf/internal/isa"
 )
 
@@ -54,22 +56,26 @@ func lessThan(signed bool) func(a, b value) condition {
 }
 
 func compareWide(holds relation, signed bool) func(*wave) condition {
-	isLess := lessThan(signed)
 	return func(w *wave) condition {
 		a, b := w.wide(w.in.Dests), w.wide(w.in.Dests+1)
 		order := func(a, b wide) func() condition {
-			return func() condition { return isLess(a.high, b.high).or(equal(a.high, b.high).and(below(a.low, b.low))) }
+			return func() condition { return lessWide(a, b, signed) }
 		}
 		return holds(order(a, b), order(b, a), func() condition { return equal(a.low, b.low).and(equal(a.high, b.high)) })
 	}
 }
 
 func compareWords(holds relation, t dataType, signed, takesShortConstant bool) func(*wave) condition {
+	yes, no := func() condition { return condition{holds: allLanes} }, func() condition { return condition{} }
+	bySign := [...]uint64{holds(yes, no, no).holds, holds(no, no, yes).holds, holds(no, yes, no).holds}
+	outcome := func(distance int32) uint64 { return bySign[1+cmp.Compare(distance, 0)] }
 	return func(w *wave) condition {
 		a, b, isLess, isEqual := w.source(0, t), w.source(1, t), lessThan(signed), equal
 		if takesShortConstant {
 			b = field(b, 0, 16, signed)
 		}
+		w.compared = gap{distance: int32(a.at(0) - b.at(0))}
+		w.compared.flipsAtZero = outcome(w.compared.distance) != outcome(0)
 		if t == float {
 			isLess = func(a, b value) condition { return w.compareFloats(a, b, func(x, y float32) bool { return x < y }) }
 			isEqual = func(a, b value) condition { return w.compareFloats(a, b, func(x, y float32) bool { return x == y }) }

@@ -37,6 +37,8 @@ func (c *compiler) step(in *asm.Instruction) func(*wave) {
 		c.indexed = in.Op() == isa.SetIndexOn
 	}
 	switch {
+	case in.WordEffects() != nil:
+		return loseWritten
 	case in.IsWords(), in.Has(isa.Call):
 		return loseEverything
 	case in.Has(isa.Unknown):
@@ -50,15 +52,23 @@ func (c *compiler) step(in *asm.Instruction) func(*wave) {
 	case in.Second != nil:
 		return dual(c.operation(in), c.operation(in.Second))
 	}
-	if op := c.operation(in); op != nil {
+	if op := c.operation(in); op != nil && !in.Has(isa.DPP) {
 		return op.run
+	} else if op != nil && withDPP(op, in) != nil {
+		return withDPP(op, in)
+	}
+	if step := packedStep(in); step != nil {
+		return step
+	}
+	if f, found := crossLaneForms[in.Op()]; found && len(in.Operands) == f.operands {
+		return f.run
 	}
 	if f, found := forms[in.Op()]; found && len(in.Operands) == f.operands && f.accepts(in) {
 		return f.run
 	}
 	if in.Has(isa.Compare) || in.Tagged(isa.ScalarCompare) {
 		t, evaluate := comparisons[in.Op()].dataType, comparisons[in.Op()].evaluate
-		if len(in.Sources()) != 2 || !understood(in, t) {
+		if len(in.Sources()) != 2 || !understood(in, t) || isClamped(in) || in.Has(isa.DPP) {
 			evaluate = nil
 		}
 		if !slices.ContainsFunc(in.Writes, isa.Registers.IsVector) {
@@ -72,6 +82,9 @@ var conditionalMoves = map[isa.Operation]*operation{"v_cndmask_b32": conditional
 
 func (c *compiler) operation(in *asm.Instruction) *operation {
 	op, sources := operations[in.Op()], len(in.Sources())
+	if isClamped(in) {
+		op = clampedOperations[in.Op()]
+	}
 	switch move := conditionalMoves[in.Op()]; {
 	case move != nil:
 		op, sources = move, min(sources, 2)
@@ -84,6 +97,11 @@ func (c *compiler) operation(in *asm.Instruction) *operation {
 		return nil
 	}
 	return op
+}
+
+func isClamped(in *asm.Instruction) bool {
+	_, found := in.Modifier("clamp")
+	return found
 }
 
 // understood reports whether wave.source and wave.result know all that modifies an instruction's operands.
@@ -103,8 +121,11 @@ func understood(in *asm.Instruction, t dataType) bool {
 			if !m.Resolved || m.Name == "op_sel" && m.Value != 0 && (!t.isShort() || conditionalMoves[in.Op()] != nil) {
 				return false
 			}
+		case "clamp":
 		default:
-			return false
+			if !in.Has(isa.DPP) { // withDPP judges its own
+				return false
+			}
 		}
 	}
 	allowed := isa.SignExtended
@@ -116,7 +137,7 @@ func understood(in *asm.Instruction, t dataType) bool {
 	case in.Op() == isa.AlignBit: // its count
 		allowed |= isa.LowHalf
 	}
-	return !in.Has(isa.DPP) && !slices.ContainsFunc(in.Operands, func(o asm.Operand) bool { return o.Needs.Has(asm.Alterations &^ allowed) })
+	return !slices.ContainsFunc(in.Operands, func(o asm.Operand) bool { return o.Needs.Has(asm.Alterations &^ allowed) })
 }
 
 func (f form) accepts(in *asm.Instruction) bool {
@@ -126,12 +147,10 @@ func (f form) accepts(in *asm.Instruction) bool {
 	case in.Op() == isa.PackedMove:
 		return len(in.Modifiers) == 0 || len(in.Modifiers) == 1 && in.Modifiers[0].Name == "op_sel"
 	}
-	return understood(in, integer) && (f.selects || !in.Has(isa.SDWA))
+	return understood(in, integer) && !isClamped(in) && !in.Has(isa.DPP) && (f.selects || !in.Has(isa.SDWA))
 }
 
-// evaluate gives the word that the instruction writes.
-func (op *operation) evaluate(w *wave) value {
-	var sources [3]value
+func (op *operation) read(w *wave) (sources [3]value) {
 	for i := range op.sources {
 		if i+1 < len(w.in.Operands) {
 			sources[i] = w.source(i, op.dataType)
@@ -139,6 +158,12 @@ func (op *operation) evaluate(w *wave) value {
 			sources[i] = w.word(&w.in.Operands[0], 0)
 		}
 	}
+	return sources
+}
+
+// evaluate gives the word that the instruction writes.
+func (op *operation) evaluate(w *wave) value {
+	sources := op.read(w)
 	result := op.apply(w, sources[0], sources[1], sources[2])
 	if op.scc != nil {
 		w.write(isa.Registers{First: isa.SCC, Count: 1}, 0, op.scc(sources[0], sources[1], result))
@@ -182,6 +207,13 @@ func loseUnknown(w *wave) {
 	}
 	if guesses.Has(isa.MayStore) {
 		w.forgetSpills(why)
+	}
+}
+
+// loseWritten passes undecoded words whose destinations can be told.
+func loseWritten(w *wave) {
+	for _, written := range w.in.WordEffects().Writes {
+		w.forget(int(written.First), int(written.End()), w.here(unmodelled))
 	}
 }
 

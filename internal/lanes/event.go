@@ -1,66 +1,132 @@
 package lanes
 
 import (
+	"iter"
+	"math"
+	"math/bits"
+	"slices"
+
 	"ldsperf/internal/ldsmodel"
 )
 
-// Indefinite is the iteration or the epoch of an event that stands for executions which differ in it.
-const Indefinite = -1
-
-// Event is one wave's execution of an instruction that addresses the LDS. It is valid only during the call that gives it.
-//
-// A loop whose branches are known gives events for each iteration, within the unrolling budget. Any
-// other loop gives them for its first iteration, and then a few that stand for all the later ones together.
-// Both sides of a branch that is not known give events, so two events need not lie on one path.
+// Event is one wave's execution of a site, on a path. Executions in which no lane is active give none.
 type Event struct {
-	Wave  int
-	Index int // of the instruction in the kernel's code
 	Site  *Site
-	// Iteration is how often the wave has branched back since it entered the outermost loop around the instruction.
-	Iteration int
-	// Epoch is how many barriers the wave has arrived at.
-	Epoch int
-	// First says that on some path this is the wave's first execution of the instruction.
-	First bool
+	Index int // of the instruction in the kernel's code
+	Visit int // in the wave's Visits, which give the iteration and the weight
+	Epoch int // how many barriers the wave has arrived at
+	// Status is how far the addresses can be trusted, and the path that leads to them. An unknown event has no addresses.
+	Status Status
+	// AfterGuess says that the wave has passed a branch whose way was not known.
+	AfterGuess bool
 
-	// The addresses are worked out only if asked for, since most listeners skip most events.
-	wave *wave
-	// pathUncertainty is what the wave's own values do not show: a jump that was not followed, or the rounding of a reciprocal.
-	pathUncertainty uncertainty
+	pattern *pattern
+	base    uint32 // the first active lane's address
 }
 
-// Listener receives events, wave by wave and in the order in which each wave runs. Its error ends the trace.
-type Listener func(*Event) error
-
-// execution is a site's address in each lane, with the lanes that take part.
-type execution struct {
-	address value
-	active  condition
+// pattern is the addresses of an execution's lanes, from that of the first active one.
+// Most executions differ from an earlier one only by a constant, and share its pattern.
+type pattern struct {
+	patternKey
+	number   int
+	low      int32 // the least of the distances
+	high     int32
+	distinct []int32 // in order
 }
 
-func (e *Event) execution() execution {
-	return execution{address: e.Site.form(e.wave), active: e.wave.takingPart()}
+type patternKey struct {
+	distances [width]int32 // 0 in the lanes that are not active
+	active    uint64
 }
 
-// mayBeActive returns the lanes that are active or may be. The analyses take all of them to be.
-func (x *execution) mayBeActive() uint64 { return x.active.holds | x.active.lanes }
+// patterns keeps one copy of each pattern of a kernel.
+type patterns struct {
+	all map[patternKey]*pattern
+	// recent saves most look-ups, since a register is used by many instructions before it changes.
+	recent [16]recentPattern
+	next   int
+}
 
-// Access returns what the wave accesses, with an address for each lane. The addresses reuse the buffer.
-// It also says how far they can be trusted, and unless they are known, why.
-func (e *Event) Access(buffer []int64) (access ldsmodel.Access, status Status, reason string) {
-	x := e.execution()
-	active := x.mayBeActive() &^ e.wave.absent
-	buffer = buffer[:0]
-	for lane := range e.wave.gpu.WaveSize {
-		if active>>lane&1 != 0 {
-			buffer = append(buffer, int64(x.address.at(lane)))
-		} else {
-			buffer = append(buffer, ldsmodel.Inactive)
+type recentPattern struct {
+	each    *[width]uint32
+	pattern *pattern
+}
+
+func (p *patterns) of(address value, active uint64) (_ *pattern, base uint32) {
+	base = address.at(bits.TrailingZeros64(active))
+	for _, r := range p.recent {
+		if r.each == address.each && r.pattern != nil && r.pattern.active == active {
+			return r.pattern, base
 		}
 	}
-	status, reason = statusOf(x.address.union(e.pathUncertainty).inLanes(active), x.active.inLanes(active))
-	return ldsmodel.Access{Opcode: e.Site.Opcode, Addresses: buffer, Offsets: e.Site.offsets}, status, reason
+	key := patternKey{active: active}
+	for lanes := active; lanes != 0; lanes &= lanes - 1 {
+		lane := bits.TrailingZeros64(lanes)
+		key.distances[lane] = int32(address.at(lane) - base)
+	}
+	found := p.all[key]
+	if found == nil {
+		found = &pattern{patternKey: key, number: len(p.all)}
+		found.distinct = slices.Compact(slices.Sorted(slices.Values(key.distances[:])))
+		found.low, found.high = found.distinct[0], found.distinct[len(found.distinct)-1]
+		p.all[key] = found
+	}
+	p.recent[p.next%len(p.recent)] = recentPattern{address.each, found}
+	p.next++
+	return found, base
 }
 
-// Bytes is how many bytes each lane moves at each of its addresses.
-func (s *Site) Bytes() int { return s.bytes }
+// Key is the same for those events of a site that have the same addresses and status.
+func (e *Event) Key() int {
+	switch e.Status {
+	case Unknown:
+		return -1
+	case Assumed:
+		return 1<<62 | e.pattern.number<<32 | int(e.base)
+	}
+	return e.pattern.number<<32 | int(e.base)
+}
+
+// CostKey is the same for those events of one opcode and offsets that cost the same, in an LDS of the given size.
+// Adding a multiple of the widest access to every address only turns the banks round.
+func (e *Event) CostKey(ldsBytes int) int {
+	const widest = 16
+	if _, end := e.Extent(); end > ldsBytes {
+		return 1<<62 | e.Key()
+	}
+	return e.pattern.number<<32 | int(e.base%widest)
+}
+
+// Extent is a range that holds every byte of the event.
+func (e *Event) Extent() (first, end int) {
+	first, last := int(e.base)+int(e.pattern.low), int(e.base)+int(e.pattern.high)
+	if first < 0 || last > math.MaxUint32 { // some addresses wrap round
+		first, last = 0, math.MaxUint32
+	}
+	return first, last + int(max(e.Site.offsets[0], e.Site.offsets[1])) + e.Site.bytes
+}
+
+// Spans gives the first byte and the end of each of the event's accesses. Lanes with one address count once.
+func (e *Event) Spans() iter.Seq2[int, int] {
+	return func(yield func(first, end int) bool) {
+		other := int(max(e.Site.offsets[0], e.Site.offsets[1]))
+		for _, distance := range e.pattern.distinct {
+			first := int(e.base + uint32(distance))
+			if !yield(first, first+e.Site.bytes) || other != 0 && !yield(first+other, first+other+e.Site.bytes) {
+				return
+			}
+		}
+	}
+}
+
+// Access returns what the wave accesses, with an address for each lane. The addresses are appended to the buffer.
+func (e *Event) Access(buffer []int64) ldsmodel.Access {
+	for lane := range e.Site.waveSize {
+		address := ldsmodel.Inactive
+		if e.pattern.active>>lane&1 != 0 {
+			address = int64(e.base + uint32(e.pattern.distances[lane]))
+		}
+		buffer = append(buffer, address)
+	}
+	return ldsmodel.Access{Opcode: e.Site.Opcode, Addresses: buffer, Offsets: e.Site.offsets}
+}

@@ -2,6 +2,15 @@ package lanes
 
 import "slices"
 
+// execution is a site's address in each lane, less the site's constant part, with the lanes that take part.
+type execution struct {
+	address value
+	active  condition
+}
+
+// mayBeActive returns the lanes that are active or may be. The analyses take all of them to be.
+func (x *execution) mayBeActive() uint64 { return x.active.holds | x.active.lanes }
+
 // firstExecution is what one wave does the first time that it reaches a site, on any path.
 type firstExecution struct {
 	execution
@@ -9,29 +18,31 @@ type firstExecution struct {
 	varies  bool // a later execution may touch other bytes
 }
 
-// firstExecutions is the listener whose results the sites keep. It follows one wave.
+// firstExecutions are those of one wave.
 type firstExecutions struct {
 	bySite []firstExecution
 	// Later executions are compared with the first only in a kernel that loads into LDS, since nothing else asks.
 	comparesLater bool
 }
 
-func (f *firstExecutions) listen(e *Event) error {
-	first := &f.bySite[e.Site.number]
-	if !e.First && (first.varies || !f.comparesLater) {
-		return nil
+// add takes an execution, before its instruction changes any register. On some path it may be the wave's first.
+func (f *firstExecutions) add(w *wave, s *Site, mayBeFirst bool) {
+	first := &f.bySite[s.number]
+	if !mayBeFirst && first.reached && (first.varies || !f.comparesLater) {
+		return
 	}
-	if !first.reached {
-		*first = firstExecution{execution: e.execution(), reached: true}
-		return nil
-	}
-	both := first.join(e.execution(), e.wave.here(pathsDiffer))
-	if e.First {
-		first.execution = both
-	} else {
+	x := s.execute(w)
+	switch {
+	case x.mayBeActive()&^w.absent == 0 && (!first.reached || !mayBeFirst):
+		// With no lane active it does nothing, so a later execution stands in for it.
+	case !first.reached:
+		first.execution, first.reached = x, true
+	case mayBeFirst:
+		first.execution = first.join(x, w.here(pathsDiffer))
+	default:
+		both := first.join(x, w.here(pathsDiffer))
 		first.varies = both.address.lanes&both.active.holds != 0 || both.active.lanes != 0
 	}
-	return nil
 }
 
 // join returns an execution that stands for both. Where they differ it is uncertain, for the given reason.
@@ -42,10 +53,11 @@ func (x *execution) join(other execution, why cause) execution {
 }
 
 // mayGainFromUnrolling reports whether some site is uncertain in a way that merging a loop's iterations can cause.
-func (f *firstExecutions) mayGainFromUnrolling() bool {
+// Where variables are in memory, one store to an uncertain place loses them all.
+func (f *firstExecutions) mayGainFromUnrolling(keepsVariablesInMemory bool) bool {
 	return slices.ContainsFunc(f.bySite, func(first firstExecution) bool {
 		d := first.address.inLanes(first.mayBeActive()).union(first.active.uncertainty)
-		return d.lost == 0 && d.guess.kind() >= maskedWrite
+		return d.lost == 0 && d.guess.kind() >= maskedWrite || d.lost != 0 && keepsVariablesInMemory
 	})
 }
 

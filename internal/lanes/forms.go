@@ -115,7 +115,13 @@ func writeLane(w *wave) {
 		return
 	}
 	only := condition{holds: 1<<lane | 1<<((lane+w.gpu.WaveSize)%width)}
-	w.set(int(w.in.Register(0).First), choose(only, w.source(0, integer), w.wide(0).low))
+	// Lanes share one set of uncertain bits, so a spill would spread them over the word. In a compiled
+	// kernel, the bits of a mask that nothing has set are those of lanes that it never looks at.
+	v := w.source(0, integer)
+	if w.isCompiled && v.bits != allBits && v.loss.kind() == neverSet && v.guess == 0 {
+		v.uncertainty = uncertainty{}
+	}
+	w.set(int(w.in.Register(0).First), choose(only, v, w.wide(0).low))
 }
 
 // packedMove is v_pk_mov_b32, which takes a word of each source.
@@ -194,12 +200,20 @@ var forms = func() map[isa.Operation]form {
 		"s_not_b64":      testingWide(2, func(w *wave) wide { return wide{not(w.wide(1).low), not(w.wide(1).high)} }),
 		"s_bfe_u64":      wideField(false),
 		"s_bfe_i64":      wideField(true),
-		"s_cselect_b64": wideForm(3, func(w *wave) wide {
-			return wide{choose(w.scc(), w.wide(1).low, w.wide(2).low), choose(w.scc(), w.wide(1).high, w.wide(2).high)}
-		}),
+		"s_cselect_b64":  wideForm(3, func(w *wave) wide { return chooseWide(w.scc(), w.wide(1), w.wide(2)) }),
 
-		"s_mov_b32":           {operands: 2, run: moveMask(1)},
-		"s_mov_b64":           {operands: 2, run: moveMask(2)},
+		"s_mov_b32":    {operands: 2, run: moveMask(1)},
+		"s_mov_b64":    {operands: 2, run: moveMask(2)},
+		"s_getreg_b32": {operands: 2, run: getHardwareRegister},
+		"v_min_u64":    wideBinary(func(a, b wide) wide { return chooseWide(lessWide(a, b, false), a, b) }),
+		"v_max_u64":    wideBinary(func(a, b wide) wide { return chooseWide(lessWide(a, b, false), b, a) }),
+		"v_min_i64":    wideBinary(func(a, b wide) wide { return chooseWide(lessWide(a, b, true), a, b) }),
+		"v_max_i64":    wideBinary(func(a, b wide) wide { return chooseWide(lessWide(a, b, true), b, a) }),
+		"s_bcnt1_i32_b64": testingWide(2, func(w *wave) wide {
+			return wide{low: countAndAdd(w.wide(1).low, countAndAdd(w.wide(1).high, constant(0)))}
+		}),
+		"s_ff1_i32_b64":       wideForm(2, func(w *wave) wide { return wide{low: firstOfWide(w.wide(1).low, w.wide(1).high, bits.TrailingZeros64)} }),
+		"s_flbit_i32_b64":     wideForm(2, func(w *wave) wide { return wide{low: firstOfWide(w.wide(1).low, w.wide(1).high, bits.LeadingZeros64)} }),
 		"s_bitcmp0_b32":       bitTest(false),
 		"s_bitcmp1_b32":       bitTest(true),
 		"v_readfirstlane_b32": {operands: 2, run: readFirstLane},

@@ -15,7 +15,12 @@ type Launch struct {
 	Workgroup [3]int
 	// The guesses that Workgroup rests on, if any.
 	ShapeGuessed, SizeGuessed bool
-	Arguments                 map[int]int64 // by offset
+	// MayBeSmaller says that the size is only a default, so that the lanes of a real launch may be others.
+	MayBeSmaller bool
+	// MayBeLarger says that nothing bounds the size, so that a real launch may have more waves.
+	MayBeLarger bool
+	Arguments   map[int]int64  // by offset
+	Trips       map[string]int // by a loop's label, for where nothing else settles them
 }
 
 // WorkItems is the size of the workgroup.
@@ -122,9 +127,9 @@ func (w *wave) setScalars(d ir.Descriptor) {
 		values []value
 	}{
 		{"private_segment_buffer", []value{unset, unset, unset, unknown(because(scratchDescriptor, 0))}},
-		{"dispatch_ptr", []value{pointerTo(dispatchAt), unset}},
+		{"dispatch_ptr", []value{pointerTo(dispatchAt), globalAddress(unset.loss)}},
 		{"queue_ptr", []value{unset, unset}},
-		{"kernarg_segment_ptr", []value{pointerTo(argumentsAt), unset}},
+		{"kernarg_segment_ptr", []value{pointerTo(argumentsAt), globalAddress(unset.loss)}},
 		{"dispatch_id", []value{unset, unset}},
 		{"flat_scratch_init", []value{unset, unset}},
 		{"private_segment_size", []value{unset}},

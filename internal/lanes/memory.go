@@ -1,8 +1,12 @@
 package lanes
 
 import (
+	"math/bits"
+	"strings"
+
 	"ldsperf/internal/asm"
 	"ldsperf/internal/isa"
+	"ldsperf/internal/target"
 )
 
 // Made-up addresses for the two segments that a kernel is given, and how far each may reach.
@@ -15,6 +19,8 @@ const (
 func pointerTo(address uint32) value {
 	return value{word: address, uncertainty: guessed(because(pointer, 0))}
 }
+
+func isPointer(v value) bool { return v.lost == 0 && v.guess.kind() == pointer }
 
 // segments hold the bytes that are known or guessed, by made-up address.
 type segments map[uint32]value
@@ -33,22 +39,76 @@ func (s segments) load(address, bytes uint32, why cause) (v value) {
 			if offset := address - argumentsAt; offset < segmentBytes {
 				why = because(kernelArgument, int(offset))
 			}
-			b = unknown(why)
+			b = globalAddress(why)
 		}
 		v = value{word: v.word | b.word<<(8*i), uncertainty: v.union(b.inBits(0xff << (8 * i)))}
 	}
 	return v
 }
 
+// transfer is what a load or a store moves for each lane.
+type transfer struct {
+	bytes  int
+	signed bool
+	// isHalf says that the data is one half of a register, whose other half stays; isHigh says which.
+	isHalf, isHigh bool
+}
+
+var narrowTransfers = func() map[isa.Operation]transfer {
+	table := map[isa.Operation]transfer{
+		"s_load_u8": {bytes: 1}, "s_load_i8": {bytes: 1, signed: true}, "s_load_u16": {bytes: 2}, "s_load_i16": {bytes: 2, signed: true},
+	}
+	for names, t := range map[string]transfer{
+		"load_ubyte store_byte": {bytes: 1}, "load_sbyte": {bytes: 1, signed: true},
+		"load_ushort store_short": {bytes: 2}, "load_sshort": {bytes: 2, signed: true},
+		"load_ubyte_d16": {bytes: 1, isHalf: true}, "load_sbyte_d16": {bytes: 1, signed: true, isHalf: true}, "load_short_d16": {bytes: 2, isHalf: true},
+		"load_ubyte_d16_hi store_byte_d16_hi":  {bytes: 1, isHalf: true, isHigh: true},
+		"load_sbyte_d16_hi":                    {bytes: 1, signed: true, isHalf: true, isHigh: true},
+		"load_short_d16_hi store_short_d16_hi": {bytes: 2, isHalf: true, isHigh: true},
+	} {
+		for name := range strings.FieldsSeq(names) {
+			for _, unit := range []string{"flat_", "global_", "scratch_", "buffer_"} {
+				table[isa.Operation(unit+name)] = t
+			}
+		}
+	}
+	return table
+}()
+
+// dataOf returns the registers that a vector memory instruction loads or stores.
+func dataOf(in *asm.Instruction) isa.Registers {
+	if in.Dests > 0 || in.Has(isa.Buffer) {
+		return in.Register(0)
+	}
+	return in.Register(1)
+}
+
+func transferOf(in *asm.Instruction) transfer {
+	if t, found := narrowTransfers[in.Op()]; found {
+		return t
+	}
+	words := int(dataOf(in).Count)
+	if in.Dests == 0 && in.Tagged(isa.ComparesAndSwaps) {
+		words /= 2
+	}
+	return transfer{bytes: 4 * words}
+}
+
+// movesBytes reports whether a load or a store moves its bytes as they are.
+func movesBytes(in *asm.Instruction) bool {
+	_, isNarrow := narrowTransfers[in.Op()]
+	return (isNarrow || in.Tagged(isa.MovesDwords)) && !in.Has(isa.IntoLDS)
+}
+
 func memoryStep(in *asm.Instruction) func(*wave) {
 	switch {
 	case in.Tagged(isa.ScalarLoad) && len(in.Operands) >= 2:
 		return scalarLoad
-	case in.Has(isa.Scratch|isa.Buffer) && in.Has(isa.Store|isa.Atomic):
-		return storeSpill
-	case in.Has(isa.Scratch|isa.Buffer) && in.Has(isa.Load) && in.Dests == 1 && in.Tagged(isa.MovesDwords):
-		return loadSpill
-	case in.Has(isa.Flat) && in.Has(isa.Store|isa.Atomic), in.Tagged(isa.StoresScratch):
+	case in.Has(isa.Scratch|isa.Buffer|isa.Flat) && in.Has(isa.Store|isa.Atomic):
+		return storePrivate
+	case in.Has(isa.Scratch|isa.Buffer|isa.Flat|isa.Global) && in.Dests == 1 && movesBytes(in):
+		return vectorLoad
+	case in.Tagged(isa.StoresScratch):
 		return func(w *wave) {
 			w.lose()
 			w.forgetSpills(w.here(unmodelled))
@@ -56,11 +116,6 @@ func memoryStep(in *asm.Instruction) func(*wave) {
 	}
 	return (*wave).lose
 }
-
-var narrowLoads = map[isa.Operation]struct {
-	bytes  uint32
-	signed bool
-}{"s_load_u8": {1, false}, "s_load_i8": {1, true}, "s_load_u16": {2, false}, "s_load_i16": {2, true}}
 
 // offset is an instruction's constant offset.
 func (w *wave) offset() value {
@@ -76,79 +131,58 @@ func scalarLoad(w *wave) {
 	if len(w.in.Operands) > 2 {
 		address = add(address, w.wide(2).low)
 	}
-	if _, scaled := w.in.Modifier("scale_offset"); scaled || address.lost != 0 || address.guess.kind() != pointer || address.each != nil {
+	if _, scaled := w.in.Modifier("scale_offset"); scaled || !isPointer(address) || address.each != nil {
 		w.lose()
 		return
 	}
-	dest, why := w.in.Register(0), w.here(loadedData)
-	if narrow, found := narrowLoads[w.in.Op()]; found {
-		w.write(dest, 0, field(w.segments.load(address.word&-narrow.bytes, narrow.bytes, why), 0, 8*narrow.bytes, narrow.signed))
-		return
-	}
-	for i := range int(dest.Count) {
-		w.write(dest, i, w.segments.load(address.word&^3+4*uint32(i), 4, why))
+	w.loadSegment(address.word &^ uint32(min(transferOf(w.in).bytes, 4)-1))
+}
+
+func (w *wave) loadSegment(address uint32) {
+	t := transferOf(w.in)
+	for i := range int(w.in.Register(0).Count) {
+		w.writeLoaded(t, i, w.segments.load(address+4*uint32(i), uint32(min(t.bytes, 4)), w.here(loadedData)))
 	}
 }
 
-// spillPlace says which operand holds the data, and where in the lane's own memory it goes.
-// A buffer access is a spill only if it uses the descriptor that the wave started with.
-func (w *wave) spillPlace() (data isa.Registers, address value, private bool) {
-	operands, terms := w.in.Operands, [2]int{1, 2}
-	switch {
-	case w.in.Has(isa.Buffer):
-		if len(operands) != 4 || w.word(&operands[2], 3).loss.kind() != scratchDescriptor {
-			return data, address, false
+// writeLoaded puts one word of a load in its register. The data is in the word's lowest bytes.
+func (w *wave) writeLoaded(t transfer, index int, v value) {
+	dest := w.in.Register(0)
+	if t.bytes < 4 {
+		v = field(v, 0, 8*uint32(t.bytes), t.signed)
+	}
+	if t.isHalf {
+		other, first := w.get(int(dest.First)), uint32(0)
+		if w.gpu.Has(target.AGPRs) { // with ECC on, these GPUs clear the other half
+			other = unknown(w.here(unmodelled))
 		}
-		if operands[1].Kind != asm.Off {
-			return data, unknown(w.here(unmodelled)), true
+		if t.isHigh {
+			first = 16
 		}
-		data, terms = operands[0].Registers, [2]int{1, 3}
-	case len(operands) != 3:
-		return data, unknown(w.here(unmodelled)), true
-	case w.in.Has(isa.Store):
-		data, terms = operands[1].Registers, [2]int{0, 2}
-	default:
-		data = operands[0].Registers
+		v = insert(other, v, first, 16)
 	}
-	if _, scaled := w.in.Modifier("scale_offset"); scaled {
-		return data, unknown(w.here(unmodelled)), true
-	}
-	return data, add(add(w.word(&operands[terms[0]], 0), w.word(&operands[terms[1]], 0)), w.offset()), true
+	w.write(dest, index, v)
 }
 
-func slotAt(address value, words int) (slot int, found bool) {
-	at, fixed := address.fixed()
-	return firstSlot + int(at/4), fixed && at%4 == 0 && int(at/4)+words <= spillSlots
+func (w *wave) mayBeActive() uint64 {
+	active := w.maskAt(isa.EXEC)
+	return (active.holds | active.lanes) &^ w.absent
 }
 
-func storeSpill(w *wave) {
-	data, address, private := w.spillPlace()
-	w.lose()
-	if !private {
-		return
-	}
-	slot, found := slotAt(address, int(data.Count))
-	if !found || !w.in.Tagged(isa.MovesDwords) {
-		w.forgetSpills(w.here(unmodelled))
-		return
-	}
-	for i := range int(data.Count) {
-		w.writeActive(slot+i, w.get(int(data.First)+i))
-	}
+// inActiveLanes returns a value as a scalar, if every lane that may be active has the same word.
+func (w *wave) inActiveLanes(v value) (_ value, isUniform bool) {
+	lanes := w.mayBeActive()
+	scalar := value{word: v.at(bits.TrailingZeros64(lanes) % width), uncertainty: v.inLanes(lanes)}
+	differing, _ := difference(v, scalar, lanes)
+	return scalar, differing == 0
 }
 
-func loadSpill(w *wave) {
-	data, address, private := w.spillPlace()
-	slot, found := slotAt(address, int(data.Count))
-	if !private || !found {
-		w.lose()
-		return
-	}
-	for i := range int(data.Count) {
-		v := w.get(slot + i)
-		if v == unset {
-			v = unknown(w.here(loadedData))
+func vectorLoad(w *wave) {
+	if w.in.Has(isa.Flat | isa.Global) {
+		if address, isUniform := w.inActiveLanes(w.flatAddress().low); isUniform && isPointer(address) {
+			w.loadSegment(add(address, w.offset()).word)
+			return
 		}
-		w.write(data, i, v)
 	}
+	loadPrivate(w)
 }

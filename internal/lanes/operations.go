@@ -191,6 +191,18 @@ var operations = func() map[isa.Operation]*operation {
 		"v_max3_u32":     chain(maxUnsigned, maxUnsigned),
 		"v_min3_i32":     chain(minSigned, minSigned),
 		"v_max3_i32":     chain(maxSigned, maxSigned),
+		"v_minmax_u32":   chain(minUnsigned, maxUnsigned),
+		"v_maxmin_u32":   chain(maxUnsigned, minUnsigned),
+		"v_minmax_i32":   chain(minSigned, maxSigned),
+		"v_maxmin_i32":   chain(maxSigned, minSigned),
+		"v_add_min_u32":  chain(add, minUnsigned),
+		"v_add_max_u32":  chain(add, maxUnsigned),
+		"v_add_min_i32":  chain(add, minSigned),
+		"v_add_max_i32":  chain(add, maxSigned),
+		"v_sad_u32":      chain(func(a, b value) value { return sub(maxUnsigned(a, b), minUnsigned(a, b)) }, add),
+		"v_alignbyte_b32": onThreeWords(func(high, low, count uint32) uint32 {
+			return uint32((uint64(high)<<32 | uint64(low)) >> (count & 3 * 8))
+		}),
 		"v_med3_u32":     median(minUnsigned, maxUnsigned),
 		"v_med3_i32":     median(minSigned, maxSigned),
 		"v_bfe_u32":      ternary(func(a, first, count value) value { return extract(a, first, count, false) }),
@@ -206,7 +218,11 @@ var operations = func() map[isa.Operation]*operation {
 
 		"v_bfrev_b32 s_brev_b32":     onWords(bits.Reverse32),
 		"v_ffbh_u32 s_flbit_i32_b32": firstSet(bits.LeadingZeros32),
-		"v_ffbl_b32 s_ff1_i32_b32":   firstSet(bits.TrailingZeros32),
+		"v_ffbh_i32 s_flbit_i32": unary(func(a value) value {
+			return firstSet(bits.LeadingZeros32).apply(nil, xor(a, shiftSigned(a, constant(31))), a, a)
+		}),
+		"s_absdiff_i32":            binary(func(a, b value) value { return maxSigned(sub(a, b), sub(b, a)) }).testing(),
+		"v_ffbl_b32 s_ff1_i32_b32": firstSet(bits.TrailingZeros32),
 
 		"v_mov_b16":                     same.of(short),
 		"v_not_b16":                     unary(not).of(short),
@@ -228,6 +244,12 @@ var operations = func() map[isa.Operation]*operation {
 		"v_max_i16":                     binary(maxSigned).legacy(signedShort),
 		"v_mad_u16_gfx9 v_mad_i16_gfx9": chain(mul, add).of(short),
 		"v_mad_u16 v_mad_i16":           chain(mul, add).legacy(short),
+		"v_min3_u16":                    chain(minUnsigned, minUnsigned).of(short),
+		"v_max3_u16":                    chain(maxUnsigned, maxUnsigned).of(short),
+		"v_med3_u16":                    median(minUnsigned, maxUnsigned).of(short),
+		"v_min3_i16":                    chain(minSigned, minSigned).of(signedShort),
+		"v_max3_i16":                    chain(maxSigned, maxSigned).of(signedShort),
+		"v_med3_i16":                    median(minSigned, maxSigned).of(signedShort),
 		"v_bitop3_b16":                  bitTable(3).of(short),
 
 		"s_add_u32": binary(add).setting(func(a, _, sum value) condition { return below(sum, a) }),

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"ldsperf/internal/asm"
 	"ldsperf/internal/ir"
 	"ldsperf/internal/isa"
 )
@@ -16,7 +17,7 @@ type blockOrder struct {
 	rank  []int // of each block in that order
 	cycle []int // as Flow.Cycles gives it
 
-	leadsToSite []bool  // by block: it has a site, or one can be reached from it
+	leadsToSite []bool  // by block: it has a site or a barrier, or one can be reached from it
 	flags       [][]int // by block where paths meet: the scalar registers that later branches depend on
 }
 
@@ -41,7 +42,8 @@ func (r *blockOrder) findBlocksBeforeSites(ctx context.Context, sites []*Site) e
 	_, err := ir.Dataflow[bool]{
 		Through: func(block int, siteFollows bool) bool {
 			b := &r.Blocks[block]
-			r.leadsToSite[block] = siteFollows || slices.ContainsFunc(sites[b.First:b.End], func(s *Site) bool { return s != nil })
+			r.leadsToSite[block] = siteFollows || slices.ContainsFunc(sites[b.First:b.End], func(s *Site) bool { return s != nil }) ||
+				slices.ContainsFunc(r.Code[b.First:b.End], func(in *asm.Instruction) bool { return in.Has(isa.Barrier) })
 			return r.leadsToSite[block]
 		},
 		Join: func(into *bool, from bool) bool {
@@ -53,16 +55,11 @@ func (r *blockOrder) findBlocksBeforeSites(ctx context.Context, sites []*Site) e
 	return err
 }
 
-// isWalked reports whether any wave may be taken through a block.
-func (r *blockOrder) isWalked(block int) bool {
-	return r.leadsToSite[block] && r.cycle[block] != ir.Nowhere
-}
-
 // findFlags follows the conditions of branches backwards, to the registers that they come from.
 func (r *blockOrder) findFlags(ctx context.Context) error {
 	r.flags = make([][]int, len(r.Blocks))
 	through := func(block int, wanted isa.RegisterSet) isa.RegisterSet {
-		if !r.isWalked(block) {
+		if r.cycle[block] == ir.Nowhere {
 			return isa.RegisterSet{}
 		}
 		b := &r.Blocks[block]

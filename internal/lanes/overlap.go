@@ -13,9 +13,7 @@ type span struct{ first, end uint32 }
 // footprint is what a site's first execution touches. It is worked out when first asked for.
 type footprint struct {
 	pieces *pieceSet
-	// Of a load into LDS, merged and in order:
-	all    []span
-	byWave [][]span
+	all    []span // of a copy, merged and in order
 }
 
 // pieceSet has a bit for each 256 bytes of LDS, which settles most comparisons at once.
@@ -36,41 +34,35 @@ func (s *Site) touchedPieces() *pieceSet {
 	return s.pieces
 }
 
-// Exact reports whether the addresses are known, and whether every later execution has the same ones.
-func (s *Site) Exact() (first, always bool) {
-	first = s.reached && s.uncertainty.lanes == 0 && s.maskUncertainty.lanes == 0
-	return first, first && !s.varies
-}
+// isSteady reports whether the addresses are known, and the same in every execution.
+func (s *Site) isSteady() bool { return s.status == Known && !s.varies }
 
-// Overlaps compares the first executions of a load into LDS and of another site. They share a byte
-// surely if one wave touches it in both, or if all waves run the same code: otherwise the
-// waves may be barriers apart, and the order of the lines says nothing.
-func (s *Site) Overlaps(other *Site) (atAll, surely bool) {
+// NeverMeets reports whether a copy and another site surely share no byte, on any path and in any wave.
+func (s *Site) NeverMeets(other *Site) bool {
+	if !s.isSteady() || !other.isSteady() {
+		return false
+	}
 	ours, theirs, shared := s.touchedPieces(), other.touchedPieces(), uint64(0)
 	for i := range ours {
 		shared |= ours[i] & theirs[i]
 	}
 	if shared == 0 {
-		return false, false
+		return true
 	}
-	if s.byWave == nil {
+	if s.all == nil {
 		for index := range s.active {
-			s.byWave = append(s.byWave, merged(slices.Collect(s.spans(index))))
+			s.all = slices.AppendSeq(s.all, s.spans(index))
 		}
-		s.all = merged(slices.Concat(s.byWave...))
+		s.all = merged(s.all)
 	}
 	for index := range other.active {
 		for b := range other.spans(index) {
-			if !touches(s.all, b) {
-				continue
-			}
-			atAll = true
-			if !s.specialised || touches(s.byWave[index], b) {
-				return true, true
+			if touches(s.all, b) {
+				return false
 			}
 		}
 	}
-	return atAll, false
+	return true
 }
 
 func (s *Site) spans(wave int) iter.Seq[span] {

@@ -19,16 +19,42 @@ const (
 	Assumed   Status = "assumed"
 	Unknown   Status = "unknown"
 	NoAddress Status = "no_address"
+	Unreached Status = "unreached" // no wave runs it with an active lane
 )
+
+// Kind is what an access does to the LDS.
+type Kind = ldsmodel.Kind
+
+// The kinds of access.
+const (
+	Read   = ldsmodel.Read
+	Write  = ldsmodel.Write
+	Atomic = ldsmodel.Atomic
+)
+
+func kindOf(in *asm.Instruction) Kind {
+	switch {
+	case in.Has(isa.IntoLDS):
+		return Write
+	case in.Has(isa.FromLDS), in.Has(isa.Load):
+		return Read
+	case in.Has(isa.Store):
+		return Write
+	}
+	return Atomic
+}
 
 // Site is an instruction that addresses the LDS, with each wave's first execution of it.
 type Site struct {
 	Opcode *ldsmodel.Opcode // nil for a copy between memory and the LDS, in either direction
+	Kind   Kind
 
 	number  int               // among the kernel's sites
-	form    func(*wave) value // gives the lower of the addresses that each lane forms
-	offsets [2]int64          // of each address from the lower one
-	bytes   int               // at each address
+	form    func(*wave) value // with lower added, gives the lower of the addresses that each lane forms
+	lower   uint32
+	isFlat  bool     // it has no form, since its lanes may go to other memory
+	offsets [2]int64 // of each address from the lower one
+	bytes   int      // at each address
 
 	addresses []uint32 // by work-item
 	active    []uint64 // by wave
@@ -37,8 +63,8 @@ type Site struct {
 	varies    bool // later executions may touch other bytes
 	// What is uncertain about the active lanes' addresses, and about which lanes are active.
 	uncertainty, maskUncertainty uncertainty
+	status                       Status
 
-	specialised bool // the kernel's waves do not all run the same code
 	footprint
 }
 
@@ -54,7 +80,7 @@ func newSite(gpu target.Target, in *asm.Instruction) *Site {
 		return newTensorCopy(in)
 	}
 	if in.Has(isa.IntoLDS) || in.Has(isa.FromLDS) && in.Has(isa.Async) {
-		return newFill(in)
+		return newCopy(in)
 	}
 	if !in.Has(isa.LDS) || !FormsAddress(in) {
 		return nil
@@ -67,19 +93,17 @@ func newSite(gpu target.Target, in *asm.Instruction) *Site {
 	if !known {
 		return nil
 	}
-	s := &Site{Opcode: op, bytes: op.Bytes, offsets: offsets}
+	s := &Site{Opcode: op, Kind: op.Kind, bytes: op.Bytes, offsets: offsets}
 	lower := slices.Min(s.offsets[:op.Addresses()])
 	for i := range op.Addresses() {
 		s.offsets[i] -= lower
 	}
+	s.lower = uint32(lower)
 	s.form = func(w *wave) value {
 		if op.FromM0 {
-			return add(w.fromM0(4), constant(uint32(lower)))
+			return w.fromM0(4)
 		}
-		if lower == 0 {
-			return w.get(int(in.Register(in.Dests).First))
-		}
-		return add(w.get(int(in.Register(in.Dests).First)), constant(uint32(lower)))
+		return w.get(int(in.Register(in.Dests).First))
 	}
 	return s
 }
@@ -93,22 +117,40 @@ func (w *wave) fromM0(stride int) value {
 	return add(base, perLane(func(lane int) uint32 { return uint32(lane % w.gpu.WaveSize * stride) }))
 }
 
-func newFill(in *asm.Instruction) *Site {
-	s, address := &Site{bytes: in.Form.LDS.Bytes}, in.Register(0)
+// addressOperand is the operand that has an asynchronous copy's LDS address.
+func addressOperand(in *asm.Instruction) isa.Registers {
 	if in.Has(isa.FromLDS) {
-		address = in.Register(1)
+		return in.Register(1)
 	}
+	return in.Register(0)
+}
+
+func newCopy(in *asm.Instruction) *Site {
+	s := &Site{Kind: kindOf(in), bytes: in.Form.LDS.Bytes}
 	s.form = func(w *wave) value {
-		if in.Form.LDS.FromM0 {
+		switch {
+		case in.Form.LDS.FromM0:
 			return add(w.fromM0(1<<bits.Len(uint(s.bytes-1))), w.offset())
+		case !addressOperand(in).IsVector():
+			return unknown(w.here(unmodelled))
 		}
-		if !address.IsVector() {
-			return unset
-		}
-		return add(w.get(int(address.First)), w.offset())
+		return add(w.get(int(addressOperand(in).First)), w.offset())
 	}
 	return s
 }
+
+func (s *Site) execute(w *wave) execution {
+	if s.isFlat {
+		return w.flatExecution()
+	}
+	return execution{address: s.form(w), active: w.takingPart()}
+}
+
+// Offsets are those of each address from the lower one.
+func (s *Site) Offsets() [2]int64 { return s.offsets }
+
+// Bytes is how many bytes each lane moves at each of its addresses.
+func (s *Site) Bytes() int { return s.bytes }
 
 // record adds one wave's first execution.
 func (s *Site) record(wave int, first *firstExecution, absent uint64) {
@@ -121,31 +163,47 @@ func (s *Site) record(wave int, first *firstExecution, absent uint64) {
 	s.maskUncertainty = s.maskUncertainty.union(first.active.inLanes(active))
 	addresses := s.addresses[wave*s.waveSize:]
 	for lane := range min(len(addresses), s.waveSize) {
-		addresses[lane] = first.address.at(lane)
+		addresses[lane] = first.address.at(lane) + s.lower
 	}
+}
+
+// settle grades the site, once every wave has run.
+func (s *Site) settle() {
+	switch {
+	case s.reached:
+		s.status = grade(s.uncertainty, s.maskUncertainty)
+	case s.isFlat: // it never goes to the LDS
+		s.status = NoAddress
+	default:
+		s.status = Unreached
+	}
+}
+
+func grade(address, mask uncertainty) Status {
+	switch {
+	case address.lost != 0 || address.guess.kind() == pointer:
+		return Unknown
+	case address.lanes != 0 || mask.lanes != 0:
+		return Assumed
+	}
+	return Known
 }
 
 // Status says how far the addresses can be trusted, and unless they are known, why.
 func (s *Site) Status() (Status, string) {
-	if !s.reached {
-		return Unknown, "the address " + because(unreached, 0).explain()
-	}
-	return statusOf(s.uncertainty, s.maskUncertainty)
-}
-
-func statusOf(address, mask uncertainty) (Status, string) {
 	const subject = "the address "
+	address, mask := s.uncertainty, s.maskUncertainty
 	switch {
+	case s.status == Unreached:
+		return s.status, "no wave of this workgroup reaches the line"
+	case s.status == Known || s.status == NoAddress:
+		return s.status, ""
 	case address.lost != 0:
-		return Unknown, subject + address.loss.explain()
-	case address.guess.kind() == pointer:
-		return Unknown, subject + address.guess.explain()
-	case mask.lanes != 0 && address.guess.kind() <= maskedWrite:
-		return Assumed, "every lane that may be active is taken to be, since EXEC " + max(mask.guess, mask.loss).explain()
-	case address.lanes != 0:
-		return Assumed, subject + address.guess.explain()
+		return s.status, subject + address.loss.explain()
+	case s.status == Assumed && mask.lanes != 0 && address.guess.kind() <= maskedWrite:
+		return s.status, "every lane that may be active is taken to be, since EXEC " + max(mask.guess, mask.loss).explain()
 	}
-	return Known, ""
+	return s.status, subject + address.guess.explain()
 }
 
 // Access returns the instruction as the workgroup executes it. Its addresses reuse the buffer.

@@ -32,12 +32,9 @@ func (p *program) dropUnneeded(ctx context.Context) error {
 	needed := make([]bool, len(p.Code))
 	// The last pass through a block starts from its final state, so its verdicts are the ones left.
 	through := func(block int, n needs) needs {
-		if !p.isWalked(block) {
-			return needs{}
-		}
 		b := &p.Blocks[block]
 		for i := b.End - 1; i >= b.First; i-- {
-			needed[i] = n.passBack(p.Code[i], p.sites[i] != nil)
+			needed[i] = n.passBack(p.Code[i], p.sites[i] != nil, p.apertures)
 		}
 		return n
 	}
@@ -59,9 +56,10 @@ func (p *program) dropUnneeded(ctx context.Context) error {
 var execRegisters = isa.Registers{First: isa.EXEC, Count: 2}
 
 // passBack turns what is needed after an instruction into what is needed before it, and reports whether it must run.
-func (n *needs) passBack(in *asm.Instruction, isSite bool) (runs bool) {
+func (n *needs) passBack(in *asm.Instruction, isSite bool, apertures apertureUse) (runs bool) {
 	setsEXEC, mayBeSpill := execRegisters.OverlapsAny(in.Writes), in.Has(isa.Scratch) || in.Has(isa.Buffer) && !in.Has(isa.IntoLDS)
-	if in.Has(isa.Buffer) && in.Register(1).Count > 0 {
+	mayBeSpill = mayBeSpill || in.Has(isa.Flat) && apertures.mayBePrivate
+	if in.Has(isa.Buffer) && in.Register(1).Count > 0 && !apertures.mayBePrivate {
 		// It has an address for each lane, so all that matters is whether it goes to private memory.
 		mayBeSpill = false
 		n.active.Add(in.Register(2))
@@ -70,7 +68,7 @@ func (n *needs) passBack(in *asm.Instruction, isSite bool) (runs bool) {
 	clobbers := in.Has(isa.Unknown|isa.Call) || in.Has(isa.Store|isa.Atomic) && !in.Has(isa.LDS|isa.Global) || in.Has(isa.Indexed)
 	runs = setsEXEC || clobbers || n.active.HasAny(in.Writes...) || n.everyLane.HasAny(in.Writes...)
 
-	inEveryLane := in.Has(isa.ReadLane|isa.WriteLane) || in.Has(isa.Store) && mayBeSpill
+	inEveryLane := in.Has(isa.ReadLane|isa.WriteLane|isa.DPP|isa.Permlane|isa.Shuffle) || in.Has(isa.Store) && mayBeSpill
 	if setsEXEC || in.Has(isa.Unknown) {
 		for register := range n.active[:isa.FirstSGPR/64] {
 			n.everyLane[register] |= n.active[register]
@@ -80,14 +78,14 @@ func (n *needs) passBack(in *asm.Instruction, isSite bool) (runs bool) {
 		n.active.Remove(in.Writes...)
 	}
 	switch {
-	case in.Has(isa.Conditional), runs && (!in.Has(isa.LDS|isa.VectorMemory) || mayBeSpill):
+	case in.Has(isa.Conditional), runs && (!in.Has(isa.LDS|isa.VectorMemory) || mayBeSpill || in.Has(isa.Shuffle) || mayReadSegment(in)):
 		n.active.Add(in.Reads...)
 		for _, read := range in.Reads {
 			if inEveryLane && read.IsVector() {
 				n.everyLane.Add(read)
 			}
 		}
-	case isSite && in.Has(isa.Tensor|isa.FromLDS):
+	case isSite && in.Has(isa.Flat|isa.FromLDS|isa.Tensor):
 		n.active.Add(in.Reads...)
 	case isSite:
 		n.active.Add(isa.Registers{First: isa.M0, Count: 1}, in.Register(in.Dests))
@@ -95,7 +93,12 @@ func (n *needs) passBack(in *asm.Instruction, isSite bool) (runs bool) {
 	return runs
 }
 
+// mayReadSegment reports whether a vector load is narrow enough to be one of the workgroup's size, or of an argument.
+func mayReadSegment(in *asm.Instruction) bool {
+	return in.Has(isa.Global|isa.Flat) && in.Dests == 1 && in.Register(0).Count == 1
+}
+
 // keepsOldBits errs towards yes: on some targets a 16-bit result leaves the other half alone.
 func keepsOldBits(in *asm.Instruction) bool {
-	return in.Has(isa.Merges|isa.SDWA) || in.Has(isa.VALU) && in.Tagged(isa.Is16Bit)
+	return in.Has(isa.Merges|isa.SDWA|isa.Permlane) || in.Has(isa.VALU) && in.Tagged(isa.Is16Bit)
 }

@@ -36,18 +36,17 @@ type state struct {
 	parked []parking // never changed in place
 	passed blockSet  // the blocks that have run on every path
 	work   *int
-
-	// These are counted only for listeners, and are Indefinite where the paths disagree.
-	iteration, epoch int
 }
 
 type blockSet []uint64
+
+func newBlockSet(blocks int) blockSet { return make(blockSet, (blocks+63)/64) }
 
 func (s blockSet) has(block int) bool { return s[block/64]>>(block%64)&1 != 0 }
 func (s blockSet) add(block int)      { s[block/64] |= 1 << (block % 64) }
 
 func newState(blocks int, work *int) *state {
-	return &state{pages: slices.Repeat([]*page{unsetPage}, firstSlot/pageSize), owner: &owner{}, passed: make(blockSet, (blocks+63)/64), work: work}
+	return &state{pages: slices.Repeat([]*page{unsetPage}, firstSlot/pageSize), owner: &owner{}, passed: newBlockSet(blocks), work: work}
 }
 
 func (s *state) page(index int) *page {
@@ -93,17 +92,13 @@ func (s *state) forgetSpills(why cause) { s.forget(firstSlot, len(s.pages)*pageS
 func (s *state) fork() *state {
 	s.owner = &owner{}
 	*s.work += (len(s.pages) + len(s.passed)) / 8
-	return &state{
-		pages: slices.Clone(s.pages), owner: &owner{}, parked: s.parked, passed: slices.Clone(s.passed), work: s.work,
-		iteration: s.iteration, epoch: s.epoch,
-	}
+	return &state{pages: slices.Clone(s.pages), owner: &owner{}, parked: s.parked, passed: slices.Clone(s.passed), work: s.work}
 }
 
 // join makes the state stand for another's paths too, and reports whether that changed it.
-func (s *state) join(other *state, why cause) (changed bool) {
+// If it widens, a register that changes becomes wholly uncertain.
+func (s *state) join(other *state, why cause, widens bool) (changed bool) {
 	changed = s.joinParked(other)
-	changed = joinCount(&s.iteration, other.iteration) || changed
-	changed = joinCount(&s.epoch, other.epoch) || changed
 	for index := range max(len(s.pages), len(other.pages)) {
 		theirs := other.page(index)
 		if s.page(index) == theirs {
@@ -113,6 +108,9 @@ func (s *state) join(other *state, why cause) (changed bool) {
 		for i := range theirs.values {
 			if ours := &s.page(index).values[i]; *ours != theirs.values[i] {
 				if joined := joinValues(*ours, theirs.values[i], why); joined != *ours {
+					if widens && joined.lanes != 0 {
+						joined.bits, joined.lanes, joined.lost = allBits, allLanes, everyLaneIf(joined.lost != 0)
+					}
 					s.put(index*pageSize+i, joined)
 					changed = true
 				}
@@ -124,12 +122,4 @@ func (s *state) join(other *state, why cause) (changed bool) {
 		s.passed[i] &= word
 	}
 	return changed
-}
-
-func joinCount(into *int, other int) (changed bool) {
-	if *into == other || *into == Indefinite {
-		return false
-	}
-	*into = Indefinite
-	return true
 }

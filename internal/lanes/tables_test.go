@@ -21,7 +21,7 @@ func TestTablesNameOperations(t *testing.T) {
 	}
 	for _, name := range slices.Concat(
 		slices.Collect(maps.Keys(operations)), slices.Collect(maps.Keys(forms)), slices.Collect(maps.Keys(conditionalMoves)),
-		slices.Collect(maps.Keys(narrowLoads)), slices.Collect(maps.Keys(branchTests)),
+		slices.Collect(maps.Keys(narrowTransfers)), slices.Collect(maps.Keys(crossLaneForms)), slices.Collect(maps.Keys(packedOperations)),
 	) {
 		// Not every bitwise operation has each of its forms.
 		isProduct := strings.Contains(string(name), "exec_b") || strings.Contains(string(name), "n1_b")

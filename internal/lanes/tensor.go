@@ -67,7 +67,7 @@ func (d *tensorDescriptor) bytes() (bytes int, known bool) {
 
 // newTensorCopy shares a copy's bytes out among the lanes, as if each moved one piece. The last pieces may overlap.
 func newTensorCopy(in *asm.Instruction) *Site {
-	s := &Site{}
+	s := &Site{Kind: kindOf(in)}
 	s.form = func(w *wave) value {
 		descriptor := tensorDescriptor{wave: w}
 		bytes, known := descriptor.bytes()

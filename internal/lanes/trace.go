@@ -1,28 +1,30 @@
 // Package lanes works out a kernel's LDS addresses, by running each of its waves
 // from the work-item ids with a value for every lane of every register.
 //
-// A value says which of its bits may be wrong, in which lanes, and why. A branch
-// that such bits decide is taken both ways, and where paths meet, the bits on
-// which they differ become uncertain.
+// A value says which of its bits may be wrong, in which lanes, and why. The waves are run in two ways.
 //
-// Each execution of an LDS instruction is an Event. One listener to them is built
-// in: it keeps each wave's first execution in the instruction's Site. A site is known
-// only if none of its bits is uncertain on any path on which it could be the first.
+// A walk takes a branch that such bits decide both ways, and where paths meet, the bits on which they
+// differ become uncertain. It gives each Site its first execution, which is known only if none
+// of its bits is uncertain on any path on which it could be the first.
+//
+// A Path takes one side of each branch, and runs loops trip by trip. It has an Event for every execution of a site.
 package lanes
 
 import (
 	"context"
-	"slices"
+	"errors"
 
 	"ldsperf/internal/diag"
+	"ldsperf/internal/feasible"
 	"ldsperf/internal/ir"
+	"ldsperf/internal/isa"
 	"ldsperf/internal/work"
 )
 
 // MaxAddresses bounds LDS instructions times work-items, over all the kernels that a Tracer sees.
 const MaxAddresses = 16 << 20
 
-// Work is counted in steps: an instruction run, or a register copied or joined.
+// A walk's work is counted in steps: an instruction run, or a register copied or joined.
 const (
 	unitsPerStep    = 50
 	maxStepsPerWave = 2_500_000
@@ -33,40 +35,45 @@ const (
 
 // Tracer traces the kernels of one request, which share its limits. The zero value is ready for use.
 type Tracer struct {
-	addresses int
-	// The steps spent on unrolling so far: for first executions, and for the caller's listeners.
-	unrolled, streamed int
+	addresses           int
+	unrolled, pathSteps int // the steps spent so far on unrolling in walks, and on paths
 }
 
 // program is a kernel made ready for its waves.
 type program struct {
 	*blockOrder
-	kernel   *ir.Kernel
-	launch   *Launch
-	segments segments
-	steps    []func(*wave) // by instruction; nil where no address depends on it
-	sites    []*Site       // by instruction; nil where it is not one
-	siteList []*Site
-	hasFills bool // some site is a load into LDS
+	kernel      *ir.Kernel
+	launch      *Launch
+	tripsByLoop map[int]int // by header
+	segments    segments
+	steps       []func(*wave) // by instruction; nil where no address depends on it
+	sites       []*Site       // by instruction; nil where it is not one
+	siteList    []*Site
+	hasCopies   bool // some site moves data between the LDS and memory
+	apertures   apertureUse
 	// strayJump is the uncertainty that a jump to an unknown place casts on all but the first block.
 	strayJump uncertainty
-
-	blocksOfFirstWave blockSet
-	specialised       bool // some wave runs other blocks than the first does
+	visited   blockSet // by any wave's walk
 }
 
-// Trace returns the site, or nil, for each element of the kernel's code.
-// A listener, which may be nil, also receives every execution; that takes one more run of each wave.
-func (t *Tracer) Trace(ctx context.Context, k *ir.Kernel, flow *ir.Flow, launch Launch, listener Listener) ([]*Site, error) {
-	p := &program{kernel: k, launch: &launch}
+// Trace is what walking a kernel's waves has shown.
+type Trace struct {
+	Sites []*Site // by instruction; nil where it does not address the LDS
+	// Slice is the code that the branches depend on.
+	Slice *feasible.Slice
+
+	program *program
+	tracer  *Tracer
+}
+
+// Trace walks each wave of a kernel.
+func (t *Tracer) Trace(ctx context.Context, k *ir.Kernel, flow *ir.Flow, launch Launch) (*Trace, error) {
+	p := &program{kernel: k, launch: &launch, apertures: findApertureUse(k)}
 	p.findSites()
 	addresses := len(p.siteList) * launch.WorkItems()
 	t.addresses += addresses
 	if t.addresses > MaxAddresses {
 		return nil, diag.TooLargef("LDS instructions times work-items may come to %d; pick one kernel, or send less code at once", MaxAddresses)
-	}
-	if len(p.siteList) == 0 {
-		return p.sites, nil
 	}
 	const addressesPerStep = 16
 	if err := work.Spend(ctx, addresses/addressesPerStep*unitsPerStep); err != nil {
@@ -76,22 +83,48 @@ func (t *Tracer) Trace(ctx context.Context, k *ir.Kernel, flow *ir.Flow, launch 
 		return nil, err
 	}
 	for index := range k.GPU.Waves(launch.WorkItems()) {
-		if err := t.traceWave(ctx, p, index, listener); err != nil {
+		if err := t.traceWave(ctx, p, index); err != nil {
 			return nil, err
 		}
 	}
 	p.finishSites()
-	return p.sites, nil
+	slice, err := feasible.NewSlice(ctx, flow, k.GPU.WaveSize)
+	return &Trace{Sites: p.sites, Slice: slice, program: p, tracer: t}, err
+}
+
+// EachPath runs the workgroup along some paths, which between them seek both sides of every branch that is not known.
+// The first is the one that costs are counted on.
+func (t *Trace) EachPath(ctx context.Context, visit func(*Path) error) error {
+	return t.tracer.explore(ctx, t.program, t.Slice, visit)
+}
+
+// TakenEdges walks the whole kernel, and returns a test of whether any wave may go from one block to another.
+func (t *Trace) TakenEdges(ctx context.Context) (func(from, to int) bool, error) {
+	p, taken := t.program, map[edge]bool{}
+	isUnsure := p.launch.MayBeSmaller || p.launch.MayBeLarger || p.strayJump.lanes != 0
+	for index := 0; index < p.kernel.GPU.Waves(p.launch.WorkItems()) && !isUnsure; index++ {
+		w := p.newWalk(index, walkSettings{taken: taken}, nil)
+		err := w.run(ctx)
+		if err != nil && !errors.Is(err, errTooTangled) {
+			return nil, err
+		}
+		isUnsure = err != nil || w.roundedFor != 0
+	}
+	return func(from, to int) bool { return isUnsure || taken[edge{from, to}] }, nil
 }
 
 func (p *program) findSites() {
 	gpu := p.kernel.GPU
 	p.sites = make([]*Site, len(p.kernel.Code))
 	for i, in := range p.kernel.Code {
-		if s := newSite(gpu, in); s != nil {
+		s := newSite(gpu, in)
+		if in.Has(isa.Flat) && p.apertures.mayBeShared {
+			s = newFlatSite(gpu, in)
+		}
+		if s != nil {
 			s.number, s.waveSize = len(p.siteList), gpu.WaveSize
 			p.sites[i], p.siteList = s, append(p.siteList, s)
-			p.hasFills = p.hasFills || s.Opcode == nil
+			p.hasCopies = p.hasCopies || s.Opcode == nil
 		}
 	}
 }
@@ -110,15 +143,26 @@ func (p *program) prepare(ctx context.Context, flow *ir.Flow) (err error) {
 	for _, s := range p.siteList {
 		s.addresses, s.active = make([]uint32, p.launch.WorkItems()), make([]uint64, p.kernel.GPU.Waves(p.launch.WorkItems()))
 	}
+	p.visited = newBlockSet(len(p.Blocks))
 	p.steps, p.segments = compile(p.kernel), p.launch.fillSegments(p.kernel)
 	return p.dropUnneeded(ctx)
 }
 
+func (p *program) newWave(index int, work *int) wave {
+	w := wave{state: newState(len(p.Blocks), work), index: index, gpu: p.kernel.GPU, segments: p.segments, apertures: p.apertures}
+	w.isCompiled = p.kernel.Descriptor != nil
+	w.start(p.kernel, p.launch, index)
+	return w
+}
+
 // traceWave runs a wave with its loops merged, which is quick, and again only where that can make first executions more certain.
-func (t *Tracer) traceWave(ctx context.Context, p *program, index int, listener Listener) error {
+func (t *Tracer) traceWave(ctx context.Context, p *program, index int) error {
+	if len(p.siteList) == 0 {
+		return nil
+	}
 	run := func(settings walkSettings) (*walk, *firstExecutions, error) {
-		first := &firstExecutions{bySite: make([]firstExecution, len(p.siteList)), comparesLater: p.hasFills}
-		w := p.newWalk(index, settings, first.listen)
+		first := &firstExecutions{bySite: make([]firstExecution, len(p.siteList)), comparesLater: p.hasCopies}
+		w := p.newWalk(index, settings, first)
 		err := w.run(ctx)
 		t.unrolled += min(w.work, settings.unrollBudget)
 		return w, first, err
@@ -127,7 +171,7 @@ func (t *Tracer) traceWave(ctx context.Context, p *program, index int, listener 
 	if err != nil {
 		return err
 	}
-	if budget := t.unrollBudget(); budget > 0 && w.widened && first.mayGainFromUnrolling() {
+	if budget := t.unrollBudget(); budget > 0 && w.widened && first.mayGainFromUnrolling(p.apertures.mayBePrivate) {
 		w, first, err = run(walkSettings{unrollBudget: budget})
 		if err != nil {
 			return err
@@ -140,31 +184,16 @@ func (t *Tracer) traceWave(ctx context.Context, p *program, index int, listener 
 		}
 		first.joinOtherRounding(other, w.roundedFor)
 	}
-
-	if index == 0 {
-		p.blocksOfFirstWave = w.visited
+	for i, word := range w.seen {
+		p.visited[i] |= word
 	}
-	p.specialised = p.specialised || !slices.Equal(w.visited, p.blocksOfFirstWave)
 	for i, s := range p.siteList {
 		s.record(index, &first.bySite[i], w.absent)
 	}
-	if listener == nil {
-		return nil
-	}
-	return t.stream(ctx, p, index, listener)
+	return nil
 }
 
 func (t *Tracer) unrollBudget() int { return min(unrollBudgetPerWave, unrollBudgetInAll-t.unrolled) }
-
-// stream runs a wave once more for the caller's listener, with its loops unrolled as far as the budget goes.
-// It has a budget of its own, so that listening does not change what the sites say.
-func (t *Tracer) stream(ctx context.Context, p *program, index int, listener Listener) error {
-	settings := walkSettings{unrollBudget: min(unrollBudgetPerWave, unrollBudgetInAll-t.streamed), counts: true}
-	w := p.newWalk(index, settings, listener)
-	err := w.run(ctx)
-	t.streamed += min(w.work, settings.unrollBudget)
-	return err
-}
 
 // finishSites adds what is known only once every wave has run.
 func (p *program) finishSites() {
@@ -172,15 +201,16 @@ func (p *program) finishSites() {
 		if s == nil {
 			continue
 		}
-		s.specialised = p.specialised
-		s.form = nil // a site may outlive the code
 		// The first block surely runs before a stray jump, though the jump may lead back to it.
 		switch {
 		case p.strayJump.lanes == 0:
 		case i < p.Blocks[0].End:
 			s.varies = true
+		case !s.reached && !s.isFlat:
+			s.reached, s.uncertainty = true, unknown(p.strayJump.guess).uncertainty
 		default:
 			s.uncertainty = s.uncertainty.union(p.strayJump)
 		}
+		s.settle()
 	}
 }

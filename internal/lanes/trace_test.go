@@ -20,11 +20,11 @@ func trace(t *testing.T, k *ir.Kernel, launch Launch) []*Site {
 	if err != nil {
 		t.Fatal(err)
 	}
-	sites, err := new(Tracer).Trace(t.Context(), k, flow, launch, nil)
+	traced, err := new(Tracer).Trace(t.Context(), k, flow, launch)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return sites
+	return traced.Sites
 }
 
 // read takes a fragment with "|" for its line ends.
@@ -67,14 +67,32 @@ func TestFragments(t *testing.T) {
 		"arms that agree":      {cdna, "s_cbranch_scc1 1f | v_lshlrev_b32 v1, 1, v0 | s_branch 2f | 1: | v_add_u32 v1, v0, v0 | 2:", Known, "2*tid"},
 		"a flag tested again": {cdna, "s_mov_b64 s[4:5], 0 | v_mov_b32 v1, 0 | s_cbranch_scc1 1f | s_mov_b64 s[4:5], -1 | v_mov_b32 v1, v0 | 1: | " +
 			"s_and_b64 vcc, exec, s[4:5] | s_cbranch_vccnz 2f | s_endpgm | 2:", Known, "tid"},
-		"scratch spill":      {cdna, "scratch_store_dword off, v0, off offset:8 | v_mov_b32 v0, 0 | scratch_load_dword v1, off, off offset:8", Known, "tid"},
-		"lane spill":         {cdna, "s_movk_i32 s2, 12 | v_writelane_b32 v5, s2, 3 | s_mov_b32 s2, 0 | v_readlane_b32 s2, v5, 3 | v_mov_b32 v1, s2", Known, "12"},
-		"accumulator":        {cdna, "v_accvgpr_write a3, v0 | v_accvgpr_read v1, a3", Known, "tid"},
-		"lane count":         {cdna, "v_mbcnt_lo_u32_b32 v1, -1, 0 | v_mbcnt_hi_u32_b32 v1, -1, v1", Known, "lane"},
-		"lane count of 32":   {rdna, "v_mbcnt_lo_u32_b32 v1, -1, 0", Known, "lane"},
-		"wave id":            {rdna, "s_bfe_u32 s2, ttmp8, 0x50019 | v_mov_b32 v1, s2", Known, "wave"},
-		"dual issue":         {rdna, "v_mov_b32 v1, 7 | v_dual_mov_b32 v0, v1 :: v_dual_mov_b32 v1, v0", Known, "tid"},
-		"high registers":     {target.GFX1250, "v_mov_b32 v1, v0 | s_set_vgpr_msb 64 | v_mov_b32 v1, 0 | s_set_vgpr_msb 0x4000", Known, "tid"},
+		"scratch spill":        {cdna, "scratch_store_dword off, v0, off offset:8 | v_mov_b32 v0, 0 | scratch_load_dword v1, off, off offset:8", Known, "tid"},
+		"lane spill":           {cdna, "s_movk_i32 s2, 12 | v_writelane_b32 v5, s2, 3 | s_mov_b32 s2, 0 | v_readlane_b32 s2, v5, 3 | v_mov_b32 v1, s2", Known, "12"},
+		"accumulator":          {cdna, "v_accvgpr_write a3, v0 | v_accvgpr_read v1, a3", Known, "tid"},
+		"lane count":           {cdna, "v_mbcnt_lo_u32_b32 v1, -1, 0 | v_mbcnt_hi_u32_b32 v1, -1, v1", Known, "lane"},
+		"lane count of 32":     {rdna, "v_mbcnt_lo_u32_b32 v1, -1, 0", Known, "lane"},
+		"wave id":              {rdna, "s_bfe_u32 s2, ttmp8, 0x50019 | v_mov_b32 v1, s2", Known, "wave"},
+		"dual issue":           {rdna, "v_mov_b32 v1, 7 | v_dual_mov_b32 v0, v1 :: v_dual_mov_b32 v1, v0", Known, "tid"},
+		"high registers":       {target.GFX1250, "v_mov_b32 v1, v0 | s_set_vgpr_msb 64 | v_mov_b32 v1, 0 | s_set_vgpr_msb 0x4000", Known, "tid"},
+		"clamp":                {cdna, "v_sub_u32 v1, v0, 5 clamp", Known, "(tid - 5) * ((tid + 123)/128)"},
+		"signed clamp":         {cdna, "s_mov_b32 s2, 0x7ffffff0 | v_add_i32 v1, s2, v0 clamp | v_and_b32 v1, 255, v1", Known, "240 + tid - (tid - 15) * ((tid + 113)/128)"},
+		"minmax":               {rdna, "v_minmax_u32 v1, v0, 40, 8", Known, "8 + (tid - 8) * ((tid + 120)/128) - (tid - 40) * ((tid + 88)/128)"},
+		"maxmin":               {rdna, "v_maxmin_i32 v1, v0, 40, 64", Known, "40 + (tid - 40) * ((tid + 88)/128) - (tid - 64) * ((tid + 64)/128)"},
+		"short max3":           {rdna, "v_mov_b32 v1, 0 | v_max3_u16 v1, v0, 9, 3", Known, "9 + (tid - 9) * ((tid + 119)/128)"},
+		"packed":               {rdna, "v_pk_add_u16 v1, v0, 3 op_sel_hi:[0,0] | v_lshrrev_b32 v1, 16, v1", Known, "tid + 3"},
+		"row shift":            {cdna, "v_mov_b32 v1, v0 | v_mov_b32 v1, v0 row_shr:1", Known, "tid - ((tid%16 + 15)/16)"},
+		"row shift with zeros": {cdna, "v_add_u32 v1, v0, v0 row_shl:15 bound_ctrl:1", Known, "tid + (tid + 15) * (1 - ((tid%16 + 15)/16))"},
+		"masked rows":          {cdna, "v_mov_b32 v1, 0 | v_mov_b32 v1, v0 quad_perm:[1,0,3,2] row_mask:0xa", Known, "(tid ^ 1) * (tid/16%2)"},
+		"row broadcast":        {cdna, "v_mov_b32 v1, v0 | v_mov_b32 v1, v0 row_bcast:15 row_mask:0xa", Known, "tid - (tid%16 + 1) * (tid/16%2)"},
+		"eight lanes":          {rdna, "v_mov_b32 v1, v0 dpp8:[7,6,5,4,3,2,1,0]", Known, "tid ^ 7"},
+		"backward permute":     {cdna, "v_lshlrev_b32 v2, 2, v0 | ds_bpermute_b32 v1, v2, v0 offset:4", Known, "wave*64 + (lane + 1)%64"},
+		"forward permute":      {cdna, "v_lshlrev_b32 v2, 2, v0 | ds_permute_b32 v1, v2, v0 offset:4", Known, "wave*64 + (lane + 63)%64"},
+		"swizzle":              {cdna, "ds_swizzle_b32 v1, v0 offset:swizzle(SWAP,4)", Known, "tid ^ 4"},
+		"rows across":          {rdna, "s_mov_b32 s2, 0x76543210 | s_mov_b32 s3, 0xfedcba98 | v_permlanex16_b32 v1, v0, s2, s3", Known, "tid ^ 16"},
+		"halves swapped":       {target.GFX950, "v_mov_b32 v1, 0 | v_permlane32_swap_b32 v1, v0", Known, "(tid - 32) * (lane/32)"},
+		"private variable": {cdna, "s_mov_b64 s[2:3], src_private_base | v_mov_b32 v2, 8 | v_mov_b32 v3, s3 | flat_store_short v[2:3], v0 offset:2 | " +
+			"flat_load_ubyte v1, v[2:3] offset:2", Known, "tid"},
 		"given argument":     {cdna, "s_add_u32 s0, s0, 16 | s_addc_u32 s1, s1, 0 | s_load_dword s2, s[0:1], 4 | v_mul_lo_u32 v1, s2, v0", Known, "12*tid"},
 		"preloaded argument": {cdna, "k: | v_mul_lo_u32 v1, s3, v0 | %s" + fmt.Sprintf(descriptor, ".amdhsa_user_sgpr_kernarg_preload_length 2 | .amdhsa_user_sgpr_kernarg_preload_offset 4"), Known, "12*tid"},
 		"workgroup size":     {cdna, "k: | s_load_dword s4, s[0:1], 4 | s_and_b32 s4, s4, 0xffff | v_mov_b32 v1, s4 | %s" + fmt.Sprintf(descriptor, ".amdhsa_user_sgpr_dispatch_ptr 1"), Known, "128"},
@@ -91,8 +109,7 @@ func TestFragments(t *testing.T) {
 		"loaded data":        {cdna, loadData + "v_lshlrev_b32 v1, 2, v9", Unknown, "; loaded on line 1"},
 		"argument not given": {cdna, loadScalar + "v_mul_lo_u32 v1, s2, v0", Unknown, "; offset 16"},
 		"never set":          {cdna, "v_nop", Unknown, "; nothing here sets"},
-		"DPP":                {cdna, "v_mov_b32 v1, v0 | v_mov_b32 v1, v0 row_shr:1", Unknown, "; line 2"},
-		"clamp":              {cdna, "v_sub_u32 v1, v0, 5 clamp", Unknown, "; line 1"},
+		"DPP of data":        {cdna, loadData + "v_mov_b32 v1, v0 | v_mov_b32 v1, v9 row_shr:1", Unknown, "; line 1"},
 		"new instruction":    {cdna, "v_mov_b32 v1, v0 | v_frob_b32 v1, v0", Unknown, "; line 2"},
 		"data words":         {cdna, "v_mov_b32 v1, v0 | .long 0x7e020280", Unknown, "; line 2"},
 		"a call":             {cdna, "v_mov_b32 v1, v0 | s_swappc_b64 s[30:31], s[4:5]", Unknown, "; line 2"},
@@ -101,7 +118,7 @@ func TestFragments(t *testing.T) {
 		"overwritten spill":  {cdna, "scratch_store_dword off, v0, off | scratch_store_dword v7, v8, off | scratch_load_dword v1, off, off", Unknown, "; line 2"},
 		"other rounding":     {rdna, "s_round_mode 1 | v_cvt_f32_u32 v1, v0 | v_cvt_u32_f32 v1, v1", Unknown, "; line 3"},
 		"a symbol's value":   {cdna, "v_add_u32 v1, tile@abs32@lo, v0", Unknown, "; line 1"},
-		"dead code":          {cdna, "v_mov_b32 v1, v0 | s_cmp_eq_u32 0, 0 | s_cbranch_scc1 1f | %s | 1: | s_endpgm", Unknown, "; no wave"},
+		"dead code":          {cdna, "v_mov_b32 v1, v0 | s_cmp_eq_u32 0, 0 | s_cbranch_scc1 1f | %s | 1: | s_endpgm", Unreached, "; no wave"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if !strings.Contains(c.code, "%s") {
@@ -109,12 +126,12 @@ func TestFragments(t *testing.T) {
 			}
 			k := read(t, c.gpu, fmt.Sprintf(c.code, "ds_read_b32 v20, v1"))
 			sites := trace(t, k, Launch{Workgroup: [3]int{128, 1, 1}, Arguments: map[int]int64{20: 12}})
-			s := sites[slices.IndexFunc(sites, func(s *Site) bool { return s != nil })]
+			s := sites[slices.IndexFunc(sites, func(s *Site) bool { return s != nil && !s.isFlat })]
 			text, words, _ := strings.Cut(c.want, "; ")
 			if status, reason := s.Status(); status != c.status || !strings.Contains(reason, words) {
 				t.Fatalf("got %s (%s), want %s (%s)", status, reason, c.status, words)
 			}
-			if c.status != Unknown {
+			if text != "" {
 				checkAddresses(t, s, text)
 			}
 		})
@@ -166,7 +183,7 @@ func TestEndlessLoopEndsAndWorkCanBeStopped(t *testing.T) {
 	}
 	flow, _ := ir.NewFlow(k.Code)
 	meter := &limitedMeter{left: 1000}
-	if _, err := new(Tracer).Trace(work.WithMeter(t.Context(), meter), k, flow, launch, nil); !errors.Is(err, errStop) {
+	if _, err := new(Tracer).Trace(work.WithMeter(t.Context(), meter), k, flow, launch); !errors.Is(err, errStop) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -198,17 +215,24 @@ func TestEvents(t *testing.T) {
 			"0 4 0 0 4 known", "0 4 1 1 8 known", "0 10 0 2 1 known", "1 4 0 0 260 known", "1 4 1 1 520 known", "1 10 0 2 65 known",
 		}},
 		"a loop of unknown length": {loadScalar + loop, 64, []string{
-			"0 4 0 0 4 known", "0 4 1 1 8 known", "0 4 -1 -1 8 assumed", "0 10 0 -1 1 known",
+			"0 4 0 0 4 known", "0 4 1 1 8 known", "0 4 2 2 16 assumed", "0 4 3 3 32 assumed", "0 4 4 4 64 assumed", "0 4 5 5 128 assumed", "0 10 0 6 1 known",
 		}},
-		"a barrier on one path": {"s_cbranch_scc1 1f | s_barrier | 1: | ds_read_b32 v2, v0", 64, []string{"0 4 0 -1 1 known"}},
+		"a barrier on one path": {"s_cbranch_scc1 1f | s_barrier | 1: | ds_read_b32 v2, v0", 64, []string{"0 4 0 1 1 known", "0 4 0 0 1 known"}},
 		"an inactive lane":      {"s_mov_b64 exec, 1 | ds_read_b32 v2, v0", 64, []string{"0 2 0 0 -1 known"}},
 	} {
 		k := read(t, target.GFX942, c.code)
 		flow, _ := ir.NewFlow(k.Code)
 		var got []string
-		_, err := new(Tracer).Trace(t.Context(), k, flow, Launch{Workgroup: [3]int{c.workItems, 1, 1}}, func(e *Event) error {
-			access, status, _ := e.Access(nil)
-			got = append(got, fmt.Sprint(e.Wave, k.Code[e.Index].Line, e.Iteration, e.Epoch, access.Addresses[1], " ", status))
+		traced, err := new(Tracer).Trace(t.Context(), k, flow, Launch{Workgroup: [3]int{c.workItems, 1, 1}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		err = traced.EachPath(t.Context(), func(path *Path) error {
+			for wave, w := range path.Waves {
+				for _, e := range w.Events {
+					got = append(got, fmt.Sprint(wave, k.Code[e.Index].Line, w.Visits[e.Visit].Iteration, e.Epoch, e.Access(nil).Addresses[1], " ", e.Status))
+				}
+			}
 			return nil
 		})
 		if err != nil || !slices.Equal(slices.Compact(got), c.want) {

@@ -18,13 +18,18 @@ type uncertainty struct {
 	bits  uint32
 	guess cause // why some bits are guessed
 	loss  cause // why some bits are lost
+	// spaces says where a flat address may point, if this is its high word.
+	spaces spaces
 }
 
 func guessed(why cause) uncertainty { return uncertainty{lanes: allLanes, bits: allBits, guess: why} }
 
 // union is the uncertainty of something that depends on both.
 func (d uncertainty) union(e uncertainty) uncertainty {
-	return uncertainty{lanes: d.lanes | e.lanes, lost: d.lost | e.lost, bits: d.bits | e.bits, guess: max(d.guess, e.guess), loss: max(d.loss, e.loss)}
+	return uncertainty{
+		lanes: d.lanes | e.lanes, lost: d.lost | e.lost, bits: d.bits | e.bits,
+		guess: max(d.guess, e.guess), loss: max(d.loss, e.loss), spaces: d.spaces | e.spaces,
+	}
 }
 
 // inBits is the uncertainty of a result in which only the given bits depend on the uncertain ones.
@@ -176,6 +181,7 @@ func joinValues(a, b value, why cause) value {
 		differing, where := difference(a, b, allLanes)
 		a.uncertainty = a.union(uncertainty{lanes: where, bits: differing, guess: why}.inBits(differing))
 	}
+	a.uncertainty = a.from(&a, &b)
 	return a
 }
 
@@ -197,6 +203,7 @@ func (c condition) number() value { return choose(c, constant(1), constant(0)) }
 
 func compare(a, b value, f func(x, y uint32) bool) condition {
 	c := condition{uncertainty: a.union(b.uncertainty).inBits(1)}
+	c.spaces = 0
 	if a.each == nil && b.each == nil || c.lost == allLanes {
 		c.holds = everyLaneIf(f(a.word, b.word))
 		return c
@@ -229,7 +236,7 @@ func choose(c condition, a, b value) value {
 	d := a.inLanes(c.holds | c.lanes).union(b.inLanes(^c.holds | c.lanes))
 	if c.lanes != 0 {
 		differing, _ := difference(a, b, c.lanes)
-		d = d.union(c.inBits(differing | d.bits))
+		d = d.union(c.inBits(differing|d.bits)).from(&a, &b)
 	}
 	switch {
 	case c.holds == 0:

@@ -24,7 +24,8 @@ type walkSettings struct {
 	// may leave it. After that, its iterations are merged until the merged state stops changing.
 	unrollBudget int
 	roundsUp     bool // inexact reciprocals, instead of down
-	counts       bool // iterations and barriers, for the events
+	// taken gathers the edges that the wave may take. Without it, the walk stops where no site can follow.
+	taken map[edge]bool
 }
 
 // walk takes one wave along every path that it may follow.
@@ -32,37 +33,38 @@ type walk struct {
 	*program
 	wave
 	walkSettings
-	listener Listener
-	event    Event // reused for each call of the listener
+	first *firstExecutions // nil if they are not wanted
 
 	waiting []arrivals // by rank
+	restart int        // in a coarse walk, the lowest rank that waits for the next sweep
 	next    int        // no block of a lower rank is waiting
-	visited blockSet
+	seen    blockSet
 	work    int // in steps
 
 	hasUnknownExit map[int]bool // by cycle: a branch that is not known may leave the loop
 	widened        bool         // some loop was merged early, because the unrolling budget ran out
 }
 
-func (p *program) newWalk(index int, settings walkSettings, listener Listener) *walk {
+func (p *program) newWalk(index int, settings walkSettings, first *firstExecutions) *walk {
 	w := &walk{
-		program: p, walkSettings: settings, listener: listener,
-		wave:    wave{gpu: p.kernel.GPU, segments: p.segments, roundsUp: settings.roundsUp},
-		waiting: make([]arrivals, len(p.order)), hasUnknownExit: map[int]bool{},
+		program: p, walkSettings: settings, first: first,
+		waiting: make([]arrivals, len(p.order)), seen: newBlockSet(len(p.Blocks)), hasUnknownExit: map[int]bool{},
 	}
-	w.event = Event{Wave: index, wave: &w.wave}
-	w.state = newState(len(p.Blocks), &w.work)
-	w.visited = slices.Clone(w.passed)
-	w.start(p.kernel, p.launch, index)
+	w.wave = p.newWave(index, &w.work)
+	w.wave.roundsUp = settings.roundsUp
 	return w
 }
 
 var errTooTangled = diag.TooLargef("the branches are too tangled to follow the LDS addresses through; send less code at once")
 
 func (w *walk) run(ctx context.Context) error {
-	budget := work.NewBudget(ctx, work.Limit{Steps: w.unrollBudget + maxStepsPerWave, UnitsPerStep: unitsPerStep, Exceeded: errTooTangled})
+	budget := work.NewBudget(ctx, work.Limit{Steps: w.unrollBudget + maxStepsPerWave + 100*len(w.Code), UnitsPerStep: unitsPerStep, Exceeded: errTooTangled})
 	w.send(w.state, ir.Nowhere, 0)
-	for w.next < len(w.waiting) {
+	w.restart = len(w.waiting)
+	for w.next < len(w.waiting) || w.restart < len(w.waiting) {
+		if w.next == len(w.waiting) {
+			w.next, w.restart = w.restart, len(w.waiting)
+		}
 		block, a := w.order[w.next], &w.waiting[w.next]
 		switch {
 		case len(a.entering) > 0:
@@ -77,14 +79,19 @@ func (w *walk) run(ctx context.Context) error {
 			w.next++
 			continue
 		}
-		if err := w.runBlock(block); err != nil {
-			return err
-		}
+		w.runBlock(block)
 		if err := budget.Spend(w.work - budget.Spent()); err != nil {
-			return diag.OnLine(err, w.in.Line)
+			return err
 		}
 	}
 	return budget.Flush()
+}
+
+// isCoarse reports whether the walk has taken so long that it gives up some precision, to end in a few more sweeps
+// over the code. It then keeps no states apart, and a register that a loop still changes becomes uncertain in every bit.
+func (w *walk) isCoarse() bool {
+	const fewestSteps, stepsPerInstruction = 100_000, 20
+	return w.work > w.unrollBudget+fewestSteps+stepsPerInstruction*len(w.Code)
 }
 
 // needsIteration reports whether a state that has come round a loop must go through it again.
@@ -97,7 +104,7 @@ func (w *walk) needsIteration(a *arrivals, block int) bool {
 	}
 	if a.returned == nil {
 		a.returned = w.state
-	} else if !a.returned.join(w.state, w.pathsMeetAt(block)) {
+	} else if !a.returned.join(w.state, w.pathsMeetAt(block), w.isCoarse()) {
 		return false
 	}
 	w.state = a.returned.fork()
@@ -108,17 +115,12 @@ func (w *walk) pathsMeetAt(block int) cause {
 	return because(pathsDiffer, w.Code[w.Blocks[block].First].Line)
 }
 
-func (w *walk) runBlock(block int) error {
+func (w *walk) runBlock(block int) {
 	b := &w.Blocks[block]
 	for i := b.First; i < b.End; i++ {
 		w.in = w.Code[i]
-		if w.sites[i] != nil {
-			if err := w.emit(block, i); err != nil {
-				return err
-			}
-		}
-		if w.counts && w.epoch != Indefinite && w.in.Tagged(isa.ArrivesAtBarrier) {
-			w.epoch++
+		if w.sites[i] != nil && w.first != nil {
+			w.first.add(&w.wave, w.sites[i], !w.passed.has(block))
 		}
 		if step := w.steps[i]; step != nil {
 			step(&w.wave)
@@ -126,24 +128,8 @@ func (w *walk) runBlock(block int) error {
 	}
 	w.work += b.End - b.First
 	w.passed.add(block)
-	w.visited.add(block)
+	w.seen.add(block)
 	w.leave(block)
-	return nil
-}
-
-// emit tells the listener of the site at an index, before its instruction changes any register.
-func (w *walk) emit(block, index int) error {
-	e := &w.event
-	e.Index, e.Site, e.First = index, w.sites[index], !w.passed.has(block)
-	e.Iteration, e.Epoch = w.iteration, w.epoch
-	e.pathUncertainty = uncertainty{}
-	if block != 0 {
-		e.pathUncertainty = w.strayJump
-	}
-	if w.roundedFor != 0 {
-		e.pathUncertainty = e.pathUncertainty.union(guessed(w.roundedFor))
-	}
-	return w.listener(e)
 }
 
 // leave sends the state at the end of a block to the blocks that may run next.
@@ -167,26 +153,17 @@ func (w *walk) leave(block int) {
 	}
 }
 
-var branchTests = map[isa.Operation]struct {
-	register int
-	ifZero   bool
-}{
-	"s_cbranch_scc0": {isa.SCC, true}, "s_cbranch_scc1": {isa.SCC, false},
-	"s_cbranch_vccz": {isa.VCC, true}, "s_cbranch_vccnz": {isa.VCC, false},
-	"s_cbranch_execz": {isa.EXEC, true}, "s_cbranch_execnz": {isa.EXEC, false},
-}
-
 // branches says whether the conditional branch just run is taken.
-func (w *walk) branches() condition {
-	test, found := branchTests[w.in.Op()]
+func (w *wave) branches() condition {
+	register, ifZero, found := w.in.Form.BranchCondition()
 	if !found {
 		return condition{uncertainty: unset.uncertainty}
 	}
-	set := nonzero(w.get(test.register))
-	if test.register != isa.SCC && w.gpu.WaveSize == width {
-		set = set.or(nonzero(w.get(test.register + 1)))
+	set := nonzero(w.get(register))
+	if register != isa.SCC && w.gpu.WaveSize == width {
+		set = set.or(nonzero(w.get(register + 1)))
 	}
-	if test.ifZero {
+	if ifZero {
 		return set.not()
 	}
 	return set
@@ -194,29 +171,29 @@ func (w *walk) branches() condition {
 
 // send makes a state wait at a block. States that wait at one block are merged, unless a flag tells them apart.
 func (w *walk) send(s *state, from, to int) {
-	if to == ir.Nowhere || !w.leadsToSite[to] {
+	if to == ir.Nowhere || !w.leadsToSite[to] && w.taken == nil {
 		return
+	}
+	if w.taken != nil {
+		w.taken[edge{from, to}] = true
 	}
 	const mostKeptApart = 4
 	rank := w.rank[to]
 	a, returns := &w.waiting[rank], from != ir.Nowhere && rank <= w.rank[from]
-	switch {
-	case !w.counts || from == ir.Nowhere:
-	case w.cycle[from] != w.cycle[to]:
-		s.iteration = 0
-	case returns && s.iteration != Indefinite:
-		s.iteration++
+	if returns && w.isCoarse() {
+		w.restart = min(w.restart, rank)
+	} else {
+		w.next = min(w.next, rank)
 	}
-	w.next = min(w.next, rank)
 	alike := slices.IndexFunc(a.entering, func(other *state) bool { return !w.separates(to, s, other) })
 	switch {
 	case returns && a.returning == nil:
 		a.returning = s
 	case returns:
-		a.returning.join(s, w.pathsMeetAt(to))
-	case alike < 0 && len(a.entering) < mostKeptApart:
+		a.returning.join(s, w.pathsMeetAt(to), false)
+	case alike < 0 && len(a.entering) < mostKeptApart && (len(a.entering) == 0 || !w.isCoarse()):
 		a.entering = append(a.entering, s)
 	default:
-		a.entering[max(alike, 0)].join(s, w.pathsMeetAt(to))
+		a.entering[max(alike, 0)].join(s, w.pathsMeetAt(to), false)
 	}
 }

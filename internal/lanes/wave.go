@@ -12,10 +12,14 @@ import (
 // wave runs instructions on a state.
 type wave struct {
 	*state
-	gpu      target.Target
-	segments segments
-	absent   uint64 // lanes beyond the end of the workgroup
-	in       *asm.Instruction
+	index      int // in the workgroup
+	gpu        target.Target
+	apertures  apertureUse
+	isCompiled bool // it has a descriptor, which says all that it starts with
+	segments   segments
+	absent     uint64 // lanes beyond the end of the workgroup
+	in         *asm.Instruction
+	compared   gap // by the last comparison of words
 
 	// The hardware may round an inexact reciprocal either way, so a wave that meets one is run both ways.
 	roundsUp   bool
@@ -29,13 +33,21 @@ func (w *wave) word(operand *asm.Operand, half int) value {
 	switch n := operand.Value; {
 	case operand.Kind == asm.RegisterOperand && half < int(operand.Registers.Count):
 		return w.get(int(operand.Registers.First) + half)
+	case operand.Kind == asm.Special:
+		if word, found := specialWord(operand, half); found {
+			return constant(word)
+		}
+	case operand.Kind == asm.Symbol:
+		return globalAddress(w.here(unmodelled))
 	case operand.Kind == asm.Off:
 		return constant(0)
 	case operand.Kind == asm.Integer && half == 0:
 		return constant(uint32(n))
 	case operand.Kind == asm.Integer:
 		// How a 32-bit literal with its top bit set is widened depends on the operand's type.
-		if isAmbiguous := n < -16 && n >= math.MinInt32 || n>>31 == 1 && w.in.Tagged(isa.SignedWide); !isAmbiguous {
+		// A target with 64-bit literals keeps the number as it is written.
+		isAmbiguous := n < -16 && n >= math.MinInt32 || n>>31 == 1 && w.in.Tagged(isa.SignedWide)
+		if !isAmbiguous || w.gpu.Generation() == target.GFX125 {
 			return constant(uint32(n >> 32))
 		}
 	case operand.Kind == asm.Float && !w.in.Tagged(isa.Has64BitSource|isa.Is16Bit):
@@ -165,6 +177,9 @@ func (w *wave) writeActive(register int, v value) {
 		if old.lost == 0 {
 			old.loss = 0
 		}
+		if old.lanes&^active.holds == 0 {
+			old.guess = min(old.guess, w.here(maskedWrite))
+		}
 		v = choose(active, v, old)
 	}
 	w.put(register, v)
@@ -172,20 +187,20 @@ func (w *wave) writeActive(register int, v value) {
 
 // lose makes what the instruction writes unknown, for the gravest reason among its sources' and its own.
 func (w *wave) lose() {
-	why := w.here(loadedData)
+	lost := unknown(w.here(loadedData))
 	if !w.in.Has(isa.Load | isa.Returns) {
-		why = w.here(unmodelled)
+		lost.loss = w.here(unmodelled)
 		for _, read := range w.in.Reads {
-			why = max(why, w.get(int(read.First)).loss)
+			lost.loss = max(lost.loss, w.get(int(read.First)).loss)
 		}
 	}
 	ignoresEXEC := w.in.Has(isa.MFMA | isa.WMMA | isa.WriteLane | isa.Permlane | isa.Unknown)
 	for _, written := range w.in.Writes {
 		for i := range int(written.Count) {
 			if ignoresEXEC {
-				w.set(int(written.First)+i, unknown(why))
+				w.set(int(written.First)+i, lost)
 			} else {
-				w.write(written, i, unknown(why))
+				w.write(written, i, lost)
 			}
 		}
 	}

@@ -5,25 +5,11 @@ import (
 	"fmt"
 	"io"
 	"path"
-	"slices"
 	"strings"
 	"unicode"
 
 	"ldsperf"
 )
-
-// severity ranks notes: what can give wrong results, what costs cycles, and the rest.
-type severity uint8
-
-const (
-	wrong severity = iota
-	conflict
-	stall
-	remark
-)
-
-// mostShown is how many notes of each severity open a kernel's report.
-var mostShown = [...]int{wrong: 20, conflict: 10, stall: 5, remark: 0}
 
 // causeOrder is the order in which a loop's stalls are listed.
 var causeOrder = []ldsperf.Cause{
@@ -32,14 +18,6 @@ var causeOrder = []ldsperf.Cause{
 
 // kernel writes the parts of one kernel's report.
 type kernel struct{ *ldsperf.Kernel }
-
-// note is a finding about one instruction.
-type note struct {
-	ldsperf.Place
-	severity severity
-	cycles   int
-	text     string
-}
 
 // Audit writes, for each kernel, its summary, its worst lines, its loops and its listing.
 func Audit(w io.Writer, r *ldsperf.AuditReply) {
@@ -50,15 +28,15 @@ func Audit(w io.Writer, r *ldsperf.AuditReply) {
 			fmt.Fprintln(w)
 		}
 		k.writeSummary(w, r.Arch)
-		notes := k.notes()
-		k.writeWorst(w, notes)
+		k.writeWorst(w)
 		k.writeLoops(w)
-		k.writeListing(w, notes)
+		k.writeListing(w)
 	}
 	fmt.Fprintln(w, "\nAssumptions")
 	for _, assumption := range r.Kernels[0].Assumptions.Notes {
 		fmt.Fprintf(w, "  %s\n", assumption)
 	}
+	fmt.Fprintf(w, "  Executions are counted on the path with the most work. A loop whose trips are neither known nor given runs %d times.\n", r.Kernels[0].Assumptions.DefaultTrips)
 }
 
 // plain keeps the caller's text from moving a terminal's cursor.
@@ -90,90 +68,25 @@ func writeWarnings(w io.Writer, warnings []ldsperf.Warning) {
 func (k kernel) writeSummary(w io.Writer, arch string) {
 	s := k.Summary
 	fmt.Fprintf(w, "%s on %s, workgroup %dx%dx%d, wave size %d: %s\n", plain(cmp.Or(k.Name, "Fragment")), arch, k.Workgroup[0], k.Workgroup[1], k.Workgroup[2], k.WaveSize, counted(k.TotalCycles, "cycle"))
-	fmt.Fprintf(w, "%s, %s, %s\n", counted(s.ConflictCycles, "conflict cycle"), counted(s.MissingWaits, "missing wait"), counted(s.Hazards, "hazard"))
+	fmt.Fprintf(w, "%s, %s, %s", counted(s.ConflictCycles, "conflict cycle"), counted(s.MissingWaits, "missing wait"), counted(s.Hazards, "hazard"))
+	if s.Races > 0 {
+		fmt.Fprintf(w, ", %s", counted(s.Races, "race"))
+	}
+	if s.OutOfBounds > 0 {
+		fmt.Fprintf(w, ", %d out of bounds", s.OutOfBounds)
+	}
+	fmt.Fprintln(w)
+	if s.TotalConflictCycles != s.ConflictCycles {
+		fmt.Fprintf(w, "%s over all executions\n", counted(s.TotalConflictCycles, "conflict cycle"))
+	}
 	if !s.Complete {
 		fmt.Fprintf(w, "Incomplete, so there may be more: %s with unknown addresses, %s\n", counted(s.UnknownLDS, "LDS instruction"), counted(s.UnknownInstructions, "unknown instruction"))
 	}
 	writeWarnings(w, k.Warnings)
 }
 
-func withFix(text, fix string) string {
-	if fix == "" {
-		return text
-	}
-	return text + "; fix: " + strings.ReplaceAll(fix, "\n", " + ")
-}
-
-// notes lists all but the stalls, in the order of the code.
-func (k kernel) notes() (notes []note) {
-	for _, wait := range k.Waits {
-		n := note{wait.Place, remark, 0, withFix(fmt.Sprintf("%s wait: %s", strings.ReplaceAll(string(wait.Kind), "_", " "), wait.Message), wait.Fix)}
-		if wait.Kind == ldsperf.WaitMissing {
-			n.severity = wrong
-		}
-		notes = append(notes, n)
-	}
-	for _, h := range k.Hazards {
-		n := note{h.Place, wrong, 0, withFix("hazard: "+h.Message, cmp.Or(h.Fix, h.FixAfter))}
-		if h.Nops > 0 {
-			n.text = withFix(fmt.Sprintf("hazard: %s too few after line %d", counted(h.Nops, "wait state"), h.ProducerLine), h.Fix)
-		}
-		notes = append(notes, n)
-	}
-	for _, access := range k.LDS {
-		if access.AccessCost != nil && access.ConflictCycles > 0 {
-			text := fmt.Sprintf("%d-way conflict, %s", access.Ways, counted(access.ConflictCycles, "conflict cycle"))
-			if access.Status == ldsperf.AddressAssumed {
-				text += " (assumed)"
-			}
-			notes = append(notes, note{access.Place, conflict, access.ConflictCycles, text})
-		}
-		for _, warning := range access.Warnings {
-			notes = append(notes, note{access.Place, conflict, access.Cycles, warning.Code + ": " + warning.Message})
-		}
-		if access.Reason != "" {
-			notes = append(notes, note{access.Place, remark, 0, string(access.Status) + ": " + access.Reason})
-		}
-	}
-	slices.SortStableFunc(notes, func(a, b note) int { return a.Index - b.Index })
-	return notes
-}
-
-func describeStall(r *ldsperf.KernelRow) string {
-	if r.WaitsForLine > 0 {
-		return fmt.Sprintf("%s, for line %d", r.Cause, r.WaitsForLine)
-	}
-	return string(r.Cause)
-}
-
 func formatSource(source *ldsperf.Source) string {
 	return fmt.Sprintf("%s:%d", plain(path.Base(source.File)), source.Line)
-}
-
-func (k kernel) writeWorst(w io.Writer, notes []note) {
-	notes = slices.Clone(notes)
-	for i := range k.Rows {
-		if row := &k.Rows[i]; row.StallCycles > 0 {
-			notes = append(notes, note{row.Place, stall, row.StallCycles, fmt.Sprintf("stall of %s: %s", counted(row.StallCycles, "cycle"), describeStall(row))})
-		}
-	}
-	slices.SortFunc(notes, func(a, b note) int {
-		return cmp.Or(cmp.Compare(a.severity, b.severity), b.cycles-a.cycles, a.Index-b.Index, cmp.Compare(a.text, b.text))
-	})
-	var shown [len(mostShown)]int
-	for i, n := range notes {
-		if shown[n.severity]++; shown[n.severity] > mostShown[n.severity] {
-			continue
-		}
-		if i == 0 {
-			fmt.Fprintln(w, "\nWorst lines")
-		}
-		row, _ := slices.BinarySearchFunc(k.Rows, n.Index, func(r ldsperf.KernelRow, index int) int { return r.Index - index })
-		if fmt.Fprintf(w, "%6d  %s", n.Line, plain(k.Rows[row].Text)); n.Source != nil {
-			fmt.Fprintf(w, "  (%s)", formatSource(n.Source))
-		}
-		fmt.Fprintf(w, "\n          %s\n", n.text)
-	}
 }
 
 func (k kernel) writeLoops(w io.Writer) {
@@ -191,12 +104,12 @@ func (k kernel) writeLoops(w io.Writer) {
 	}
 }
 
-func (k kernel) writeListing(w io.Writer, notes []note) {
+func (k kernel) writeListing(w io.Writer) {
 	const columns = "%6v %7v %6v %-13s %6v  %s\n"
 	fmt.Fprintf(w, "\n"+columns, "line", "cycle", "stall", "cause", "banks", "instruction")
 	margin := func(text string) { fmt.Fprintf(w, columns, "", "", "", "", "", text) }
 	var source ldsperf.Source
-	accesses, loops := k.LDS, k.Loops
+	accesses, loops, notes := k.LDS, k.Loops, k.notes()
 	for i := range k.Rows {
 		row := &k.Rows[i]
 		for ; len(loops) > 0 && loops[0].Index < row.Index; loops = loops[1:] {
@@ -215,7 +128,7 @@ func (k kernel) writeListing(w io.Writer, notes []note) {
 		}
 		fmt.Fprintf(w, columns, row.Line, row.StartCycle, stalled, row.Cause, banks, "  "+plain(row.Text))
 		for ; len(notes) > 0 && notes[0].Index == row.Index; notes = notes[1:] {
-			margin("  ^ " + notes[0].text)
+			margin("  ^ " + describe(notes[0]))
 		}
 	}
 }
@@ -226,8 +139,8 @@ func describeBanks(a *ldsperf.LDSAccess) string {
 		return "?"
 	case a.AccessCost == nil:
 		return ""
-	case a.Ways == 1:
+	case a.Worst.Ways == 1:
 		return "ok"
 	}
-	return fmt.Sprint(a.Ways, "-way")
+	return fmt.Sprint(a.Worst.Ways, "-way")
 }

@@ -51,8 +51,12 @@ const (
 
 // AuditOptions are what the audit cannot see in the code.
 type AuditOptions struct {
-	// Overlap compares a load into LDS with a later LDS access, by their indexes. Nil answers Maybe.
-	Overlap func(fill, access int) Overlap
+	// AreApart reports whether a copy and a later LDS access, by their indexes, surely share no byte. It may be nil, as may the next two.
+	AreApart func(copy, access int) bool
+	// IsJudged reports whether the caller judges the LDS traffic that is pending at an instruction, so that none is suspect there.
+	IsJudged func(index int) bool
+	// IsRelied reports whether a wait must stay as it is, for the sake of an execution that is not its instruction's youngest.
+	IsRelied func(wait int) bool
 	// Function says that the code is no kernel, so that its first waits are for its caller's operations.
 	Function bool
 }
@@ -100,7 +104,6 @@ type auditor struct {
 	drained       CounterSet // by any instruction but a return
 	usesExpert    bool       // some instruction may turn expert scheduling mode on
 	replaysSingly bool       // the code sets MODE up, and leaves off the kind of replay that xcnt is for
-	hasArrivals   bool       // asynchronous copies may be waited for through a barrier in the LDS
 }
 
 func newAuditor(gpu target.ID, flow *ir.Flow, options AuditOptions) *auditor {
@@ -110,7 +113,7 @@ func newAuditor(gpu target.ID, flow *ir.Flow, options AuditOptions) *auditor {
 		op := &a.ops[i]
 		*op = a.Prepare(in)
 		if op.traffic == ldsFill || op.traffic == ldsSource {
-			op.Buffers = []int32{int32(i)} // each is a buffer of its own, for Overlap to judge
+			op.Buffers = []int32{int32(i)} // each is a buffer of its own, for AreApart to judge
 		}
 		if op.isShuffle || in.Op() == isa.LDSNop || in.Has(isa.Flat) {
 			op.traffic = nothing
@@ -123,7 +126,6 @@ func newAuditor(gpu target.ID, flow *ir.Flow, options AuditOptions) *auditor {
 			a.drained |= op.drains
 		}
 		a.usesExpert = a.usesExpert || sets && (on || !known)
-		a.hasArrivals = a.hasArrivals || in.Op() == isa.AsyncArrive
 	}
 	a.replaysSingly = replaysSingly(flow)
 	a.markFences()
@@ -232,14 +234,10 @@ func (a *auditor) dependence(c claim, index int) Overlap {
 		return Surely
 	case !c.ordersLDS(op):
 		return Never
-	case op.isBarrier || c.buffer == AnyBuffer || a.options.Overlap == nil:
-		return Maybe
+	case !op.isBarrier && c.buffer != AnyBuffer && a.options.AreApart != nil && a.options.AreApart(int(c.buffer), index):
+		return Never
 	}
-	overlap := a.options.Overlap(int(c.buffer), index)
-	if overlap == Surely && a.hasArrivals && c.counter == asm.AsyncCounter {
-		return Maybe
-	}
-	return overlap
+	return Maybe
 }
 
 // certainty is dependence, lowered for the rules that AMD's own hand-written kernels routinely break.
@@ -292,7 +290,8 @@ func (a *auditor) unmet(s *auditState, index int, certainty Overlap) (need Count
 	hash := a.ops[index].waitsForHash
 	for i := range s.operations {
 		if it := &s.operations[i]; it.registerHash&hash != 0 && a.certainty(it, index) == certainty {
-			if a.isExcused(*it, index) {
+			isJudged := certainty == Maybe && it.ordersLDS(&a.ops[index]) && a.options.IsJudged != nil && a.options.IsJudged(index)
+			if isJudged || a.isExcused(*it, index) {
 				continue
 			}
 			if need.Empty() || it.precedesInReport(youngest) {
@@ -354,8 +353,6 @@ func (a *auditPass) report(index int, kind Kind, fix Counts, pending operation) 
 		message = fmt.Sprintf("%s is overwritten while %s may still need it", pending.registers, subject)
 	case pending.holds == ldsFill && a.ops[index].Has(isa.Flat):
 		message = subject + " may still be filling LDS that a flat address can reach"
-	case kind == Missing && (pending.holds == ldsFill || pending.holds == ldsSource):
-		message = subject + " may still be moving these bytes of LDS"
 	case kind == Missing:
 		message = fmt.Sprintf("%s is used while %s may be pending", pending.registers, subject)
 	case a.ops[index].isBarrier:

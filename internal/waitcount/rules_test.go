@@ -85,9 +85,7 @@ func TestOnlyACopyOfTheSameDirectionIsYounger(t *testing.T) {
 		{"tensor_load_to_lds s[0:3], s[4:11]|", "tensor_store_from_lds s[0:3], s[4:11]|", "s_wait_tensorcnt 1|"},
 	} {
 		load, store, wait := c[0], c[1], c[2]
-		firstAndLast := AuditOptions{Overlap: func(copied, access int) Overlap {
-			return map[bool]Overlap{true: Surely, false: Never}[copied == 0 && access == 3]
-		}}
+		firstAndLast := AuditOptions{AreApart: func(copied, access int) bool { return copied != 0 || access != 3 }}
 		for younger, want := range map[string]int{load: 0, store: 1} {
 			if got := audit(t, target.GFX1250, program(load+younger+wait+"ds_load_b32 v1, v0"), firstAndLast); len(got) != want {
 				t.Errorf("after %s got %v", younger, got)

@@ -139,9 +139,8 @@ func TestFindings(t *testing.T) {
 		fill  = "buffer_load_dword v0, s[0:3], 0 offen lds|"
 		drain = "s_waitcnt vmcnt(0)|"
 	)
-	answer := func(overlap Overlap) AuditOptions {
-		return AuditOptions{Overlap: func(int, int) Overlap { return overlap }}
-	}
+	apart := AuditOptions{AreApart: func(int, int) bool { return true }}
+	judged := AuditOptions{IsJudged: func(int) bool { return true }}
 	for _, c := range []struct {
 		name, code string
 		options    AuditOptions
@@ -161,8 +160,8 @@ func TestFindings(t *testing.T) {
 		{name: "needed from the second time round", code: "top:|" + drain + "v_mov_b32 v3, v2|" + loads + "s_cbranch_scc1 top"},
 		{name: "after what is not known", code: loads + "buffer_frobnicate v1|v_mov_b32 v3, v2|" + drain},
 		{name: "at a barrier", code: "ds_write_b32 v0, v1|s_barrier", want: []string{"2 suspect s_waitcnt lgkmcnt(0)"}},
-		{name: "the same bytes", code: fill + "ds_read_b32 v1, v0", options: answer(Surely), want: []string{"2 missing s_waitcnt vmcnt(0)"}},
-		{name: "other bytes", code: fill + "ds_read_b32 v1, v0", options: answer(Never)},
+		{name: "bytes that the caller judges", code: fill + "ds_read_b32 v1, v0", options: judged},
+		{name: "other bytes", code: fill + "ds_read_b32 v1, v0", options: apart},
 		{name: "unknown bytes", code: fill + "ds_read_b32 v1, v0", want: []string{"2 suspect s_waitcnt vmcnt(0)"}},
 		{name: "a later wait stands in for a loosened one", code: loads + drain + "v_mov_b32 v3, v1|" + drain + "v_mov_b32 v4, v2", want: []string{"3 too_strict s_waitcnt vmcnt(1)"}},
 		{name: "a later wait stands in for none", code: loads + drain + "v_mov_b32 v3, v2|" + drain + "v_mov_b32 v4, v1", want: []string{"5 redundant "}},

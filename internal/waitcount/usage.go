@@ -52,7 +52,7 @@ func (a *auditor) markFences() {
 		case in.Has(isa.Wait):
 			// LLVM also drains xcnt before a volatile access, which must not be replayed and looks like any other.
 			onlyXcnt := Counts(in.Wait) == Counts(in.Wait).only(1<<asm.XCounter) && in.Wait[asm.XCounter] != 0
-			a.fences[i] = beforeFence || onlyXcnt || a.usesExpert
+			a.fences[i] = beforeFence || a.options.IsRelied != nil && a.options.IsRelied(i) || onlyXcnt || a.usesExpert
 		case in.Has(ordersMemory) || in.Has(isa.LDS) && !in.Has(isa.Load|isa.Store) && a.ops[i].traffic == ldsAccess:
 			beforeFence = true
 		case in.Kind == asm.Operation && !in.Has(isa.Nop|isa.SALU):

@@ -9,9 +9,14 @@ import { causes, count } from "./words.js";
  */
 export function findingsOf(kernel) {
   const ranks = ["error", "cost", "note"];
-  return [...waits(kernel), ...hazards(kernel), ...accesses(kernel), ...stalls(kernel)].sort((a, b) =>
+  return [...racesAndOverruns(kernel), ...waits(kernel), ...hazards(kernel), ...accesses(kernel), ...stalls(kernel)].sort((a, b) =>
     ranks.indexOf(a.severity) - ranks.indexOf(b.severity) || (b.cycles ?? 0) - (a.cycles ?? 0) || a.line - b.line);
 }
+
+/** @type {(kernel: Kernel) => Finding[]} */
+const racesAndOverruns = (kernel) => kernel.findings.filter(({ rule }) => rule === "race" || rule === "out_of_bounds").map(({ line, source, rule, severity, message }) => ({
+  line, source, kind: rule.replaceAll("_", " "), severity: severity === "error" ? "error" : "note", text: `${message}.`,
+}));
 
 /** @type {(kernel: Kernel) => Finding[]} */
 const waits = (kernel) => kernel.waits.map(({ line, source, kind, message, fix }) => ({

@@ -1,0 +1,126 @@
+package check
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"ldsperf/internal/diag"
+	"ldsperf/internal/ir"
+	"ldsperf/internal/waitcount"
+)
+
+// The audits of waits and hazards follow every edge of a graph. Where they find an
+// error they run again, on a graph that lacks the paths that cannot be taken.
+
+// possiblePaths is a kernel unfolded, so that tests of one value agree on each of its paths.
+type possiblePaths struct {
+	flow    *ir.Flow // nil if every path is possible
+	origins []int    // by instruction: its index in the kernel
+	// isOutside marks the instructions that no edge leads to. They may be reached by a jump, so their findings stand.
+	isOutside []bool
+}
+
+func (p *Pass) possiblePaths(ctx context.Context) (*possiblePaths, error) {
+	if p.possible != nil {
+		return p.possible, nil
+	}
+	p.possible = &possiblePaths{isOutside: make([]bool, len(p.Kernel.Code))}
+	if len(p.Flow.Blocks) == 1 {
+		return p.possible, nil
+	}
+	for _, block := range p.Flow.Order[p.Flow.Reachable:] {
+		for i := p.Flow.Blocks[block].First; i < p.Flow.Blocks[block].End; i++ {
+			p.possible.isOutside[i] = true
+		}
+	}
+	isTaken, err := p.trace.TakenEdges(ctx)
+	if err == nil {
+		p.possible.flow, p.possible.origins, err = p.trace.Slice.Unfold(ctx, isTaken)
+	}
+	return p.possible, err
+}
+
+// auditPossibleWaits is waitcount.Audit, with the missing waits of possible paths only.
+func (p *Pass) auditPossibleWaits(ctx context.Context) ([]waitcount.Finding, error) {
+	isMissing := func(f waitcount.Finding) bool { return f.Kind == waitcount.Missing }
+	faults, err := waitcount.Audit(ctx, p.Kernel.GPU.ID, p.Flow, p.waitOptions(ctx, func(index int) int { return index }))
+	if err != nil || !slices.ContainsFunc(faults, isMissing) {
+		return faults, err
+	}
+	paths, err := p.possiblePaths(ctx)
+	if err != nil || paths.flow == nil {
+		return faults, err
+	}
+	possible, err := waitcount.Audit(ctx, p.Kernel.GPU.ID, paths.flow, p.waitOptions(ctx, func(index int) int { return paths.origins[index] }))
+	faults = slices.DeleteFunc(faults, func(f waitcount.Finding) bool { return isMissing(f) && !paths.isOutside[f.Index] })
+	for _, f := range possible {
+		if isMissing(f) {
+			f.Index = paths.origins[f.Index]
+			if f.Producer != waitcount.NoProducer {
+				f.Producer = paths.origins[f.Producer]
+			}
+			faults = append(faults, f)
+		}
+	}
+	return faults, err
+}
+
+// dropImpossible runs an analyzer again if it has found an error, and keeps what it finds on possible paths. Its findings start at first.
+func (p *Pass) dropImpossible(ctx context.Context, a *Analyzer, first int) error {
+	found := p.Findings[first:]
+	if !slices.ContainsFunc(found, func(f diag.Finding) bool { return f.Severity == diag.SeverityError }) {
+		return nil
+	}
+	paths, err := p.possiblePaths(ctx)
+	if err != nil || paths.flow == nil {
+		return err
+	}
+	k := *p.Kernel
+	k.Code, k.Positions = paths.flow.Code, make([]ir.Position, len(paths.origins))
+	for i, origin := range paths.origins {
+		k.Positions[i] = p.Kernel.Positions[origin]
+	}
+	unfolded := &Pass{Result: &Result{Kernel: &k, Launch: p.Launch}, Options: p.Options, Flow: paths.flow}
+	if err := a.Run(ctx, unfolded); err != nil {
+		return err
+	}
+	gravest := map[int]diag.Finding{}
+	for _, f := range unfolded.Findings {
+		f.Index = paths.origins[f.Index]
+		for i := range f.Related {
+			f.Related[i].Index = paths.origins[f.Related[i].Index]
+		}
+		if known, isKnown := gravest[f.Index]; !isKnown || f.Severity > known.Severity || f.Severity == known.Severity && f.WaitStates > known.WaitStates {
+			gravest[f.Index] = f
+		}
+	}
+	// A finding that stands keeps the fix that suits every path.
+	var kept []diag.Finding
+	for _, f := range found {
+		possible, stands := gravest[f.Index]
+		if stands {
+			f.Severity = min(f.Severity, possible.Severity)
+		}
+		if stands || paths.isOutside[f.Index] {
+			kept = append(kept, f)
+		}
+	}
+	if len(kept) == len(found) {
+		p.Findings = append(p.Findings[:first], kept...)
+		return nil
+	}
+	// The fixes of those that are gone may have hidden other faults, or have been counted on.
+	for _, f := range kept {
+		delete(gravest, f.Index)
+	}
+	kept = slices.AppendSeq(kept, maps.Values(gravest))
+	for _, f := range kept {
+		if f.Fix != nil {
+			f.Fix.InTurn = f.Fix.Lines
+		}
+	}
+	slices.SortStableFunc(kept, func(a, b diag.Finding) int { return a.Index - b.Index })
+	p.Findings = append(p.Findings[:first], kept...)
+	return nil
+}
