@@ -43,7 +43,7 @@ func TestEveryRouteHasAnExample(t *testing.T) {
 	}
 }
 
-// servesExamples starts a program in an empty folder, and asks it for its pages and for every example under a folder.
+// servesExamples starts a program in an empty folder, and asks it for its pages and for every example under a folder. It runs the audit as a command too.
 func servesExamples(t *testing.T, program, folder string) {
 	t.Helper()
 	server := service.Start(t, program)
@@ -52,6 +52,10 @@ func servesExamples(t *testing.T, program, folder string) {
 	}
 	for name, route := range exampleRoutes {
 		fetch(t, "POST", server.URL+route, read(t, filepath.Join(folder, "examples", name)))
+	}
+	report := testenv.Run(t, read(t, filepath.Join(folder, "examples", "kernel.s")), "env", "-C", t.TempDir(), program, "audit", "-", "--fail-on=none")
+	if !strings.Contains(report, "<stdin>:25: error") {
+		t.Errorf("the command line printed %s", report)
 	}
 }
 
@@ -132,7 +136,11 @@ func TestImageBuildStage(t *testing.T) {
 	stage := t.TempDir()
 	t.Setenv("TARGETOS", runtime.GOOS)
 	t.Setenv("TARGETARCH", runtime.GOARCH)
-	for _, step := range regexp.MustCompile(`(?m)^(COPY|RUN) ([^-].*)$`).FindAllStringSubmatch(read(t, "../Dockerfile"), -1) {
+	buildStage, image, _ := strings.Cut(read(t, "../Dockerfile"), "\nFROM ")
+	if !strings.Contains(image, " llvm-22 ") {
+		t.Error("the image lacks the disassembler that the tests use")
+	}
+	for _, step := range regexp.MustCompile(`(?m)^(COPY|RUN) ([^-].*)$`).FindAllStringSubmatch(buildStage, -1) {
 		if step[1] == "RUN" {
 			testenv.Run(t, "", "sh", "-c", `cd "$0" && `+step[2], stage)
 			continue

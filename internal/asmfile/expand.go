@@ -162,7 +162,7 @@ func (x *expansion) take(source lines, l line) error {
 		return x.symbols.set(name, rest[1:])
 	case m != nil:
 		return x.call(m, rest, l.number)
-	case strings.HasPrefix(name, ".") && !isDisassemblyTitle(l.code):
+	case strings.HasPrefix(name, "."):
 		return x.directive(source, strings.ToLower(name), rest, l)
 	}
 	if taken, err := x.disassemblyLine(l); taken {

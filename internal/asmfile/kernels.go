@@ -154,7 +154,8 @@ func splitAtHeadings(entries []entry) (parts [][]entry) {
 		spanning += opened[i]
 		switch {
 		case e.from.kind == heading && ended && spanning == 0:
-			parts, start, ended = append(parts, entries[start:i]), i, false
+			parts, start = append(parts, entries[start:i]), i
+			ended = i+1 < len(entries) && isFiller(entries[i+1].Instruction) // The symbol may mark only padding.
 		case e.Kind == asm.Operation && !isFiller(e.Instruction) && !e.Instruction.IsWords():
 			ended = ends(e.Instruction)
 		}

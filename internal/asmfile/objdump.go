@@ -53,13 +53,13 @@ const sectionHeading = "disassembly of section "
 
 // skips reports whether a line of the file is neither code nor a heading of code.
 func (d *disassembly) skips(text string) bool {
-	if !d.begun && (text[0] == '\t' || text[0] == '.') {
-		return false // as nearly every line of a compiler's does
-	}
 	text = strings.TrimSpace(text)
 	switch {
 	case text == "":
-	case isDisassemblyTitle(text) || len(text) > len(sectionHeading) && strings.EqualFold(text[:len(sectionHeading)], sectionHeading):
+	case isDisassemblyTitle(text): // whose path may start with a dot, or hold what looks like a comment
+		d.begun, d.inTable = true, false
+		return true
+	case len(text) > len(sectionHeading) && strings.EqualFold(text[:len(sectionHeading)], sectionHeading):
 		d.begun, d.inTable = true, false
 	case !d.begun || d.inTable:
 	case text[0] == ';':

@@ -1,8 +1,11 @@
 package asmfile
 
 import (
+	"cmp"
+	"maps"
 	"path"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -108,22 +111,24 @@ func cutNumber(text string) (before string, number int, found bool) {
 // settleCallers gives the callers' files their folders, which the comments leave out. It waits
 // until the text has been read, since a file that has only calls is named after the code.
 func (s *sources) settleCallers() {
-	byName := map[string]string{} // empty where several files have one name
-	for _, file := range s.sourceFiles {
-		name := path.Base(file)
-		if other, taken := byName[name]; taken && other != file {
-			file = ""
+	// A comment has the end of a path: what follows the folder that the file shares with the build.
+	wholePaths := map[string]string{}
+	for _, callers := range s.callers {
+		for _, caller := range callers {
+			wholePaths[path.Clean(caller.File)] = ""
 		}
-		byName[name] = file
+	}
+	for _, number := range slices.Sorted(maps.Keys(s.sourceFiles)) {
+		file := s.sourceFiles[number]
+		for end, more := file, len(wholePaths) > 0; more; _, end, more = strings.Cut(end, "/") {
+			if whole, isWanted := wholePaths[end]; isWanted && (whole == "" || file == SourcePath(s.buildFolder, end)) {
+				wholePaths[end] = file
+			}
+		}
 	}
 	for _, callers := range s.callers {
-		for i := range callers {
-			file := &callers[i].File
-			if whole := byName[*file]; whole != "" {
-				*file = whole
-			} else {
-				*file = SourcePath(s.buildFolder, *file)
-			}
+		for i, caller := range callers {
+			callers[i].File = cmp.Or(wholePaths[path.Clean(caller.File)], SourcePath(s.buildFolder, caller.File))
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -60,6 +61,6 @@ func withTritonLaunch(request ldsperf.AuditRequest, path string) (ldsperf.AuditR
 		}
 		request.Workgroup = ldsperf.Shape{launch.Warps * warpSize}
 	}
-	// DYNAMIC
+	request.DynamicLDSBytes = cmp.Or(request.DynamicLDSBytes, launch.SharedBytes)
 	return request, nil
 }

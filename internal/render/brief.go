@@ -103,9 +103,9 @@ func (b *Brief) writeHeading(w io.Writer, k *Judged) {
 	if s.Errors > 0 {
 		errors = b.styled(red, errors)
 	}
-	fmt.Fprintf(w, "%s: %s on %s, workgroup %dx%dx%d: %s, %s, %s", plain(k.Path), b.styled(bold, plain(cmp.Or(k.ShortName(longestName), "fragment"))),
+	fmt.Fprintf(w, "%s: %s on %s, workgroup %dx%dx%d: %s, %s in all", plain(k.Path), b.styled(bold, plain(cmp.Or(k.ShortName(longestName), "fragment"))),
 		plain(cmp.Or(k.TargetID, k.Arch)), k.Workgroup[0], k.Workgroup[1], k.Workgroup[2],
-		errors, counted(s.ConflictCycles, "conflict cycle"), counted(k.TotalCycles, "cycle"))
+		errors, counted(s.TotalConflictCycles, "conflict cycle"))
 	if !s.Complete {
 		fmt.Fprint(w, ", incomplete")
 	}

@@ -22,8 +22,8 @@ var Rules = []struct {
 }{
 	{ldsperf.RuleMissingWait, "Something is used before a wait has shown that it is ready."},
 	{ldsperf.RuleHazard, "An instruction comes too soon after another."},
-	{"race", "Two waves touch the same LDS with no barrier between them."},
-	{"out_of_bounds", "An access is past the end of the workgroup's LDS."},
+	{ldsperf.RuleRace, "Two waves touch the same LDS with no barrier between them."},
+	{ldsperf.RuleOutOfBounds, "An access is past the end of the workgroup's LDS."},
 	{ldsperf.RuleBankConflict, "An LDS access takes more cycles than its size needs."},
 	{ldsperf.RuleStall, "The wave cannot issue an instruction at once."},
 	{ldsperf.RuleTooStrictWait, "A looser wait would do."},
