@@ -3,6 +3,7 @@ package ldsperf_test
 import (
 	"encoding/json"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"regexp"
 	"slices"
@@ -286,5 +287,58 @@ func TestSharedCopiesIntoLDS(t *testing.T) {
 	}
 	if tried < 2 {
 		t.Errorf("only %d cases have copies", tried)
+	}
+}
+
+// However clauses, hints, locks, syncs and comments are mixed, every clause that is printed has only one stream's loads.
+func TestRandomStreamsKeepTheirClauses(t *testing.T) {
+	random, clauses := rand.New(rand.NewPCG(4, 13)), 0
+	procedures := []ldsperf.Procedure{"priority", "sequential", "round_robin", "random", "cooperative", "search"}
+	for round := range 600 {
+		request := ldsperf.ScheduleRequest{Arch: "gfx1250", Model: "hardware", Procedure: procedures[round%len(procedures)]}
+		for stream := range 3 {
+			var entries []ldsperf.Entry
+			for part := range 2 {
+				for range random.IntN(5) {
+					v := func() int { return 10*stream + random.IntN(6) }
+					load := func() string { return fmt.Sprintf("global_load_b32 v%d, v%d, s[0:1] ; stream %d", v(), v(), stream) }
+					text := []string{
+						"s_clause 0x2|" + load() + "|// between|" + load() + "|" + load(), "s_clause 1|" + load() + "|lock|" + load() + "|unlock",
+						"s_delay_alu instid0(VALU_DEP_1)|// a note", fmt.Sprintf("v_mov_b32 v%d, v%d", v(), v()), "s_set_vgpr_msb 85|// a note", "s_set_vgpr_msb 0",
+					}[random.IntN(6)]
+					entries = append(entries, streamOf(text).Instructions...)
+				}
+				if part == 0 {
+					entries = append(entries, ldsperf.Entry{Sync: "meet"})
+				}
+			}
+			if stream == round%4 {
+				entries = append(entries, streamOf("s_nop 0|// last|s_sendmsg sendmsg(MSG_DEALLOC_VGPRS)|s_endpgm").Instructions...)
+			}
+			request.Streams = append(request.Streams, ldsperf.Stream{Instructions: entries})
+		}
+		reply, err := ldsperf.Schedule(t.Context(), request)
+		if err != nil {
+			t.Fatalf("round %d: %v", round, err)
+		}
+		requireCleanAudit(t, "gfx1250", reply.Assembly)
+		lines := slices.DeleteFunc(strings.Split(reply.Assembly, "\n"), func(line string) bool { return strings.HasPrefix(line, "//") })
+		for i, line := range lines {
+			var last int
+			if _, err := fmt.Sscanf(line, "s_clause %v", &last); err != nil {
+				continue
+			}
+			clauses++
+			_, owner, _ := strings.Cut(lines[i+1], ";")
+			if owner == "" || slices.ContainsFunc(lines[i+1:i+2+last], func(member string) bool { return !strings.HasSuffix(member, owner) }) {
+				t.Fatalf("a broken clause:\n%s", reply.Assembly)
+			}
+		}
+		if _, after, _ := strings.Cut(reply.Assembly, "DEALLOC"); regexp.MustCompile(`\bv\d`).MatchString(after) {
+			t.Fatalf("a VGPR after its release:\n%s", reply.Assembly)
+		}
+	}
+	if clauses < 500 {
+		t.Errorf("only %d clauses were printed", clauses)
 	}
 }

@@ -37,7 +37,8 @@ var CounterNames = []string{"load", "store", "vs", "ds", "km", "exp", "tensor", 
 func (c Counter) String() string { return CounterNames[c] }
 
 // WaitFields hold, for each counter, one more than the value waited for, or 0 for no wait.
-type WaitFields [Counters]uint8
+// There are a few more fields than counters, since whole words are much quicker to copy and compare.
+type WaitFields [16]uint8
 
 var counterMaxima = [...][Counters]int{
 	target.GFX9:   {LoadCounter: 63, StoreCounter: 63, DSCounter: 15, KMCounter: 15, ExpCounter: 7},

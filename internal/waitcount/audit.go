@@ -300,6 +300,9 @@ func (a *auditor) unmet(s *auditState, index int, certainty Overlap) (need Count
 			need.Tighten(it.counter, a.loosestCount(&s.Pending, *it))
 		}
 	}
+	if need.Empty() {
+		return need, youngest
+	}
 	return a.withoutImplied(&s.Pending, &a.ops[index], need, Counts{}), youngest
 }
 

@@ -56,7 +56,10 @@ func (c Counts) Combine(other Counts) Counts {
 	if c.Empty() {
 		return other
 	}
-	for counter := range c {
+	if other.Empty() {
+		return c
+	}
+	for counter := range asm.Counters {
 		c[counter] = min(c[counter]-1, other[counter]-1) + 1 // no wait wraps round to the largest value
 	}
 	return c

@@ -75,14 +75,14 @@ func (r *Rules) need(p *Pending, op *Op, asked Counts) (need Counts) {
 			need.Tighten(it.counter, min(r.loosestCount(p, it), int(r.counters[it.counter].largestCount)))
 		}
 	}
+	if need[asm.XCounter] == 0 && need[asm.MemorySourceCounter] == 0 {
+		return need
+	}
 	return r.withoutImplied(p, op, need, asked)
 }
 
 // withoutImplied leaves out of an instruction's wait the counts for sources that the rest of the wait frees.
 func (r *Rules) withoutImplied(p *Pending, op *Op, need, asked Counts) Counts {
-	if need[asm.XCounter] == 0 && need[asm.MemorySourceCounter] == 0 {
-		return need
-	}
 	limits := r.byQueue(need.Combine(asked))
 	for _, counter := range [...]asm.Counter{asm.XCounter, asm.MemorySourceCounter} {
 		stillHeld := func(it operation) bool {

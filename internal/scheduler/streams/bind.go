@@ -27,8 +27,16 @@ func (p *Program) boundAfter(stream []*entry, i int) int {
 	switch e := stream[i]; {
 	case e.Instruction.Op() == isa.DelayALU, e.Instruction.Op() == isa.SetVGPRMSB:
 		return 1
-	case e.Has(isa.Nop) && i+1 < len(stream) && stream[i+1].ReleasesVGPRs(p.options.GPU.ID):
-		return 1
+	case e.Has(isa.Nop):
+		for _, next := range stream[i+1:] {
+			if next.ReleasesVGPRs(p.options.GPU.ID) {
+				return 1
+			}
+			if next.Kind == asm.Operation {
+				break
+			}
+		}
+		return 0
 	default:
 		return e.ClauseLength()
 	}

@@ -47,7 +47,8 @@ func (c *cursor) Take(stream int, order []*scheduler.Op) ([]*scheduler.Op, error
 		for _, member := range members {
 			order = c.issueComments(member.stream(), order)
 		}
-		if !c.held.isExclusive() && !e.bindsNext {
+		lastIssued := c.program.streams[stream][c.next[stream]-1]
+		if !c.held.isExclusive() && !lastIssued.bindsNext {
 			return order, nil
 		}
 		if c.ready(stream) == nil {
