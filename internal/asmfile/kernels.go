@@ -112,7 +112,7 @@ func (x *expansion) decodeStatements(gpu target.Target, statements []statement) 
 				in.Reject(slip)
 			}
 		case words:
-			in = asm.NewWords(current.text)
+			in = current.asWords(gpu)
 		default:
 			in = asm.NewLabel(current.text)
 		}

@@ -45,13 +45,20 @@ const WordBytes = 4
 // words that are none. The code is that of the listing, and starts at the address.
 func (l Listing) statements(code []byte, address int64) []statement {
 	statements := make([]statement, 0, len(l))
-	for _, in := range l {
+	for i, in := range l {
 		s := statement{text: in.Text, encoding: encoding{address + int64(in.Offset), binary.LittleEndian.Uint32(code[in.Offset:])}}
 		if strings.HasPrefix(in.Text, ".") {
 			s.kind = words
 		}
 		if last := len(statements) - 1; s.kind != words || last < 0 || statements[last].kind != words {
 			statements = append(statements, s)
+		}
+		if s.kind == words {
+			last, end := &statements[len(statements)-1], len(code)
+			if i+1 < len(l) {
+				end = int(l[i+1].Offset)
+			}
+			last.run = &wordRun{bytes: code[last.address-address : end]}
 		}
 	}
 	return statements
@@ -77,7 +84,7 @@ func (m *MachineCode) Decode(k *ir.Kernel) {
 		s.position = ir.Position{Origin: ir.FromBinary, Address: s.address, HasAddress: true, Source: m.SourceAt(int(s.address - m.Address))}
 		in, err := decoder.Decode(s.text)
 		if s.kind == words || err != nil { // The disassembler prints some encodings that no assembler reads.
-			in = asm.NewWords(s.text)
+			in = s.asWords(k.GPU)
 		}
 		entries[i] = entry{Instruction: in, from: s}
 	}

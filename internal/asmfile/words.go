@@ -31,6 +31,21 @@ type wordPlace struct {
 	source *ir.Source
 }
 
+// asWords returns the instruction that stands for a statement which is not decoded.
+func (s *statement) asWords(gpu target.Target) *asm.Instruction {
+	const longestBounded = 256 * WordBytes // more would write everything anyway
+	in := asm.NewWords(s.text)
+	if s.run == nil || s.run.opaque || len(s.run.bytes)%WordBytes != 0 || len(s.run.bytes) > longestBounded {
+		return in
+	}
+	var values []uint32
+	for word := range slices.Chunk(s.run.bytes, WordBytes) {
+		values = append(values, binary.LittleEndian.Uint32(word))
+	}
+	in.Bound(gpu, values)
+	return in
+}
+
 // IsPaddingWord reports whether a word is s_nop 0 or s_code_end.
 func IsPaddingWord(word int64) bool { return word == 0xbf800000 || word == 0xbf9f0000 }
 

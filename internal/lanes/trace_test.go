@@ -93,11 +93,14 @@ func TestFragments(t *testing.T) {
 		"halves swapped":       {target.GFX950, "v_mov_b32 v1, 0 | v_permlane32_swap_b32 v1, v0", Known, "(tid - 32) * (lane/32)"},
 		"private variable": {cdna, "s_mov_b64 s[2:3], src_private_base | v_mov_b32 v2, 8 | v_mov_b32 v3, s3 | flat_store_short v[2:3], v0 offset:2 | " +
 			"flat_load_ubyte v1, v[2:3] offset:2", Known, "tid"},
-		"given argument":     {cdna, "s_add_u32 s0, s0, 16 | s_addc_u32 s1, s1, 0 | s_load_dword s2, s[0:1], 4 | v_mul_lo_u32 v1, s2, v0", Known, "12*tid"},
-		"preloaded argument": {cdna, "k: | v_mul_lo_u32 v1, s3, v0 | %s" + fmt.Sprintf(descriptor, ".amdhsa_user_sgpr_kernarg_preload_length 2 | .amdhsa_user_sgpr_kernarg_preload_offset 4"), Known, "12*tid"},
-		"workgroup size":     {cdna, "k: | s_load_dword s4, s[0:1], 4 | s_and_b32 s4, s4, 0xffff | v_mov_b32 v1, s4 | %s" + fmt.Sprintf(descriptor, ".amdhsa_user_sgpr_dispatch_ptr 1"), Known, "128"},
+		"a word that writes elsewhere": {cdna, "v_mov_b32 v1, v0 | .long 0x7e040280", Known, "tid"},
+		"a scale prefix":               {target.GFX1250, "v_mov_b32 v1, v0 | .long 0xcc350000 | .long 0x000389c8", Known, "tid"},
+		"given argument":               {cdna, "s_add_u32 s0, s0, 16 | s_addc_u32 s1, s1, 0 | s_load_dword s2, s[0:1], 4 | v_mul_lo_u32 v1, s2, v0", Known, "12*tid"},
+		"preloaded argument":           {cdna, "k: | v_mul_lo_u32 v1, s3, v0 | %s" + fmt.Sprintf(descriptor, ".amdhsa_user_sgpr_kernarg_preload_length 2 | .amdhsa_user_sgpr_kernarg_preload_offset 4"), Known, "12*tid"},
+		"workgroup size":               {cdna, "k: | s_load_dword s4, s[0:1], 4 | s_and_b32 s4, s4, 0xffff | v_mov_b32 v1, s4 | %s" + fmt.Sprintf(descriptor, ".amdhsa_user_sgpr_dispatch_ptr 1"), Known, "128"},
 
 		"workgroup id":               {cdna, "k: | v_add_u32 v1, s2, v0 | %s" + fmt.Sprintf(descriptor, ""), Assumed, "tid; workgroup id"},
+		"gfx1250's workgroup id":     {target.GFX1250, "s_getreg_b32 s0, hwreg(HW_REG_IB_STS2, 6, 4) | s_cmp_eq_u32 s0, 0 | s_cselect_b32 s0, ttmp9, ttmp6 | v_add_nc_u32 v1, s0, v0", Assumed, "tid; workgroup id"},
 		"inside an if":               {cdna, diverge + "v_mov_b32 v1, v0", Assumed, "tid; EXEC depends on the data loaded on line 1"},
 		"written in an if":           {cdna, "v_mov_b32 v1, 0 | " + diverge + "v_mov_b32 v1, v0 | s_or_b64 exec, exec, s[4:5]", Assumed, "tid; line 5"},
 		"arms that differ":           {cdna, "v_mov_b32 v1, v0 | s_cbranch_scc1 1f | v_mov_b32 v1, 0 | 1:", Assumed, "tid; which path"},
