@@ -76,8 +76,10 @@ func TestWhatIsAnError(t *testing.T) {
 			"buffer_load_dword v5, v1, s[8:11], 0 offen | 2:"
 	)
 	for name, c := range map[string]struct{ options, code, want string }{
-		"across a back edge":            {"", start + "top: | " + write + sync + read + repeat, "error race"},
-		"buffers in turn":               {"", start + "top: | " + write + sync + read + turn + repeat, ""},
+		"across a back edge": {"", start + "top: | " + write + sync + read + repeat, "error race"},
+		"buffers in turn":    {"", start + "top: | " + write + sync + read + turn + repeat, ""},
+		"a loop behind a flag": {"", start + "s_cmp_gt_i32 s4, 63 | s_cbranch_scc1 1f | s_mov_b64 vcc, -1 | v_nop | v_nop | s_branch 2f | 1: | s_mov_b64 vcc, 0 | 2: | " +
+			"s_cbranch_vccnz 3f | top: | " + write + sync + read + repeat + "3:", "error race"},
 		"a barrier on one side":         {"", start + write + "s_cmp_eq_u32 s4, 0 | s_cbranch_scc1 1f | " + sync + "1: | " + read, "error race"},
 		"a barrier under the same test": {"", start + "s_cmp_eq_u32 s4, 0 | s_cbranch_scc1 1f | " + write + sync + "1: | " + read, ""},
 		"one wave, whichever it is":     {"", start + "v_readfirstlane_b32 s5, v0 | s_cmp_lg_u32 s5, s4 | s_cbranch_scc1 1f | " + write + read + "1:", ""},

@@ -72,7 +72,7 @@ func warningsView(ctx context.Context, r *check.Result) (warnings []Warning) {
 func waitsView(ctx context.Context, r *check.Result) []WaitFault {
 	waits := []WaitFault{}
 	for _, f := range r.FindingsOf(check.Waits) {
-		if f.Fix != nil { // an empty fix would read as advice to delete the line
+		if f.Fix != nil && f.Rule != diag.Hazard { // an empty fix would read as advice to delete the line
 			place := newPlace(r.Kernel, f.Index)
 			waits = append(waits, WaitFault{Place: place, Kind: WaitKind(f.Kind), Message: word(ctx, f.Message), Fix: strings.Join(f.Fix.Lines, "\n")})
 		}

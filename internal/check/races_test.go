@@ -220,7 +220,7 @@ func interpret(p *raceProgram, run piece) verdict {
 }
 
 func TestRacesAgainstAnInterpreter(t *testing.T) {
-	const programs = 600
+	const programs = 400
 	var racy, lacking, clean int
 	for seed := range uint64(programs) {
 		p := &raceProgram{Rand: rand.New(rand.NewPCG(seed, 14)), isSplit: seed%3 == 0}

@@ -74,6 +74,9 @@ func (p *Pass) waitFinding(fault waitcount.Finding) diag.Finding {
 	if f.Rule == diag.MissingWait && fault.Producer != waitcount.NoProducer {
 		f.Related = []diag.Related{{Place: p.Kernel.Place(fault.Producer), Message: "this may still be pending"}}
 	}
+	if fault.OverwritesOperand && fault.Kind == waitcount.Missing {
+		f.Rule, f.Kind = diag.Hazard, "expert_wmma_source"
+	}
 	return f
 }
 

@@ -34,7 +34,9 @@ type explorer struct {
 
 	isCovered []bool        // by block
 	isTried   map[edge]bool // has the sides of the branches that were free to choose
-	usual     map[edge]score
+	// The first path takes the side with the better of these scores, unless its block is among the reversed.
+	usual    map[edge]score
+	reversed map[int]bool
 }
 
 // guide steers the waves of one path.
@@ -44,6 +46,9 @@ type guide struct {
 	number int // among the paths
 	facts  feasible.Facts
 	scores map[edge]score
+
+	isRehearsal bool
+	choices     []int // of a rehearsal
 
 	cuts map[loopEntry]int // the trips after which the first wave to get there left a long loop
 	// The inputs of the tests guessed so far, and of those that were guessed against the first path.
@@ -64,13 +69,15 @@ func (t *Tracer) explore(ctx context.Context, p *program, slice *feasible.Slice,
 		isCovered: make([]bool, len(p.Blocks)), isTried: map[edge]bool{},
 	}
 	x.survey()
+	x.usual = x.newGuide(0).scoreAll()
+	if err := x.plan(ctx); err != nil {
+		return err
+	}
 	for number := range mostPaths {
-		g := &guide{
-			explorer: x, path: &Path{Loops: map[int]Trips{}}, number: number,
-			facts: feasible.Facts{}, scores: map[edge]score{}, cuts: map[loopEntry]int{}, isDoubtful: map[uint64]bool{},
+		g := x.newGuide(number)
+		if number > 0 { // The scores are settled before any wave runs, so that all waves choose alike.
+			g.scoreAll()
 		}
-		// The scores are settled before any wave runs, so that all waves choose alike.
-		g.scoreAll()
 		before := x.progress()
 		for index := range p.kernel.GPU.Waves(p.launch.WorkItems()) {
 			wave, err := g.runWave(ctx, index)
@@ -138,15 +145,20 @@ func (x *explorer) wantsAnother(paths int) bool {
 	return false
 }
 
-func (g *guide) scoreAll() {
+func (g *guide) scoreAll() map[edge]score {
+	g.scores = map[edge]score{}
 	for rank := len(g.order) - 1; rank >= 0; rank-- {
 		for _, next := range g.Blocks[g.order[rank]].Successors() {
 			g.scoreOf(edge{g.order[rank], next})
 		}
 	}
-	if g.number == 0 {
-		g.usual = g.scores
-	}
+	return g.scores
+}
+
+// frequency is a rough guess at how often a block runs.
+func (x *explorer) frequency(block int) float64 {
+	const loopFactor, deepest = 8, 3
+	return math.Pow(loopFactor, float64(min(x.nest.DepthOf(x.nest.Innermost[block]), deepest)))
 }
 
 // scoreOf counts each block once. What follows a back edge is what follows its loop.
@@ -158,11 +170,10 @@ func (g *guide) scoreOf(e edge) score {
 	var own, best score
 	onward := g.exits[e.to]
 	if g.nest.Rank[e.to] > g.nest.Rank[e.from] {
-		const loopFactor, deepest, orderFactor, newBlockFactor = 8, 3, 100, 100
+		const orderFactor, newBlockFactor = 100, 100
 		b := &g.Blocks[e.to]
 		onward = []edge{{e.to, b.Next}, {e.to, b.Taken}}
-		depth := min(g.nest.DepthOf(g.nest.Innermost[e.to]), deepest)
-		own.work = float64(b.End-b.First+orderFactor*g.orders[e.to]) * math.Pow(loopFactor, float64(depth))
+		own.work = float64(b.End-b.First+orderFactor*g.orders[e.to]) * g.frequency(e.to)
 		if g.number > 0 && g.orders[e.to] > 0 && !g.isCovered[e.to] && g.visited.has(e.to) {
 			own.novelty = newBlockFactor
 		}
@@ -217,8 +228,15 @@ func (r *pathRun) successor(block int) int {
 		return side(!ifZero)
 	default:
 		toTaken, toNext := edge{block, b.Taken}, edge{block, b.Next}
-		isTaken = r.scores[toTaken].exceeds(r.scores[toNext])
-		isContrary = isTaken != r.usual[toTaken].exceeds(r.usual[toNext])
+		usual := r.usual[toTaken].exceeds(r.usual[toNext]) != r.reversed[block]
+		isTaken = usual
+		if gain := r.scores[toTaken].novelty - r.scores[toNext].novelty; gain != 0 {
+			isTaken = gain > 0
+		}
+		isContrary = isTaken != usual
+		if _, isListed := r.isTried[toTaken]; r.isRehearsal && !isListed {
+			r.choices = append(r.choices, block)
+		}
 		r.isTried[toTaken], r.isTried[toNext] = r.isTried[toTaken] || isTaken, r.isTried[toNext] || !isTaken
 	}
 	if !isSettled {

@@ -86,7 +86,7 @@ func (g *guide) runWave(ctx context.Context, index int) (WavePath, error) {
 	r.knowFixed(r.terms.Registers())
 	budget := work.NewBudget(ctx, work.Limit{Steps: 1 << 62, UnitsPerStep: unitsPerPathStep})
 	r.enterLoops(0)
-	for block := 0; block != ir.Nowhere && (g.leadsToSite[block] || g.number == 0 && index == 0); {
+	for block := 0; block != ir.Nowhere && (g.leadsToSite[block] || g.number == 0 && index == 0 && !g.isRehearsal); {
 		if r.work > g.share(mostStepsPerWave)+(1+stepsPerEvent)*4*len(g.Code) {
 			g.path.IsCut = true
 			r.Guesses = ^r.Guesses
@@ -118,7 +118,7 @@ func (r *pathRun) runBlock(block int) {
 	r.isCovered[block] = true
 	for _, i := range r.relevant[block] {
 		r.in = r.Code[i]
-		if site := r.sites[i]; site != nil {
+		if site := r.sites[i]; site != nil && !r.isRehearsal {
 			r.record(site, i)
 		}
 		if r.in.Tagged(isa.ArrivesAtBarrier) {

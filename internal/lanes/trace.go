@@ -53,7 +53,8 @@ type program struct {
 	apertures   apertureUse
 	// strayJump is the uncertainty that a jump to an unknown place casts on all but the first block.
 	strayJump uncertainty
-	visited   blockSet // by any wave's walk
+	// The blocks that any wave's walk has come to, and that the first wave's has.
+	visited, visitedFirst blockSet
 }
 
 // Trace is what walking a kernel's waves has shown.
@@ -143,7 +144,7 @@ func (p *program) prepare(ctx context.Context, flow *ir.Flow) (err error) {
 	for _, s := range p.siteList {
 		s.addresses, s.active = make([]uint32, p.launch.WorkItems()), make([]uint64, p.kernel.GPU.Waves(p.launch.WorkItems()))
 	}
-	p.visited = newBlockSet(len(p.Blocks))
+	p.visited, p.visitedFirst = newBlockSet(len(p.Blocks)), newBlockSet(len(p.Blocks))
 	p.steps, p.segments = compile(p.kernel), p.launch.fillSegments(p.kernel)
 	return p.dropUnneeded(ctx)
 }
@@ -183,6 +184,9 @@ func (t *Tracer) traceWave(ctx context.Context, p *program, index int) error {
 			return err
 		}
 		first.joinOtherRounding(other, w.roundedFor)
+	}
+	if index == 0 {
+		p.visitedFirst = w.seen
 	}
 	for i, word := range w.seen {
 		p.visited[i] |= word

@@ -104,7 +104,7 @@ func (r *pathRun) leaves(loop *openLoop, exit exitTest) bool {
 	sample := wanted
 	if !isGiven {
 		wanted, sample = DefaultTrips, sampledTrips
-		if loop.hasInner || r.number > 0 {
+		if loop.hasInner || r.number > 0 || r.isRehearsal {
 			sample = fewTrips
 		}
 	}
@@ -165,12 +165,12 @@ func (r *pathRun) mustCut(loop *openLoop, done int, isHalfDone bool) bool {
 		allowance, inAll = 2*allowance, 2*inAll
 	}
 	spent := r.work - r.loops[0].startWork
-	isOver := spent > allowance || r.work > inAll || r.index == 0 && r.tracer.pathSteps > stepsPerTrace
+	isOver := spent > allowance || r.work > inAll || r.index == 0 && r.tracer.pathSteps > stepsPerTrace || r.isRehearsal
 	least := sampledTrips
 	if loop.hasInner || spent > 2*allowance {
 		least = 2
 	}
-	if isOver && done >= least && (!isHalfDone || spent > 3*allowance) {
+	if isOver && done >= least && (!isHalfDone || r.isRehearsal || spent > 3*allowance) {
 		r.cuts[loop.loopEntry] = done
 		return true
 	}

@@ -34,6 +34,8 @@ type Finding struct {
 	Fix Counts
 	// Producer is the index of the youngest operation that a missing or suspect wait is for.
 	Producer int
+	// OverwritesOperand says that a load overwrites what a vector instruction has yet to read.
+	OverwritesOperand bool
 }
 
 // NoProducer stands for an operation outside the code.
@@ -363,5 +365,8 @@ func (a *auditPass) report(index int, kind Kind, fix Counts, pending operation) 
 	default:
 		message = subject + " may be pending, and it is not known whether it touches the same bytes of LDS"
 	}
-	a.findings = append(a.findings, Finding{Index: index, Kind: kind, Message: message, Fix: fix, Producer: int(pending.producer)})
+	a.findings = append(a.findings, Finding{
+		Index: index, Kind: kind, Message: message, Fix: fix, Producer: int(pending.producer),
+		OverwritesOperand: pending.holds == source && pending.counter == asm.VALUResultCounter,
+	})
 }

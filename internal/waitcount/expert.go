@@ -50,6 +50,12 @@ func (r *Rules) followExpertMode(p *Pending, op *Op, index int32) {
 				p.hold(claim{registers: registers, buffer: AnyBuffer, holds: result, counter: asm.VALUResultCounter, pipeline: pipeline}, index)
 			}
 		}
+		// A WMMA reads its sources late, so a load can overtake it. LLVM 22 misses this, and so only the audit asks for it.
+		for _, registers := range op.Reads {
+			if r.lenient && op.Has(isa.WMMA) && registers.IsVector() {
+				p.hold(claim{registers: registers, buffer: AnyBuffer, holds: source, counter: asm.VALUResultCounter, pipeline: pipeline}, index)
+			}
+		}
 	case op.Has(isa.VectorMemory | isa.LDS):
 		c := claim{counter: asm.MemorySourceCounter, finishes: op.finishingCounter()}
 		if op.Has(isa.LDS) {

@@ -18,6 +18,9 @@ func (c claim) conflicts(op *Op) bool {
 		inOrder := c.paths == op.paths && bits.OnesCount8(uint8(c.paths)) == 1 && !op.Has(isa.Flat)
 		return c.registers.OverlapsAny(op.Reads) || !inOrder && c.registers.OverlapsAny(op.Writes)
 	case source:
+		if c.counter == asm.VALUResultCounter && !op.Has(isa.VectorMemory|isa.LDS) {
+			return false
+		}
 		if c.counter == asm.XCounter && op.Has(isa.VectorMemory|isa.Call) { // these come after the translation anyway
 			return false
 		}
