@@ -53,17 +53,22 @@ func For(gpu target.Target, model target.Model) *Rules {
 }
 
 func (r *Rules) adopt(passesOf target.Model, tables ...[]rule) {
-	for _, row := range slices.Concat(tables...) {
-		if !row.on.Has(r.gpu) {
-			continue
+	for _, table := range tables {
+		for i := range table {
+			if table[i].on.Has(r.gpu) {
+				r.add(table[i], passesOf)
+			}
 		}
-		number := len(r.list)
-		row.name, row.passesOf = cmp.Or(row.name, RocRollerPadding), passesOf
-		r.producers.add(number, row.producer, row.holds, row.within)
-		r.consumers.add(number, row.consumer, row.touches, row.within)
-		r.between |= row.between
-		r.list = append(r.list, row)
 	}
+}
+
+func (r *Rules) add(row rule, passesOf target.Model) {
+	number := len(r.list)
+	row.name, row.passesOf = cmp.Or(row.name, RocRollerPadding), passesOf
+	r.producers.add(number, row.producer, row.holds, row.within)
+	r.consumers.add(number, row.consumer, row.touches, row.within)
+	r.between |= row.between
+	r.list = append(r.list, row)
 }
 
 // waitStates is how many wait states a wait for memory is worth.
@@ -157,7 +162,9 @@ func (p *pass) run(ctx context.Context) error {
 
 // report records a hazard and, unless the code is audited as it stands, its fix.
 func (p *pass) report(f Finding) {
-	p.findings = append(p.findings, f)
+	if p.auditing {
+		p.findings = append(p.findings, f)
+	}
 	if !p.options.Unfixed {
 		p.fixes[f.Consumer] = p.fixes[f.Consumer].plus(f.Fix)
 	}

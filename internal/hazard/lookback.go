@@ -14,7 +14,10 @@ func (p *pass) countWaitStates(ctx context.Context) error {
 	if len(p.rules.list) == 0 && p.rules.replayed == 0 {
 		return nil
 	}
-	s := search{pass: p, visits: make([][]visit, len(p.Flow.Blocks))}
+	s := search{pass: p, gaps: make([]int, len(p.Ops)), visits: make([][]visit, len(p.Flow.Blocks))}
+	for i, wait := range p.waits {
+		s.gaps[i] = p.rules.waitStates(wait)
+	}
 	// A branch ends a clause, so clauses follow the printed order.
 	var open *clause
 	previous := 0
@@ -26,10 +29,11 @@ func (p *pass) countWaitStates(ctx context.Context) error {
 				s.missing, s.cause = 1, cause{name: XNACKClause, producer: previous}
 			}
 			if op.consumes != 0 {
-				s.lookBack(block, i, p.statesBefore(i), trail{onlyCertain: p.options.OnlyCertain})
+				s.lookBack(block, i, s.gaps[i], trail{onlyCertain: p.options.OnlyCertain})
 			}
 			if s.missing > 0 {
 				p.report(Finding{Consumer: i, Producer: s.cause.producer, Name: s.cause.name, Fix: op.nops(s.missing)})
+				s.gaps[i] = p.statesBefore(i)
 			}
 			open = open.then(op, int(p.waits[i].lines)+p.fixes[i].WaitStates())
 			if op.states > 0 {
@@ -53,6 +57,7 @@ func (p *pass) statesBefore(index int) int {
 // search finds the producer that asks most of one consumer at a time.
 type search struct {
 	*pass
+	gaps   []int     // statesBefore of each line, which the look back reads often
 	visits [][]visit // to the end of each block, for the consumer that came there last
 
 	consumer int
@@ -77,12 +82,12 @@ func (s *search) lookBack(block, end, elapsed int, t trail) {
 		if states, rule := t.pass(s.Ops[i], consumer); states-elapsed > s.missing {
 			s.missing, s.cause = states-elapsed, cause{name: rule.nameOf(s.Ops[i], consumer), producer: i}
 		}
-		elapsed += int(s.Ops[i].states) + s.statesBefore(i)
+		elapsed += int(s.Ops[i].states) + s.gaps[i]
 	}
 	for _, predecessor := range b.Predecessors {
 		from, since := &s.Flow.Blocks[predecessor], elapsed
 		if from.Taken == block {
-			since -= s.statesBefore(b.First) // a branch skips what is printed before its label
+			since -= s.gaps[b.First] // a branch skips what is printed before its label
 			since += s.creditForTaking(from)
 		}
 		s.steps++

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -184,24 +185,39 @@ func TestSweepEnds(t *testing.T) {
 	}
 }
 
-func TestWindowsAreValues(t *testing.T) {
+func TestCopiesOfWindowsAreIndependent(t *testing.T) {
 	gpu := target.Target{ID: target.GFX942, WaveSize: 64, XNACK: true}
 	rules := For(gpu, target.Hardware)
-	after := func(w Window, text string) Window {
+	after := func(before *Window, text string) *Window {
+		w := &Window{}
+		w.CopyFrom(before)
 		for _, in := range program(t, gpu, text) {
 			w.Issue(new(rules.Prepare(in)), Wait{}, Fix{})
 		}
 		return w
 	}
 	const mfma = "v_mfma_f32_16x16x16_f16 v[0:3], v[4:5], v[6:7], 0"
-	w := after(Window{}, mfma+"; global_load_dword v8, v[10:11], off")
-	before := w
+	w := after(&Window{}, mfma+"; global_load_dword v8, v[10:11], off")
+	before := *w
 	after(w, "global_load_dword v9, v[12:13], off; s_nop 9")
 	for text, want := range map[string]int{"v_mov_b32 v9, v0": 6, "global_load_dword v10, v[14:15], off": 1, "global_load_dword v12, v[14:15], off": 0} {
 		op, got := rules.Prepare(program(t, gpu, text)[0]), 0
-		if allocations := testing.AllocsPerRun(5, func() { got = w.Need(&op, Wait{}).WaitStates() }); got != want || allocations > 0 || w != before {
+		if allocations := testing.AllocsPerRun(5, func() { got = w.Need(&op, Wait{}).WaitStates() }); got != want || allocations > 0 || !reflect.DeepEqual(*w, before) {
 			t.Errorf("%s needs %d nops with %v allocations; want %d, and no change to the window", text, got, allocations, want)
 		}
+	}
+}
+
+func TestCopiesOfWindowsShareNoThreats(t *testing.T) {
+	gpu := target.Of(target.GFX1100)
+	ops := For(gpu, target.Hardware).PrepareAll(program(t, gpu, "v_exp_f32 v0, v0; ds_nop; v_exp_f32 v1, v1; v_mov_b32 v2, v0"))
+	var first, second Window
+	first.Issue(ops[0], Wait{}, Fix{})
+	second.CopyFrom(&first)
+	second.Issue(ops[1], Wait{}, Fix{})
+	second.Issue(ops[2], Wait{}, Fix{})
+	if open, closed := first.Need(ops[3], Wait{}), second.Need(ops[3], Wait{}); open.Drain != asm.VaVdst || !closed.Empty() {
+		t.Errorf("the original needs %v, and the copy %v", open, closed)
 	}
 }
 

@@ -1,33 +1,43 @@
 package hazard
 
-import "cmp"
-
-// Window is the recent past of straight-line code. The zero value is empty, and
-// assignment gives an independent copy. All its ops must come from one Rules.
+// Window is the recent past of straight-line code. The zero value is empty. All its ops
+// must come from one Rules. Copy it with CopyFrom, since assignment would share memory.
 type Window struct {
-	heldBuckets uint64
-	produces    ruleSet
+	heldBuckets uint64  // of all the producers
+	produces    ruleSet // likewise
 	clause      *clause
-	tracker     *tracker // for the workarounds; it never changes, and nil is the empty one
 	count       uint8
 	ages        [mostStates]uint8 // the wait states since each producer
 	producers   [mostStates]*Op   // oldest first
+
+	tracker tracker // for the workarounds
+}
+
+// CopyFrom makes the window an independent copy of another, in the memory that it already has.
+func (w *Window) CopyFrom(other *Window) {
+	w.heldBuckets, w.produces, w.clause = other.heldBuckets, other.produces, other.clause
+	w.count, w.ages = other.count, other.ages
+	copy(w.producers[:], other.producers[:other.count])
+	threats := append(w.tracker.threats[:0], other.tracker.threats...)
+	w.tracker = other.tracker
+	w.tracker.threats = threats
 }
 
 // Need returns the fix that op needs now, if the given wait is printed before it.
-func (w *Window) Need(op *Op, wait Wait) (fix Fix) {
-	if nops := w.missingStates(op, wait); nops > 0 {
-		fix = op.nops(nops)
+func (w *Window) Need(op *Op, wait Wait) Fix {
+	nops := w.missingStates(op, wait)
+	switch {
+	case op.event != nil:
+		return w.withWorkarounds(op, wait, op.nops(nops))
+	case nops > 0:
+		return op.nops(nops)
 	}
-	if op.event != nil {
-		fix = w.withWorkarounds(op, wait, fix)
-	}
-	return fix
+	return Fix{}
 }
 
 func (w *Window) withWorkarounds(op *Op, wait Wait, nops Fix) Fix {
-	rules, t := op.rules.workarounds, cmp.Or(w.tracker, &noThreats)
-	if wait.lines > 0 || !nops.Empty() {
+	rules, t := op.rules.workarounds, &w.tracker
+	if wait.lines > 0 && op.rules.WaitsEndHazards() || !nops.Empty() {
 		t = t.clone()
 		t.passWait(rules, wait)
 		t.apply(rules, nops, op.event)
@@ -35,8 +45,6 @@ func (w *Window) withWorkarounds(op *Op, wait Wait, nops Fix) Fix {
 	more, _ := t.need(rules, op.event)
 	return nops.plus(more)
 }
-
-var noThreats tracker
 
 func (w *Window) missingStates(op *Op, wait Wait) (nops int) {
 	if w.clause != nil && wait.lines == 0 && w.clause.refuses(op) {
@@ -57,7 +65,6 @@ func (w *Window) missingStates(op *Op, wait Wait) (nops int) {
 // Issue adds a wait, and then op with its fix.
 func (w *Window) Issue(op *Op, wait Wait, fix Fix) {
 	if op.rules.workarounds != nil {
-		w.tracker = cmp.Or(w.tracker, &noThreats).clone()
 		w.tracker.issue(op, wait, fix)
 	}
 	nops := fix.WaitStates()

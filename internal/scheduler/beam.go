@@ -113,10 +113,11 @@ func (b *beam) extend(child, parent *node, choice int) (err error) {
 
 // issue pads and times ops at the end of a node.
 func (b *beam) issue(n *node, ops []*Op) {
+	var padding Padding
 	for _, op := range ops {
-		padding := n.padder.Before(op)
-		n.padder.Issue(op, padding)
-		step := op.paddedStep(padding.Wait.Final(), padding.WaitLines, padding.Fix)
+		n.padder.findPadding(op, &padding)
+		n.padder.Issue(op, &padding)
+		step := op.paddedStep(padding.final, padding.WaitLines, padding.Fix.Slots())
 		timing := n.clock.Take(&b.machine.Terms, &step, op.ID)
 		b.bound.account(&n.remaining, &n.clock, op, timing.StartCycle)
 	}

@@ -71,7 +71,7 @@ func (m *Machine) Finish(ctx context.Context, order []*Op) (*Schedule, error) {
 
 	steps := make([]timeline.Step, len(order))
 	for i, op := range order {
-		steps[i] = op.paddedStep(waits[i].Final(), waitLines[i], padding.Fixes[i])
+		steps[i] = op.paddedStep(waits[i].Final(), waitLines[i], padding.Fixes[i].Slots())
 	}
 	prediction, err := m.Run(ctx, flow, steps)
 	if err != nil {

@@ -53,10 +53,10 @@ func (m *Machine) Prepare(in *asm.Instruction) Op {
 // HasOpcode reports whether the op is printed as an instruction. Waits and nops are not: they are printed from their counts.
 func (op *Op) HasOpcode() bool { return op.Kind == asm.Operation && !op.Has(isa.Wait|isa.Nop) }
 
-// paddedStep is the op's step with the given wait and fix. Each instruction of a fix is timed as a nop.
-func (op *Op) paddedStep(wait waitcount.Counts, waitLines int, fix hazard.Fix) timeline.Step {
+// paddedStep is the op's step with the given wait, and a fix that takes so many issue slots. Those are timed as nops.
+func (op *Op) paddedStep(wait waitcount.Counts, waitLines, fixSlots int) timeline.Step {
 	step := op.Step
-	step.Wait, step.WaitLines, step.Nops = wait, waitLines, op.Nops+fix.Slots()
+	step.Wait, step.WaitLines, step.Nops = wait, waitLines, op.Nops+fixSlots
 	return step
 }
 

@@ -20,6 +20,7 @@ type Padding struct {
 	WaitLines int // how many instructions spell the wait
 	Fix       hazard.Fix
 
+	final      waitcount.Counts // of Wait
 	forHazards hazard.Wait
 }
 
@@ -27,17 +28,25 @@ type Padding struct {
 func (m *Machine) NewPadder() Padder { return Padder{machine: m} }
 
 // Before returns the padding that an op would need if it were issued now.
-func (p *Padder) Before(op *Op) Padding {
-	padding := Padding{Wait: p.machine.waits.Before(&p.pending, &op.Op)}
-	final := padding.Wait.Final()
-	padding.WaitLines = final.LineCount(p.machine.GPU.ID)
-	padding.forHazards = hazard.WaitOf(asm.WaitFields(final), padding.WaitLines)
-	padding.Fix = p.window.Need(op.hazard, padding.forHazards)
+func (p *Padder) Before(op *Op) (padding Padding) {
+	p.findPadding(op, &padding)
 	return padding
 }
 
+// findPadding is Before for the search, which cannot afford to copy the result.
+func (p *Padder) findPadding(op *Op, padding *Padding) {
+	padding.Wait = p.machine.waits.Before(&p.pending, &op.Op)
+	padding.final = padding.Wait.Final()
+	padding.WaitLines, padding.forHazards = 0, hazard.Wait{}
+	if !padding.final.Empty() {
+		padding.WaitLines = padding.final.LineCount(p.machine.GPU.ID)
+		padding.forHazards = hazard.WaitOf(asm.WaitFields(padding.final), padding.WaitLines)
+	}
+	padding.Fix = p.window.Need(op.hazard, padding.forHazards)
+}
+
 // Issue moves past an op and its padding.
-func (p *Padder) Issue(op *Op, padding Padding) {
+func (p *Padder) Issue(op *Op, padding *Padding) {
 	p.machine.waits.Pass(&p.pending, &op.Op, padding.Wait)
 	p.window.Issue(op.hazard, padding.forHazards, padding.Fix)
 }
@@ -48,5 +57,5 @@ func (p *Padder) Pending(counter asm.Counter) int { return p.machine.waits.Lengt
 func (p *Padder) copyFrom(other *Padder) {
 	p.machine = other.machine
 	p.pending.CopyFrom(&other.pending)
-	p.window = other.window
+	p.window.CopyFrom(&other.window)
 }

@@ -154,5 +154,5 @@ func (o *Observers) advance(op *scheduler.Op, profile *Profile, s status) {
 	} else if op.Has(isa.WMMA) {
 		o.wmmaBusy = int(profile.Passes)
 	}
-	o.padder.Issue(op, s.Padding)
+	o.padder.Issue(op, &s.Padding)
 }
