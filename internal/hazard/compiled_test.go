@@ -81,7 +81,7 @@ func checkEveryNopIsNeeded(t *testing.T, gpu target.Target, code []*asm.Instruct
 // compilerOutputs lists what clang makes of the test kernels and of the shared sources that suit a target.
 func compilerOutputs(t *testing.T, gpu target.Target) []string {
 	t.Helper()
-	flags := []string{"-target", "amdgcn-amd-amdhsa", "-mcpu=" + gpu.ID.String(), "-nogpulib", "-O3", "-S", "-o", "-"}
+	flags := []string{"-target", "amdgcn-amd-amdhsa", "-mcpu=" + gpu.String(), "-nogpulib", "-O3", "-S", "-o", "-"}
 	if gpu.WaveSize != gpu.WaveSizes()[0] {
 		flags = append(flags, "-mwavefrontsize64")
 	}
@@ -178,7 +178,7 @@ func TestTritonOutput(t *testing.T) {
 		wave64(target.GFX90A), wave64(target.GFX942), wave64(target.GFX950),
 		target.Of(target.GFX1030), target.Of(target.GFX1100), target.Of(target.GFX1200), target.Of(target.GFX1250),
 	} {
-		t.Run(gpu.ID.String(), func(t *testing.T) {
+		t.Run(gpu.String(), func(t *testing.T) {
 			t.Parallel()
 			var counts tally
 			counts.add(t, gpu, triton.Compile(t, triton.Attention, gpu, triton.Config{M: 32, N: 32}).Assembly)

@@ -58,11 +58,12 @@ var (
 // appendOperands lists the registers that an instruction uses, with their roles.
 func appendOperands(list []operand, in *asm.Instruction) []operand {
 	for i, o := range in.Operands {
-		if o.Kind == asm.RegisterOperand {
+		switch {
+		case o.Kind == asm.RegisterOperand:
 			list = append(list, operand{o.Registers, namedRoles(in, i)})
-		} else if o.Needs.Has(isa.ZeroFlag) {
+		case o.Needs.Has(isa.ZeroFlag):
 			list = append(list, operand{isa.Registers{First: uint16(o.Value), Count: 2}, zeroFlag})
-		} else if o.Needs.Has(isa.LDSDirect) {
+		case o.Needs.Has(isa.LDSDirect):
 			list = append(list, operand{m0, earlyM0})
 		}
 	}

@@ -121,7 +121,7 @@ func sheetStates(gpu target.ID, p, c line) int {
 	return int(m)
 }
 
-func sheetPasses(gpu target.ID, l line) int {
+func sheetPasses(l line) int {
 	if passes := l.Passes(target.RocRoller); passes != 0 {
 		return passes
 	}
@@ -130,7 +130,7 @@ func sheetPasses(gpu target.ID, l line) int {
 
 func sheetStatesAfterMFMA(gpu target.ID, p, c line) int {
 	var m largest
-	passes := sheetPasses(gpu, p)
+	passes := sheetPasses(p)
 	reads, writes, writesC := meet(c.reads, p.d), meet(c.writes, p.d), meet(c.writes, p.c)
 	cSame, cOverlaps, readsAB := c.mfma && c.c == p.d, c.mfma && c.c != p.d && c.c.Overlaps(p.d), c.mfma && meet(c.ab, p.d)
 	valuPlus := c.valu || c.dot
@@ -148,7 +148,7 @@ func sheetStatesAfterMFMA(gpu target.ID, p, c line) int {
 		m.row(!p.dgemm && (readsAB || memoryReads || valuTouches), passes+3)
 		m.row(valuPlus && writesC, map[int]int{2: 1, 8: 11, 16: 19}[passes])
 	default:
-		n, twoPassConsumer := passes+3, sheetPasses(gpu, c) == 2
+		n, twoPassConsumer := passes+3, sheetPasses(c) == 2
 		if gpu == target.GFX950 && passes > 2 {
 			n++
 		}

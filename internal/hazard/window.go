@@ -18,7 +18,8 @@ func (w *Window) CopyFrom(other *Window) {
 	w.heldBuckets, w.produces, w.clause = other.heldBuckets, other.produces, other.clause
 	w.count, w.ages = other.count, other.ages
 	copy(w.producers[:], other.producers[:other.count])
-	threats := append(w.tracker.threats[:0], other.tracker.threats...)
+	threats := w.tracker.threats[:0]
+	threats = append(threats, other.tracker.threats...)
 	w.tracker = other.tracker
 	w.tracker.threats = threats
 }

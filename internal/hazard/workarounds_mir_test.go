@@ -44,7 +44,7 @@ func workaroundForms(tb testing.TB, gpu target.Target) (list []form) {
 	for line := range strings.Lines(string(table)) {
 		scope, text, _ := strings.Cut(strings.TrimSpace(line), " ")
 		targets, lanes, _ := strings.Cut(scope, "/")
-		hasIt := targets == "*" || strings.Contains(targets, strings.TrimPrefix(gpu.ID.String(), "gfx"))
+		hasIt := targets == "*" || strings.Contains(targets, strings.TrimPrefix(gpu.String(), "gfx"))
 		if hasIt && (lanes == "" || lanes == fmt.Sprint(gpu.WaveSize)) {
 			list = append(list, parseForm(forWaveSize(gpu, text)))
 		}
@@ -64,7 +64,7 @@ func compileKernels(tb testing.TB, gpu target.Target, firstPass string, kernels 
 		fmt.Fprintf(&input, "...\n---\nname: f%d\nmachineFunctionInfo: {isEntryFunction: true}\nbody: |\n  bb.0:\n  %s\n  S_ENDPGM 0\n", i, strings.Join(lines, "\n  "))
 	}
 	features := fmt.Sprintf("-mattr=+wavefrontsize%d,%s", gpu.WaveSize, map[bool]string{false: "-xnack", true: "+xnack"}[gpu.XNACK])
-	output := testenv.Run(tb, input.String(), "llc-22", "-x=mir", "-mtriple=amdgcn", "-mcpu="+gpu.ID.String(), features,
+	output := testenv.Run(tb, input.String(), "llc-22", "-x=mir", "-mtriple=amdgcn", "-mcpu="+gpu.String(), features,
 		"-amdgpu-enable-delay-alu=0", "-start-before="+firstPass)
 	listings := strings.Split(output, "; %bb.0:\n")[1:]
 	if len(listings) != len(kernels) {
