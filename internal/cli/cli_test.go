@@ -129,6 +129,7 @@ func TestABuildTree(t *testing.T) {
 	run(t, "audit", build).is(Failed, "2 kernels in 2 files", "3 repeated kernels", "z/k.s:25: error", `old.s:`, "gfx803")
 	run(t, "audit", build, "--arch=gfx942").is(Failed, "1 kernel in 1 file")
 	run(t, "audit", filepath.Join(build, "libk.so")).is(Failed, "libk.so:", ", at 0x")
+	run(t, "audit", filepath.Join(build, "a/k.o"), "--listing").is(Failed, "  0x0  ")
 	run(t, "audit", build, "--objdump=/no/such/program").is(NotAnalysed, "--objdump", "z/k.s:25: error")
 
 	broken := binaries.Write(t, build, "a/broken.hsaco", linked[:200])

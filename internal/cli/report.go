@@ -3,6 +3,7 @@ package cli
 import (
 	"bufio"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -43,7 +44,14 @@ func (r *textReport) kernel(k *render.Judged) {
 		return
 	}
 	fmt.Fprintf(r.out, "%s: ", render.Plain(k.Path))
-	render.Audit(r.out, &ldsperf.AuditReply{Arch: k.Arch, Kernels: []ldsperf.Kernel{*k.Kernel}})
+	listed := *k.Kernel
+	if k.IsBinary {
+		listed.Rows = slices.Clone(k.Rows)
+		for i, row := range listed.Rows {
+			listed.Rows[i].Text = row.CodeAddress + "  " + row.Text
+		}
+	}
+	render.Audit(r.out, &ldsperf.AuditReply{Arch: k.Arch, Kernels: []ldsperf.Kernel{listed}})
 	fmt.Fprintln(r.out)
 }
 
