@@ -72,7 +72,8 @@ func (r *AuditRequest) options(ctx context.Context) (check.Options, error) {
 		Options:   asmfile.Options{WaveSize: r.WaveSize, Kernel: r.Kernel, Disassembler: objfile.Objdump{Path: r.Objdump}},
 		Workgroup: r.Workgroup.filled(), Arguments: r.Kernargs, NamedArguments: r.KernargsByName,
 		DynamicLDSBytes: r.DynamicLDSBytes, Trips: r.Trips,
-		MemoryLatency: valueOr(r.MemoryLatencyCycles, timeline.DefaultMemoryLatency),
+		MemoryLatency:   valueOr(r.MemoryLatencyCycles, timeline.DefaultMemoryLatency),
+		MemoryBandwidth: valueOr(r.MemoryBytesPerCycle, 0), Workgroups: valueOr(r.WorkgroupsPerCU, 0), Grid: valueOr(r.Grid, 0), Chip: target.ChipOf(r.Arch),
 	}
 	if r.Workgroup != (Shape{}) && !check.IsWorkgroup(options.Workgroup) {
 		return options, diag.At(errBadShape, "workgroup")

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"ldsperf/internal/check"
 	"ldsperf/internal/diag"
-	"ldsperf/internal/ir"
 )
 
 // Finding is one thing that the audit has to say about a kernel.
@@ -22,10 +22,12 @@ type Finding struct {
 	Instruction, Operation string `json:"-"`
 	Index                  int    `json:"-"` // in the kernel's code, as Place has it
 	// Code tells apart the cases of RuleIncomplete, and marks a bank conflict that comes from misalignment.
-	Code       string    `json:"code,omitempty"`
-	Hazard     string    `json:"hazard,omitempty"`     // of RuleHazard: the name of its row in docs/hazards.md
-	CostCycles int       `json:"cost_cycles,omitzero"` // over all executions
-	Related    []Related `json:"related,omitempty"`
+	Code       string `json:"code,omitempty"`
+	Hazard     string `json:"hazard,omitempty"`     // of RuleHazard: the name of its row in docs/hazards.md
+	CostCycles int    `json:"cost_cycles,omitzero"` // over all executions
+	// SavingCycles is how much sooner a workgroup would finish without a bank conflict or a spill. Many conflicts are hidden, and have 0.
+	SavingCycles *int      `json:"saving_cycles,omitzero"`
+	Related      []Related `json:"related,omitempty"`
 	// Waves are those of a race: first the one on this line, then the one on the related line.
 	Waves []int `json:"waves,omitempty"`
 	*Overrun
@@ -56,6 +58,7 @@ const (
 	RuleStall         Rule = "stall"
 	RuleTooStrictWait Rule = "too_strict_wait"
 	RuleRedundantWait Rule = "redundant_wait"
+	RuleSpill         Rule = "spill"
 	RuleIncomplete    Rule = "incomplete" // something was not understood, or had to be guessed
 )
 
@@ -92,7 +95,8 @@ const (
 	EditDelete       EditAction = "delete"
 )
 
-func newFinding(ctx context.Context, k *ir.Kernel, f *diag.Finding) Finding {
+func newFinding(ctx context.Context, r *check.Result, f *diag.Finding) Finding {
+	k := r.Kernel
 	finding := Finding{
 		Rule: Rule(f.Rule), Severity: Severity(f.Severity.String()), Line: f.Line, Message: word(ctx, f.Message),
 		CostCycles: f.CostCycles, Fingerprint: f.Fingerprint, Waves: f.Waves, Overrun: (*Overrun)(f.Overrun),
@@ -111,6 +115,9 @@ func newFinding(ctx context.Context, k *ir.Kernel, f *diag.Finding) Finding {
 	}
 	if f.Fix != nil {
 		finding.Fix = strings.Join(slices.Concat(f.Fix.Lines, f.Fix.After), "\n")
+	}
+	if cycles, known := r.SavingOf(f); known {
+		finding.SavingCycles = &cycles
 	}
 	if f.NoEdits != "" {
 		finding.Message += "; there is no edit, since " + f.NoEdits

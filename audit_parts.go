@@ -81,7 +81,7 @@ func splitText(ctx context.Context, content *io.SectionReader, options asmfile.O
 		return err
 	}
 	for i, k := range whole.Kernels {
-		part := &asmfile.File{GPU: k.GPU.ID, Kernels: []*ir.Kernel{k}}
+		part := &asmfile.File{GPU: k.GPU.ID, Kernels: []*ir.Kernel{k}, Trace: whole.Trace}
 		if i == 0 {
 			part.Uncalled, part.Warnings = whole.Uncalled, whole.Warnings
 		}
@@ -102,7 +102,7 @@ func (p AuditPart) Audit(ctx context.Context) (AuditReply, error) {
 	reply := newAuditReply(ctx, &check.Report{GPU: file.GPU, Uncalled: file.Uncalled, Warnings: file.Warnings}, false)
 	var failure error
 	for _, k := range file.Kernels {
-		one, err := p.request.auditKernels(ctx, &asmfile.File{GPU: k.GPU.ID, Kernels: []*ir.Kernel{k}}, p.options)
+		one, err := p.request.auditKernels(ctx, &asmfile.File{GPU: k.GPU.ID, Kernels: []*ir.Kernel{k}, Trace: file.Trace}, p.options)
 		if err == nil {
 			one.Kernels[0].Digest = codeDigest(k)
 			reply.Kernels = append(reply.Kernels, one.Kernels[0])

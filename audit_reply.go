@@ -2,32 +2,36 @@ package ldsperf
 
 // AuditReply is what was found in a file.
 type AuditReply struct {
-	Arch              string    `json:"arch"`
-	Model             Model     `json:"model"`
-	Kernels           []Kernel  `json:"kernels"`
-	UncalledFunctions []string  `json:"uncalled_functions,omitempty"`
-	Warnings          []Warning `json:"warnings,omitempty"`
+	Arch              string       `json:"arch"`
+	Model             Model        `json:"model"`
+	Kernels           []Kernel     `json:"kernels"`
+	UncalledFunctions []string     `json:"uncalled_functions,omitempty"`
+	Warnings          []Warning    `json:"warnings,omitempty"`
+	Calibration       *Calibration `json:"calibration,omitzero"` // that of the kernel in which a trace spent the most time
 }
 
 // Kernel is what was found in one kernel or function.
 type Kernel struct {
-	Name          string      `json:"name"`                     // empty for a fragment
-	DemangledName string      `json:"demangled_name,omitempty"` // of a C++ name
-	Function      bool        `json:"function,omitzero"`
-	Arch          string      `json:"arch"`
-	TargetID      string      `json:"target_id,omitempty"` // where the file states features too, as in gfx90a:xnack+
-	Workgroup     [3]int      `json:"workgroup"`
-	WaveSize      int         `json:"wave_size"`
-	Summary       Summary     `json:"summary"`
-	Findings      []Finding   `json:"findings"` // worst first
-	Warnings      []Warning   `json:"warnings,omitempty"`
-	LDS           []LDSAccess `json:"lds"`
-	Waits         []WaitFault `json:"waits"`
-	Hazards       []Hazard    `json:"hazards"`
-	TotalCycles   int         `json:"total_cycles"`
-	Loops         []Loop      `json:"loops"`
-	Assumptions   Assumptions `json:"assumptions"`
-	Rows          []KernelRow `json:"rows"`
+	Name          string       `json:"name"`                     // empty for a fragment
+	DemangledName string       `json:"demangled_name,omitempty"` // of a C++ name
+	Function      bool         `json:"function,omitzero"`
+	Arch          string       `json:"arch"`
+	TargetID      string       `json:"target_id,omitempty"` // where the file states features too, as in gfx90a:xnack+
+	Workgroup     [3]int       `json:"workgroup"`
+	WaveSize      int          `json:"wave_size"`
+	Summary       Summary      `json:"summary"`
+	Findings      []Finding    `json:"findings"` // worst first
+	Warnings      []Warning    `json:"warnings,omitempty"`
+	LDS           []LDSAccess  `json:"lds"`
+	Waits         []WaitFault  `json:"waits"`
+	Hazards       []Hazard     `json:"hazards"`
+	TotalCycles   int          `json:"total_cycles"`
+	Loops         []Loop       `json:"loops"`
+	Resources     Resources    `json:"resources"`
+	Prediction    Prediction   `json:"prediction"`
+	Calibration   *Calibration `json:"calibration,omitzero"` // if the file is a trace in which this kernel ran
+	Assumptions   Assumptions  `json:"assumptions"`
+	Rows          []KernelRow  `json:"rows"`
 	// Digest is the same for a kernel's assembly and for the binaries that are built from it. Only an AuditPart gives it.
 	Digest string `json:"-"`
 }
@@ -149,4 +153,7 @@ type KernelRow struct {
 	StallCycles  int    `json:"stall_cycles"`
 	Cause        Cause  `json:"cause,omitzero"`
 	WaitsForLine int    `json:"waits_for_line,omitzero"`
+	// The rows of a trace that ran have the mean cycles from the end of the instruction before to their own: as measured, and as simulated.
+	MeasuredCycles  *float64 `json:"measured_cycles,omitzero"`
+	PredictedCycles *float64 `json:"predicted_cycles,omitzero"`
 }

@@ -3,6 +3,7 @@ package ldsperf
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,9 +27,15 @@ type AuditRequest struct {
 	// DynamicLDSBytes is the LDS that the launch adds to the descriptor's: Triton's "shared".
 	DynamicLDSBytes *int  `json:"dynamic_lds_bytes,omitzero" validate:"omitnil,min=0,max=1048576"`
 	Trips           Trips `json:"trips,omitzero"`
-	// MemoryLatencyCycles is how long every access to memory takes. It is 500 by default.
+	// MemoryLatencyCycles is how long a vector memory access takes once its bytes have their turn. It is 500 by default.
 	MemoryLatencyCycles *int `json:"memory_latency_cycles,omitzero" validate:"omitnil,min=0,max=1000000"`
-	Detail              bool `json:"detail,omitzero"` // adds each LDS instruction's Opcode and Addresses
+	// MemoryBytesPerCycle is a compute unit's share of bandwidth. The default depends on the GPU, and is lower for non-temporal accesses.
+	MemoryBytesPerCycle *float64 `json:"memory_bytes_per_cycle,omitzero" validate:"omitnil,min=0.01,max=1000000"`
+	// WorkgroupsPerCU overrides the occupancy. Code with no descriptor has 1.
+	WorkgroupsPerCU *int `json:"workgroups_per_cu,omitzero" validate:"omitnil,min=1,max=80"`
+	// Grid is how many workgroups are launched. With a product as Arch, it gives the prediction its Seconds.
+	Grid   *int `json:"grid,omitzero" validate:"omitnil,min=1,max=1000000000000"`
+	Detail bool `json:"detail,omitzero"` // adds each LDS instruction's Opcode and Addresses
 
 	// Objdump is the path of llvm-objdump, which decodes machine code. By default it is the newest on PATH or under ROCm.
 	// It names a program to run, so neither JSON nor SetOption can set it.
@@ -41,7 +48,10 @@ func (r *AuditRequest) UnmarshalJSON(text []byte) error {
 	return decodeRequest(text, (*fields)(r), plainDecoding)
 }
 
-var auditOptions = []string{"arch", "detail", "dynamic_lds_bytes", "kernargs", "kernargs_by_name", "kernel", "memory_latency_cycles", "trips", "wave_size", "workgroup"}
+var auditOptions = []string{
+	"arch", "detail", "dynamic_lds_bytes", "grid", "kernargs", "kernargs_by_name", "kernel", "memory_bytes_per_cycle", "memory_latency_cycles",
+	"trips", "wave_size", "workgroup", "workgroups_per_cu",
+}
 
 // SetOption sets a field by its JSON name, from text as a query or a flag has it:
 // "128x2" for workgroup, or "16:32,24:0x100" for kernargs. Empty text is as good
@@ -79,6 +89,20 @@ func (r *AuditRequest) setOption(name, text string) (err error) {
 		return err
 	case name == "trips":
 		return r.Trips.set(text)
+	case name == "memory_bytes_per_cycle":
+		bytes, err := strconv.ParseFloat(text, 64)
+		if err != nil || math.IsNaN(bytes) {
+			return diag.Invalidf("wrong_type", "want a number")
+		}
+		r.MemoryBytesPerCycle = &bytes
+	case name == "workgroups_per_cu":
+		workgroups, err := parseOptionInteger(text)
+		r.WorkgroupsPerCU = &workgroups
+		return err
+	case name == "grid":
+		workgroups, err := parseOptionInteger(text)
+		r.Grid = &workgroups
+		return err
 	case name == "workgroup":
 		return r.Workgroup.set(strings.Split(strings.ReplaceAll(strings.ToLower(text), ",", "x"), "x"))
 	case name == "kernargs_by_name":

@@ -9,7 +9,6 @@ import (
 	"ldsperf/internal/check"
 	"ldsperf/internal/diag"
 	"ldsperf/internal/ir"
-	"ldsperf/internal/lanes"
 )
 
 // This file builds the audit's reply. Its lists of warnings, waits and hazards are views of the findings, in the code's order.
@@ -19,6 +18,7 @@ func newAuditReply(ctx context.Context, report *check.Report, detail bool) Audit
 		Arch: report.GPU.String(), Model: ModelHardware, UncalledFunctions: report.Uncalled,
 		Kernels: convertAll(report.Kernels, func(r *check.Result) Kernel { return newKernel(ctx, r, detail) }),
 	}
+	reply.Calibration = newCalibration(report.Kernels...)
 	for _, warning := range report.Warnings {
 		reply.Warnings = append(reply.Warnings, Warning{Code: warning.Code, Message: word(ctx, warning.Message), Line: warning.Line})
 	}
@@ -34,22 +34,19 @@ func newKernel(ctx context.Context, r *check.Result, detail bool) Kernel {
 		Name: k.Name, Function: k.Function, Arch: k.GPU.ID.String(), Workgroup: r.Launch.Workgroup, WaveSize: k.GPU.WaveSize,
 		DemangledName: demangledName(k), TargetID: featuredTargetID(k),
 		Summary:     Summary(r.Summary()),
-		Findings:    convertAll(diag.WorstFirst(r.Findings), func(f *diag.Finding) Finding { return newFinding(ctx, k, f) }),
+		Findings:    convertAll(diag.WorstFirst(r.Findings), func(f *diag.Finding) Finding { return newFinding(ctx, r, f) }),
 		Warnings:    warningsView(ctx, r),
 		LDS:         convertAll(r.Accesses, func(a check.Access) LDSAccess { return newLDSAccess(ctx, k, a, detail) }),
 		Waits:       waitsView(ctx, r),
 		Hazards:     hazardsView(r),
-		TotalCycles: r.Prediction.TotalCycles,
-		Loops:       convertAll(r.Prediction.Loops, newLoop),
-		Assumptions: newAuditAssumptions(r),
+		TotalCycles: r.OnePass.TotalCycles,
+		Loops:       newKernelLoops(r),
+		Resources:   newResources(r),
+		Prediction:  newPrediction(r),
+		Calibration: newCalibration(r),
+		Assumptions: newKernelAssumptions(r),
 		Rows:        newKernelRows(r),
 	}
-}
-
-func newAuditAssumptions(r *check.Result) Assumptions {
-	a := newAssumptions(r.Terms.Assumptions())
-	a.DefaultTrips = lanes.DefaultTrips
-	return a
 }
 
 func newPlace(k *ir.Kernel, index int) Place {
@@ -122,7 +119,7 @@ func newKernelRows(r *check.Result) []KernelRow {
 		if in.Kind != asm.Operation {
 			continue
 		}
-		timing := &r.Prediction.Timings[i]
+		timing := &r.OnePass.Timings[i]
 		row := KernelRow{
 			Place: newPlace(r.Kernel, i), Text: in.Text,
 			StartCycle: timing.StartCycle, StallCycles: timing.StallCycles(), Cause: Cause(timing.Cause().String()),
@@ -130,6 +127,7 @@ func newKernelRows(r *check.Result) []KernelRow {
 		if timing.WaitsFor >= 0 {
 			row.WaitsForLine = code[timing.WaitsFor].Line
 		}
+		row.addMeasurement(&r.Timing)
 		rows = append(rows, row)
 	}
 	return rows

@@ -168,6 +168,9 @@ paths:
         - {name: dynamic_lds_bytes, in: query, schema: {type: integer}, description: The LDS that the launch adds.}
         - {name: trips, in: query, schema: {type: string}, description: "Trips by a loop's label, as in `.LBB0_2:64,.LBB0_5:8`."}
         - {name: memory_latency_cycles, in: query, schema: {$ref: "#/components/schemas/MemoryLatency"}}
+        - {name: memory_bytes_per_cycle, in: query, schema: {$ref: "#/components/schemas/MemoryBandwidth"}}
+        - {name: workgroups_per_cu, in: query, schema: {$ref: "#/components/schemas/WorkgroupsPerCU"}}
+        - {name: grid, in: query, schema: {$ref: "#/components/schemas/Grid"}}
         - {name: detail, in: query, schema: {type: boolean}}
       requestBody:
         required: true
@@ -410,8 +413,8 @@ components:
       items: {type: integer}
     Cause:
       type: string
-      enum: [command_queue, data_queue, wait_lds, wait_vmem, wait_smem, matrix, nop, barrier]
-      description: Why a step stalled; absent where it did not.
+      enum: [command_queue, data_queue, wait_lds, wait_vmem, wait_smem, matrix, nop, barrier, valu, memory_queue, issue]
+      description: Why a step stalled; absent where it did not. The last four occur only in `stall_cycles_by_cause`.
     Warnings:
       type: array
       description: Absent when there are none.
@@ -426,13 +429,89 @@ components:
       minimum: 0
       maximum: 1000000
       default: 500
-      description: The cycles that the timeline gives every vector and scalar memory access.
+      description: The cycles that a vector memory access takes, once its bytes have had their share of bandwidth.
+    MemoryBandwidth:
+      type: number
+      minimum: 0.01
+      maximum: 1000000
+      description: A compute unit's share of bandwidth, for all accesses. The default depends on the GPU, and is lower for non-temporal accesses.
+    WorkgroupsPerCU:
+      type: integer
+      minimum: 1
+      maximum: 80
+      description: Overrides the occupancy. Code with no descriptor has 1. It is refused if the waves would not fit.
+    Grid:
+      type: integer
+      format: int64
+      minimum: 1
+      maximum: 1000000000000
+      description: The workgroups that are launched. With a product as `arch`, it gives `prediction.seconds`.
+    Bounds:
+      type: object
+      description: The cycles that each part of the compute unit alone would need, for all the resident waves.
+      required: [matrix, valu, lds, memory, issue]
+      properties:
+        matrix: {type: integer}
+        valu: {type: integer}
+        lds: {type: integer}
+        memory: {type: integer}
+        issue: {type: integer}
+    Bottleneck:
+      type: string
+      enum: [matrix, valu, lds, memory, issue, latency]
+      description: The part that sets the pace. It is `latency` if none is busy for three quarters of the time.
+    Resources:
+      type: object
+      description: What the kernel takes of a compute unit, and how many workgroups fit. What the file does not say is left out.
+      properties:
+        vgprs: {type: integer, description: "With the AGPRs, where the two share a register file."}
+        agprs: {type: integer}
+        sgprs: {type: integer}
+        lds_bytes: {type: integer, description: "Of a workgroup, with `dynamic_lds_bytes`."}
+        scratch_bytes: {type: integer, description: Of a work-item.}
+        spilled_registers: {type: integer, description: VGPRs and SGPRs.}
+        waves_per_simd: {type: integer, description: "The compiler's `Occupancy`, with the LDS rounded up to its granule."}
+        workgroups_per_cu: {type: integer, description: "0 if not even one fits. On RDNA it is for a workgroup processor, unless the kernel runs in CU mode."}
+        limited_by: {type: string, enum: [vgprs, sgprs, lds, waves, workgroups], description: Absent if the request gave `workgroups_per_cu`.}
+        give_up:
+          type: object
+          description: How much less of each the kernel must take for one more workgroup to fit. Absent if there is no slot for one.
+          properties:
+            vgprs: {type: integer}
+            sgprs: {type: integer}
+            lds_bytes: {type: integer}
+    Calibration:
+      type: object
+      description: If the file is a trace, the two memory options that fit it best. Pass them when predicting its variants.
+      required: [memory_latency_cycles, memory_bytes_per_cycle]
+      properties:
+        memory_latency_cycles: {type: integer}
+        memory_bytes_per_cycle: {type: number}
+    Prediction:
+      type: object
+      description: One workgroup with its trip counts, while the others on its compute unit run too.
+      required: [cycles, flops_per_cu_cycle, workgroups_per_cu, stall_cycles_by_cause, matrix_flops, memory_bytes, bounds, bottleneck, matrix_utilization]
+      properties:
+        cycles: {type: integer}
+        flops_per_cu_cycle: {type: number, description: "Of matrix instructions, by all the resident workgroups."}
+        seconds: {type: number, description: "Of the whole grid, at the product's peak clock. It needs `grid`, and a product as `arch`."}
+        workgroups_per_cu: {type: integer, description: That were resident.}
+        trips_assumed: {type: boolean, description: Some loop's trip count is only the default.}
+        stall_cycles_by_cause: {type: object, additionalProperties: {type: integer}, description: Of the mean wave.}
+        matrix_flops: {type: integer, description: Of one workgroup.}
+        vector_flops: {type: integer, description: "The adds, multiplies and dot products of one workgroup's other instructions."}
+        memory_bytes: {type: integer, description: Of one workgroup.}
+        bounds: {$ref: "#/components/schemas/Bounds"}
+        bottleneck: {$ref: "#/components/schemas/Bottleneck"}
+        matrix_utilization: {type: number, description: The share of the time in which the matrix unit is busy.}
     Assumptions:
       type: object
       description: The terms of the timeline's prediction.
       required: [memory_latency_cycles, waves, notes]
       properties:
         memory_latency_cycles: {type: integer}
+        memory_bytes_per_cycle: {type: number}
+        streaming_bytes_per_cycle: {type: number, description: For accesses that are marked non-temporal.}
         waves: {type: integer}
         notes: {type: array, items: {type: string}}
         default_trips: {type: integer, description: "In an audit: how often a loop is taken to run, if nothing says."}
@@ -446,8 +525,18 @@ components:
           label: {type: string}
           first_line: {type: integer, description: Of the label.}
           last_line: {type: integer, description: Of the branch.}
-          cycles_per_iteration: {type: integer}
-          stall_cycles_by_cause: {type: object, additionalProperties: {type: integer}}
+          cycles_per_iteration: {type: integer, description: "The mean time between a wave's arrivals at the label, with inner loops run and the whole compute unit at work."}
+          stall_cycles_by_cause: {type: object, additionalProperties: {type: integer}, description: Of the mean wave.}
+          matrix_flops: {type: integer, description: "Of one workgroup, in one iteration."}
+          vector_flops: {type: integer, description: "The same for the adds, multiplies and dot products of other instructions."}
+          memory_bytes: {type: integer, description: "Of one workgroup, in one iteration."}
+          bounds: {$ref: "#/components/schemas/Bounds"}
+          bottleneck: {$ref: "#/components/schemas/Bottleneck"}
+          matrix_utilization: {type: number, description: The share of the time in which the matrix unit is busy.}
+          trips: {type: integer, description: Each time that the loop is entered. Only the audit has this and the rest.}
+          trips_assumed: {type: boolean, description: "`trips` is only the default."}
+          executions: {type: integer, description: "Iterations in the whole `prediction`; 0 if that takes another way through the code."}
+          measured_cycles: {type: number, description: "Of one iteration, if the file is a trace."}
     Fault:
       type: object
       required: [code, pointer, detail]
@@ -1001,7 +1090,7 @@ components:
       type: object
       description: It has either `assembly` or `binary`.
       properties:
-        assembly: {type: string, description: "Assembly, or the output of `llvm-objdump -d`."}
+        assembly: {type: string, description: "Assembly, the output of `llvm-objdump -d`, or rocprofv3's `code.json` or `stats_*.csv`."}
         binary: {type: string, format: byte, description: "A code object, an offload bundle or a host's file, in base64."}
         arch: {$ref: "#/components/schemas/Arch"}
         wave_size: {$ref: "#/components/schemas/WaveSize"}
@@ -1021,6 +1110,9 @@ components:
           description: How often loops run, by label, where the code and `kernargs` do not settle that.
           additionalProperties: {type: integer, minimum: 1, maximum: 1000000000}
         memory_latency_cycles: {$ref: "#/components/schemas/MemoryLatency"}
+        memory_bytes_per_cycle: {$ref: "#/components/schemas/MemoryBandwidth"}
+        workgroups_per_cu: {$ref: "#/components/schemas/WorkgroupsPerCU"}
+        grid: {$ref: "#/components/schemas/Grid"}
         detail: {type: boolean, description: Adds `opcode` and `addresses` to each LDS instruction.}
     Line:
       type: integer
@@ -1061,6 +1153,7 @@ components:
         arch: {$ref: "#/components/schemas/Arch"}
         model: {$ref: "#/components/schemas/Model"}
         kernels: {type: array, items: {$ref: "#/components/schemas/Kernel"}, description: "For each target, its kernels and then the functions that they call. `arch` is that of the first."}
+        calibration: {$ref: "#/components/schemas/Calibration"}
         uncalled_functions: {type: array, items: {type: string}, description: Left out unless `kernel` names one.}
         warnings: {$ref: "#/components/schemas/LineWarnings"}
     Kernel:
@@ -1139,11 +1232,16 @@ components:
               stall_cycles: {type: integer}
               cause: {$ref: "#/components/schemas/Cause"}
               waits_for_line: {$ref: "#/components/schemas/Line"}
+              measured_cycles: {type: number, description: "In a trace, the mean time from the end of the instruction before to the end of this one."}
+              predicted_cycles: {type: number, description: "The same figure from the simulation, beside `measured_cycles`."}
+        calibration: {$ref: "#/components/schemas/Calibration"}
+        resources: {$ref: "#/components/schemas/Resources"}
+        prediction: {$ref: "#/components/schemas/Prediction"}
     Finding:
       type: object
       required: [rule, severity, message, fingerprint]
       properties:
-        rule: {type: string, enum: [missing_wait, hazard, race, out_of_bounds, bank_conflict, stall, too_strict_wait, redundant_wait, incomplete]}
+        rule: {type: string, enum: [missing_wait, hazard, race, out_of_bounds, bank_conflict, stall, too_strict_wait, redundant_wait, spill, incomplete]}
         severity:
           type: string
           enum: [error, warning, note]
@@ -1158,6 +1256,7 @@ components:
         waves: {type: array, items: {type: integer}, description: "Of a `race`: the wave on this line, and then the one on the related line."}
         address: {type: integer, description: "Of `out_of_bounds`: a byte past the end."}
         lds_bytes: {type: integer, description: "Of `out_of_bounds`: the size that the workgroup has."}
+        saving_cycles: {type: integer, description: "How much sooner a workgroup would finish without a `bank_conflict` or a `spill`. A conflict that other work hides has 0."}
         related:
           type: array
           items:

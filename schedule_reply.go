@@ -76,7 +76,7 @@ func newScheduleReply(ctx context.Context, request *ScheduleRequest, result *str
 	}
 	return ScheduleReply{
 		Arch: result.Arch, Model: Model(result.Model.String()), Procedure: procedures.canonical(request.Procedure, ProcedurePriority),
-		TotalCycles: result.TotalCycles, Loops: convertAll(result.Loops, newLoop), Assumptions: newAssumptions(result.Assumptions),
+		TotalCycles: result.TotalCycles, Loops: convertAll(result.Loops, newLoop), Assumptions: newAssumptions(result.Assumptions, result.Memory),
 		Assembly: result.Assembly, Rows: rows, End: newScheduleEnd(&result.End),
 	}
 }

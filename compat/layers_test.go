@@ -19,7 +19,7 @@ var layers = [][]string{
 	{rootPackage},
 	{"check", "rewrite", "equiv", "scheduler", "layout", "kernelgraph"},
 	{"race", "timeline", "lanes", "waitcount", "hazard", "ldsmodel"},
-	{"feasible", "asmfile", "objfile"},
+	{"feasible", "asmfile", "objfile", "tracefile"},
 	{"ir"},
 	{"asm"},
 	{"isa"},

@@ -15,6 +15,7 @@ import (
 	"ldsperf"
 	"ldsperf/internal/diag"
 	"ldsperf/internal/render"
+	"ldsperf/internal/tracefile"
 )
 
 // audit takes a JSON request, a form, or the file itself as the body. Each may have options in the query.
@@ -31,7 +32,7 @@ func audit(c *call) error {
 	}
 	var err error
 	boundary, isForm := formBoundary(c.request)
-	isJSON := !isForm && bytes.HasPrefix(bytes.TrimSpace(c.body), []byte("{"))
+	isJSON := !isForm && bytes.HasPrefix(bytes.TrimSpace(c.body), []byte("{")) && !tracefile.Is(string(c.body[:min(len(c.body), tracefile.LongestStart)]))
 	switch {
 	case isForm:
 		err = readForm(&request, c.body, boundary)

@@ -220,10 +220,10 @@ func TestTheExampleKernelAndItsFixes(t *testing.T) {
 		"summary": {"conflict_cycles": 124, "missing_waits": 1, "hazards": 0, "unknown_lds": 0, "unknown_instructions": 0, "complete": true},
 		"lds": [{"line": 22, "ways": 32, "cycles": 64, "addresses": null}, {"line": 23}],
 		"waits": [{"line": 25, "kind": "missing", "fix": "s_waitcnt lgkmcnt(0)"}],
-		"loops": [{"label": "next_round", "first_line": 19, "last_line": 29, "stall_cycles_by_cause": {"wait_vmem": 500}}]}]}`)
+		"loops": [{"label": "next_round", "first_line": 19, "last_line": 29, "stall_cycles_by_cause": {"wait_vmem": 504}}]}]}`)
 	fixed := strings.NewReplacer("PITCH, 128", "PITCH, 132", "lgkmcnt(1)", "lgkmcnt(0)").Replace(text)
 	post(t, assemblyPath+"?memory_latency_cycles=100", fixed).has(`{"kernels": [{"summary": {"conflict_cycles": 0}, "waits": [],
-		"assumptions": {"memory_latency_cycles": 100}, "loops": [{"stall_cycles_by_cause": {"wait_vmem": 100}}]}]}`)
+		"assumptions": {"memory_latency_cycles": 100}, "loops": [{"stall_cycles_by_cause": {"wait_vmem": 104}}]}]}`)
 }
 
 func TestSavedFormsOfAFileGiveOneReport(t *testing.T) {

@@ -170,12 +170,12 @@ func TestScheduleRows(t *testing.T) {
 	post(t, "/schedule", streams(`'memory_latency_cycles': 100,`,
 		`'top:', 'buffer_load_dword v1, off, s[0:3], 0', {'wait': {'load': 1}}, 'v_mov_b32 v2, v1', 's_cbranch_scc1 top'`)).has(`{
 		"total_cycles": 116, "assumptions": {"memory_latency_cycles": 100, "waves": 1},
-		"loops": [{"label": "top", "first_line": 1, "last_line": 6, "cycles_per_iteration": 116, "stall_cycles_by_cause": {"wait_vmem": 96}}],
+		"loops": [{"label": "top", "first_line": 1, "last_line": 6, "cycles_per_iteration": 136, "stall_cycles_by_cause": {"wait_vmem": 100}}],
 		"rows": [{}, {"start_cycle": 0}, {"warnings": [{"code": "wait_tightened"}]},
 			{"wait": {"load": 0}, "start_cycle": 108, "stall_cycles": 96, "cause": "wait_vmem"}, {"start_cycle": 112, "cause": null}]}`)
 	post(t, "/schedule", streams(``, `{'text': 'ds_read2_b32 v[2:3], v0 offset1:1', 'address': '8*lane'}`)).has(`{"rows": [{"warnings": [{"code": "not_modelled"}]}]}`)
 	post(t, "/schedule", streams(``, `{'text': 'top:', 'wait': {'ds': 0}}, 's_cbranch_scc1 top'`)).has(`{
-		"loops": [{"first_line": 2, "last_line": 3, "cycles_per_iteration": 4}], "rows": [{"text": "top:", "wait": {"ds": 0}}, {"index": 1}]}`)
+		"loops": [{"first_line": 2, "last_line": 3, "cycles_per_iteration": 20}], "rows": [{"text": "top:", "wait": {"ds": 0}}, {"index": 1}]}`)
 	post(t, "/schedule", streams(``)).has(`{"assembly": "", "rows": [], "total_cycles": 0}`)
 }
 

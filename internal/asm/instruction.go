@@ -148,6 +148,14 @@ func (in *Instruction) Passes(model target.Model) int {
 	return in.Form.Passes[model]
 }
 
+// MatrixCycles is how long a matrix instruction keeps its unit busy. It is 0 for any other instruction.
+func (in *Instruction) MatrixCycles() int {
+	if in.Has(isa.MFMA) && in.HasEightBitInput() {
+		return 2 * in.Form.Rate.MatrixCycles
+	}
+	return in.Form.Rate.MatrixCycles
+}
+
 // HasEightBitInput reports whether an f8f6f4 instruction takes FP8 or BF8 for either input. Those fill the most registers.
 func (in *Instruction) HasEightBitInput() bool {
 	if !in.Tagged(isa.ChoosesFormats) {

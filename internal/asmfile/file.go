@@ -15,6 +15,7 @@ import (
 	"ldsperf/internal/ir"
 	"ldsperf/internal/isa"
 	"ldsperf/internal/target"
+	"ldsperf/internal/tracefile"
 )
 
 // Limits on one file, besides ir.MaxInstructions and asm.MaxNesting.
@@ -32,6 +33,7 @@ type File struct {
 	Kernels  []*ir.Kernel // for each target, its kernels and then the functions that they name
 	Uncalled []string     // the other functions
 	Warnings []Warning
+	Trace    *tracefile.Trace // has the measurement of each line, if the file is a trace
 }
 
 // Warning is a warning about a line, or about no line in particular.
@@ -42,6 +44,15 @@ type Warning struct {
 
 // Read expands and decodes a file.
 func Read(ctx context.Context, text string, options Options) (*File, error) {
+	var trace *tracefile.Trace
+	if tracefile.Is(text) {
+		var err error
+		trace, err = tracefile.Read(text)
+		if err != nil {
+			return nil, err
+		}
+		text = trace.Listing
+	}
 	expansions, err := expand(ctx, text, options)
 	if err != nil {
 		return nil, err
@@ -50,7 +61,7 @@ func Read(ctx context.Context, text string, options Options) (*File, error) {
 	if len(expansions) == 0 {
 		return nil, errNoCode
 	}
-	file, selection := &File{}, NewSelection(options)
+	file, selection := &File{Trace: trace}, NewSelection(options)
 	for _, x := range expansions {
 		// The caller's GPU overrides that of a file with one target, and picks among several.
 		picks := len(expansions) > 1 || options.PickOnly && x.targetID != ""

@@ -17,6 +17,8 @@ import (
 	"ldsperf/internal/race"
 	"ldsperf/internal/target"
 	"ldsperf/internal/timeline"
+	"ldsperf/internal/timeline/cu"
+	"ldsperf/internal/tracefile"
 )
 
 // Analyzer is one check of a kernel.
@@ -31,7 +33,7 @@ type Analyzer struct {
 }
 
 // Analyzers make up the audit. Findings of equal severity and cost are listed in this order.
-var Analyzers = []*Analyzer{Launch, Coverage, Addresses, Executions, Races, Bounds, Banks, Hazards, Waits, Stalls}
+var Analyzers = []*Analyzer{Launch, Coverage, Addresses, Executions, Races, Bounds, Banks, Hazards, Waits, Stalls, Resources, Time, Spills}
 
 // Options are what the caller says besides the file.
 type Options struct {
@@ -42,6 +44,12 @@ type Options struct {
 	MemoryLatency   int            // in cycles
 	DynamicLDSBytes *int           // what the launch adds to the descriptor's size; nil if that is not given
 	Trips           map[string]int // by the label of a loop
+
+	// For the prediction. The zero value of each is its default.
+	MemoryBandwidth float64 // in bytes a cycle
+	Workgroups      int     // on a compute unit
+	Grid            int     // workgroups in all
+	Chip            target.Chip
 }
 
 // Report is what was found in a file.
@@ -63,7 +71,9 @@ type Result struct {
 	Sites          []*lanes.Site       // from Addresses: by instruction, nil where it does not address the LDS
 	Accesses       []Access            // from Addresses; Banks adds their costs
 	Terms          timeline.Terms      // from Stalls
-	Prediction     timeline.Prediction // from Stalls
+	OnePass        timeline.Prediction // from Stalls
+	Residency      Residency           // from Resources
+	Timing         Timing              // from Time
 
 	// Findings are by analyzer, and then in the order of the code. diag.WorstFirst ranks them.
 	Findings []diag.Finding
@@ -81,15 +91,20 @@ type Pass struct {
 	Options *Options
 	Flow    *ir.Flow
 
-	tracer     *lanes.Tracer  // shared by the file's kernels, which have one limit between them
-	trace      *lanes.Trace   // from Addresses
-	possible   *possiblePaths // made when first needed
-	runs       []int          // from Executions: how often each instruction runs
-	detector   *race.Detector // from Executions
-	tally      *tally         // from Executions
-	extent     *extent        // from Executions
-	hazardCode hazardCode     // from Hazards
-	shortfalls shortfalls     // from Hazards
+	tracer       *lanes.Tracer    // shared by the file's kernels, which have one limit between them
+	simulation   *cu.Budget       // likewise
+	trace        *lanes.Trace     // from Addresses
+	possible     *possiblePaths   // made when first needed
+	runs         []int            // from Executions: how often each instruction runs
+	detector     *race.Detector   // from Executions
+	tally        *tally           // from Executions
+	extent       *extent          // from Executions
+	routes       *routes          // from Executions
+	tracedRuns   []float64        // from Time: how often a trace ran each block
+	steps        []timeline.Step  // from Stalls
+	measurements *tracefile.Trace // nil unless the file is a trace
+	hazardCode   hazardCode       // from Hazards
+	shortfalls   shortfalls       // from Hazards
 }
 
 // Report adds a finding.
@@ -112,17 +127,19 @@ func Run(ctx context.Context, text string, options Options, analyzers []*Analyze
 // Kernels is Run for a file that has been read.
 func Kernels(ctx context.Context, file *asmfile.File, options Options, analyzers []*Analyzer) (*Report, error) {
 	report := &Report{GPU: file.GPU, Uncalled: file.Uncalled, Warnings: file.Warnings}
-	tracer, unmatched := &lanes.Tracer{}, maps.Clone(options.Trips)
+	tracer, simulation, unmatched := &lanes.Tracer{}, &cu.Budget{}, maps.Clone(options.Trips)
 	for _, k := range file.Kernels {
 		flow, err := ir.NewFlow(k.Code)
 		if err != nil {
 			return nil, err
 		}
-		p := &Pass{Result: &Result{Kernel: k, spans: map[*Analyzer][2]int{}}, Options: &options, Flow: flow, tracer: tracer}
+		p := &Pass{Result: &Result{Kernel: k, spans: map[*Analyzer][2]int{}}, Options: &options, Flow: flow, tracer: tracer, simulation: simulation, measurements: file.Trace}
 		if err := p.run(ctx, analyzers); err != nil {
 			return nil, err
 		}
-		p.addEdits()
+		if file.Trace == nil { // The lines of a trace are not assembly.
+			p.addEdits()
+		}
 		p.addFingerprints()
 		report.Kernels = append(report.Kernels, p.Result)
 		p.dropLoopsFrom(unmatched)

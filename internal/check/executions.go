@@ -38,6 +38,7 @@ func runPaths(ctx context.Context, p *Pass) error {
 	err := p.trace.EachPath(ctx, func(path *lanes.Path) error {
 		if isFirst {
 			p.reportCuts(path)
+			p.routes = newRoutes(p.Flow, path)
 		}
 		isFirst = false
 		p.countRuns(path)

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"ldsperf/internal/diag"
+	"ldsperf/internal/ir"
 	"ldsperf/internal/isa"
 	"ldsperf/internal/ldsmodel"
 	"ldsperf/internal/timeline"
@@ -19,14 +20,12 @@ var Stalls = &Analyzer{
 	Run:      predictStalls,
 }
 
-func predictStalls(ctx context.Context, p *Pass) (err error) {
+func predictStalls(_ context.Context, p *Pass) error {
 	p.Terms = timeline.Terms{GPU: p.Kernel.GPU, WorkItems: p.Launch.WorkItems(), MemoryLatency: p.Options.MemoryLatency}
-	p.Prediction, err = p.Terms.Run(ctx, p.Flow, p.steps())
-	if err != nil {
-		return err
-	}
-	for i := range p.Prediction.Timings {
-		timing := &p.Prediction.Timings[i]
+	p.steps = p.findSteps()
+	p.OnePass = p.Terms.RunOnce(p.steps)
+	for i := range p.OnePass.Timings {
+		timing := &p.OnePass.Timings[i]
 		cycles := timing.StallCycles()
 		if cycles == 0 {
 			continue
@@ -48,8 +47,8 @@ func predictStalls(ctx context.Context, p *Pass) (err error) {
 	return nil
 }
 
-// steps returns the timeline's step for each element of the code. Nops that nothing reaches are padding, and take no time.
-func (p *Pass) steps() []timeline.Step {
+// findSteps returns the timeline's step for each element of the code. Nops that nothing reaches are padding, and take no time.
+func (p *Pass) findSteps() []timeline.Step {
 	code := p.Kernel.Code
 	costs := make([]*ldsmodel.Cost, len(code))
 	for _, access := range p.Accesses {
@@ -63,5 +62,27 @@ func (p *Pass) steps() []timeline.Step {
 			}
 		}
 	}
+	clear(steps[:preambleLength(p.Kernel)])
 	return steps
+}
+
+// preambleLength is how many elements of the code a wave skips because it starts with its arguments in registers.
+// They are in the first 256 bytes, and load the arguments for firmware that cannot. A branch or nops fill the rest.
+func preambleLength(k *ir.Kernel) int {
+	if k.Descriptor["user_sgpr_kernarg_preload_length"] == 0 {
+		return 0
+	}
+	const preambleWords = 64
+	length := 0
+	for i, in := range k.Code[:min(len(k.Code), preambleWords)] {
+		switch {
+		case in.Has(isa.Branch) && !in.Has(isa.Conditional):
+			return i + 1
+		case in.Has(isa.Nop) && i == length, in.IsWords() && i == length:
+			length++
+		case !in.Has(isa.SMEM | isa.Wait):
+			return length
+		}
+	}
+	return length
 }

@@ -18,6 +18,7 @@ const (
 	Stall         Rule = "stall"           // the wave cannot issue an instruction at once
 	TooStrictWait Rule = "too_strict_wait" // a looser wait would do
 	RedundantWait Rule = "redundant_wait"  // nothing that a wait is for can be pending
+	Spill         Rule = "spill"           // registers did not fit, and are kept elsewhere
 	Incomplete    Rule = "incomplete"      // something was not understood, or had to be guessed
 )
 

@@ -54,6 +54,15 @@ var resourceFields = [...]struct{ descriptor, metadata string }{
 	SpilledSGPRs: {"", "sgpr_spill_count"},
 }
 
+// Counts returns how much of a resource the metadata says that the code uses.
+func (k *Kernel) Counts(resource Resource) (amount int, stated bool) {
+	if resource == LDSBytes || resource == ScratchBytes {
+		return k.Reserves(resource)
+	}
+	amount, stated = k.Numbers[resourceFields[resource].metadata]
+	return amount, stated
+}
+
 // Reserves returns how much of a resource the file says that the kernel takes.
 // The descriptor comes before the metadata, since it is what the hardware allocates by.
 func (k *Kernel) Reserves(resource Resource) (amount int, stated bool) {

@@ -28,7 +28,9 @@ type Form struct {
 	LDS   LDSAccess
 	// Passes is how many issue slots a matrix instruction keeps its unit busy, by model, before any doubling
 	// for 8-bit inputs. It is 0 for other instructions and, with rocRoller, for those that it has no figure for.
+	// Hazards and rocRoller's observers go by it; time goes by Rate.
 	Passes [target.Hardware + 1]int
+	Rate   Rate
 
 	suffixes        uint8 // a bit for each of Suffixes that selects it
 	formsLDSAddress bool

@@ -91,7 +91,7 @@ func TestEveryMatrixInstructionHasPasses(t *testing.T) {
 		set := For(gpu)
 		for _, name := range set.Mnemonics("v_") {
 			for _, form := range set.Opcode(name).Forms {
-				if form.Traits.Has(MFMA|WMMA) && form.Passes[target.Hardware] == 0 && !loadsScales.Has(form.Operation) {
+				if form.Traits.Has(MFMA|WMMA) && min(form.Passes[target.Hardware], form.Rate.MatrixCycles, form.Rate.Flops) == 0 && !loadsScales.Has(form.Operation) {
 					t.Errorf("%s has no passes on %s", name, gpu)
 				}
 			}

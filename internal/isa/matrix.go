@@ -4,6 +4,8 @@ import (
 	"cmp"
 	_ "embed" // for rocRoller's table
 	"encoding/json"
+	"regexp"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -58,3 +60,63 @@ func (f *Form) findPasses(gpu target.ID, spelling, mnemonic string) {
 
 // Latency is a matrix instruction's figure in LLVM's scheduling model. It is 0 where that depends on the formats.
 func (f *Form) Latency() int { return f.latency }
+
+// matrixCycles has the instructions that do not take 4 cycles a pass. The first row that matches applies.
+// The source is AMD's matrix instruction calculator and, for CDNA5, LLVM's scheduling model.
+var matrixCycles = []struct {
+	families   target.FamilySet
+	operations Group
+	cycles     int
+}{
+	{1<<target.CDNA2 | 1<<target.CDNA3 | 1<<target.CDNA4, "v_mfma_f64_4x4x4*", 16},
+	{1<<target.CDNA2 | 1<<target.CDNA3, "v_mfma_f64_16x16x4*", 32},
+	{1<<target.RDNA3 | 1<<target.RDNA35, "v_wmma_*_iu4", 16},
+	{1<<target.RDNA3 | 1<<target.RDNA35, "v_wmma_*", 32},
+	{1 << target.RDNA4, "v_*wmma*f16", 16},
+	{1 << target.RDNA4, "v_*wmma*", 8},
+	{1 << target.CDNA5, "v_*wmma*_iu8 v_wmma_f32_16x16x4_f32", 16},
+	{1 << target.CDNA5, "v_wmma_*_16x16x64_[bf][fp]8_*", 4},
+	{1 << target.CDNA5, "v_*wmma*", 8},
+}
+
+// matrixPortCycles is how long the vector port is taken at the start of a matrix instruction that lets others run beside it.
+var matrixPortCycles = [target.Families]int{target.CDNA1: 8, target.CDNA2: 4, target.CDNA3: 4, target.CDNA4: 8, target.CDNA5: 1}
+
+var matrixShape = regexp.MustCompile(`_(\d+)x(\d+)x(\d+)`)
+
+func (f *Form) findMatrixRate(gpu target.Target) {
+	const cyclesPerPass = 4
+	r, family := &f.Rate, gpu.Family()
+	r.MatrixCycles = cyclesPerPass * f.Passes[target.Hardware]
+	for _, row := range matrixCycles {
+		if row.families.Has(gpu.ID) && row.operations.Has(f.Operation) {
+			r.MatrixCycles = row.cycles
+			break
+		}
+	}
+
+	// These run on the vector ALU itself.
+	r.ExcludesVALU = matrixPortCycles[family] == 0 || f.Traits.Has(DGEMM) || f.Traits.Has(MFMA) && f.Tags.Has(TakesFloat32) && family >= target.CDNA3
+	r.Cycles = matrixPortCycles[family]
+	switch {
+	case r.ExcludesVALU:
+		r.Cycles = r.MatrixCycles
+	case f.Traits.Has(MFMA) && f.Traits.Has(Sparse):
+		r.Cycles = 8
+	}
+
+	var shape [3]int
+	for i, digits := range matrixShape.FindStringSubmatch(string(f.Operation))[1:] {
+		shape[i], _ = strconv.Atoi(digits) // The pattern admits only digits.
+	}
+	// Some MFMAs multiply several blocks at once, which shows in the size of their result.
+	blocks := 1
+	if f.Traits.Has(MFMA) {
+		results := f.Operands[0].Width * gpu.WaveSize
+		if f.Traits.Has(DGEMM) {
+			results /= 2
+		}
+		blocks = results / (shape[0] * shape[1])
+	}
+	r.Flops = 2 * blocks * shape[0] * shape[1] * shape[2]
+}

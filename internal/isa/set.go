@@ -69,6 +69,7 @@ func (s *Set) resolve(spelling string) *Opcode {
 		if f := t.parseForm(s.gpu, row); f.suffixes>>suffix&1 != 0 {
 			f.applyOverlay()
 			f.findPasses(s.gpu.ID, name, mnemonic)
+			f.findRate(s.gpu)
 			opcode.Forms = append(opcode.Forms, f)
 		}
 	}

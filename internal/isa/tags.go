@@ -18,6 +18,7 @@ const (
 	AsyncArrive      Operation = "ds_atomic_async_barrier_arrive_b64"
 	GetBarrierState  Operation = "s_get_barrier_state"
 	Clause           Operation = "s_clause"
+	SetPriority      Operation = "s_setprio"
 	DelayALU         Operation = "s_delay_alu"
 	SendMessage      Operation = "s_sendmsg"
 	LDSNop           Operation = "ds_nop"
@@ -89,6 +90,7 @@ const (
 	ProgramControl
 	FloatAtomic
 	ReadsMask
+	SimpleALU
 )
 
 var tagged = map[Tags]Group{
@@ -159,6 +161,9 @@ var tagged = map[Tags]Group{
 	Is16Bit:          "v_*16 v_*16_gfx9 s_*16",
 	Has64BitSource:   "[sv]_*64*",
 	SignedWide:       "[sv]_*i64*",
+
+	// What a SIMD's second vector ALU can run.
+	SimpleALU: "v_mov_b32 v_add_f32 v_sub_f32 v_mul_f32 v_fma_f32 v_fmac_f32 v_fma[am]k_f32 v_add_u32 v_sub_u32 v_and_b32 v_or_b32 v_xor_b32",
 
 	// rocRoller's own ideas of the vector instructions that write SGPRs, and of vector memory.
 	RocRollerScalarWriter: "v_cmp_* v_readlane_b32 v_readfirstlane_b32 v_div_scale_* v_add* v_sub*",

@@ -169,3 +169,8 @@ func LeastCost(gpu target.Target, op *Opcode, workItems int) Cost {
 
 // noActiveLanes is the addresses of a workgroup in which every lane is inactive.
 var noActiveLanes = slices.Repeat([]int64{Inactive}, target.MaxWorkgroupSize)
+
+// PortCycles is how long one wave's access needs its pair of SIMDs' port: to send its address and data, and to get its result.
+func PortCycles(gpu target.Target, op *Opcode) (send, receive int) {
+	return portCycles(gpu, 1+op.Sent), portCycles(gpu, op.Returned)
+}

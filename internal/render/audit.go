@@ -11,11 +11,6 @@ import (
 	"ldsperf"
 )
 
-// causeOrder is the order in which a loop's stalls are listed.
-var causeOrder = []ldsperf.Cause{
-	ldsperf.CauseCommandQueue, ldsperf.CauseDataQueue, ldsperf.CauseWaitLDS, ldsperf.CauseWaitVMEM, ldsperf.CauseWaitSMEM, ldsperf.CauseMatrix, ldsperf.CauseNop,
-}
-
 // kernel writes the parts of one kernel's report.
 type kernel struct{ *ldsperf.Kernel }
 
@@ -29,8 +24,9 @@ func Audit(w io.Writer, r *ldsperf.AuditReply) {
 		}
 		k.writeSummary(w, r.Arch)
 		k.writeWorst(w)
-		k.writeLoops(w)
+		k.writeTime(w)
 		k.writeListing(w)
+		k.writeMeasured(w)
 	}
 	fmt.Fprintln(w, "\nAssumptions")
 	for _, assumption := range r.Kernels[0].Assumptions.Notes {
@@ -87,21 +83,6 @@ func (k kernel) writeSummary(w io.Writer, arch string) {
 
 func formatSource(source *ldsperf.Source) string {
 	return fmt.Sprintf("%s:%d", plain(path.Base(source.File)), source.Line)
-}
-
-func (k kernel) writeLoops(w io.Writer) {
-	if len(k.Loops) > 0 {
-		fmt.Fprintln(w, "\nLoops")
-	}
-	for _, loop := range k.Loops {
-		fmt.Fprintf(w, "  %s, lines %d-%d: %s an iteration", plain(loop.Label), loop.FirstLine, loop.LastLine, counted(loop.CyclesPerIteration, "cycle"))
-		for _, cause := range causeOrder {
-			if cycles, stalls := loop.StallCyclesByCause[cause]; stalls {
-				fmt.Fprintf(w, ", %d %s", cycles, cause)
-			}
-		}
-		fmt.Fprintln(w)
-	}
 }
 
 func (k kernel) writeListing(w io.Writer) {

@@ -70,6 +70,9 @@ func (b *Brief) Kernel(w io.Writer, k *Judged) (hidden int) {
 		}
 		b.writeFinding(w, k, f, len(group)-1)
 	}
+	if k.Calibration != nil { // Whoever sends a trace wants its times.
+		kernel{k.Kernel}.writeTime(w)
+	}
 	return hidden
 }
 

@@ -25,6 +25,9 @@ type Schedule struct {
 	Leftover    waitcount.Leftover // the memory operations that are pending there, likewise
 	Banks       uint8              // the setting of s_set_vgpr_msb there
 	timeline.Prediction
+
+	flow  *ir.Flow
+	steps []timeline.Step
 }
 
 // BranchError refuses an order under rocRoller's model, which cannot follow
@@ -79,7 +82,7 @@ func (m *Machine) Finish(ctx context.Context, order []*Op) (*Schedule, error) {
 	}
 	return &Schedule{
 		Order: order, Waits: waits, Fixes: padding.Fixes, Prediction: prediction,
-		OpenHazards: padding.Open, Leftover: placement.Leftover, Banks: banks,
+		OpenHazards: padding.Open, Leftover: placement.Leftover, Banks: banks, flow: flow, steps: steps,
 	}, nil
 }
 

@@ -1,7 +1,8 @@
 // Package timeline says when each step of finished code issues, and why it stalls.
 //
 // One clock follows one wave, which issues in order. The workgroup's other waves
-// run in step with it: they load the LDS, and never keep it at a barrier.
+// run in step with it: they load the LDS, and never keep it at a barrier. The clock is
+// small enough for a search to copy. Package cu simulates all the waves of a compute unit.
 package timeline
 
 import (
@@ -13,6 +14,9 @@ import (
 
 // SlotCycles is how long an instruction takes to issue.
 const SlotCycles = ldsmodel.SlotCycles
+
+// ScalarLoadCycles is the latency of a hit in the scalar cache, as mt4g measured it on an MI300X.
+const ScalarLoadCycles = 48
 
 // Cause is why a step stalls.
 type Cause uint8
@@ -42,7 +46,10 @@ type Step struct {
 	IssueCycles  int
 	MatrixCycles int                  // that it keeps the matrix unit busy
 	Raises       waitcount.CounterSet // until its data arrives
+	UsesVALU     bool                 // it is vector arithmetic
+	ExcludesVALU bool                 // no vector arithmetic issues during its MatrixCycles
 	LDS          ldsmodel.Request     // if it goes through the LDS queues
+	BankCycles   int                  // that the LDS's banks spend on it, for all the workgroup's waves
 }
 
 // Timing is when a step ran.
@@ -83,6 +90,7 @@ type arrival struct {
 type Clock struct {
 	queues     ldsmodel.Queues
 	matrixFree int
+	valuFree   int
 	// By hardware counter. Scalar loads have their own list even where they share the LDS's register.
 	arrivals [asm.Counters]*arrival
 }
@@ -119,6 +127,11 @@ func (c *Clock) Take(terms *Terms, step *Step, index int) Timing {
 	if step.MatrixCycles > 0 {
 		c.stall(&t, Matrix, c.matrixFree-c.Now())
 		c.matrixFree = c.Now() + step.MatrixCycles
+		if step.ExcludesVALU {
+			c.valuFree = c.matrixFree
+		}
+	} else if step.UsesVALU {
+		c.stall(&t, Matrix, c.valuFree-c.Now())
 	}
 	queued := step.LDS != ldsmodel.Request{}
 	if queued {
@@ -142,7 +155,7 @@ func (c *Clock) Take(terms *Terms, step *Step, index int) Timing {
 		switch {
 		case !step.Raises.Has(counter):
 		case counter == asm.KMCounter:
-			next.cause = WaitSMEM
+			next.cycle, next.cause = t.EndCycle+ScalarLoadCycles, WaitSMEM
 			c.expect(counter, next)
 		case counter == asm.DSCounter: // a flat access, taken to be global, leaves this counter early
 			c.expect(counter, arrival{cycle: t.EndCycle + ldsmodel.RoundTripCycles, step: index, cause: WaitLDS})

@@ -20,7 +20,7 @@ const DefaultMemoryLatency = 500
 type Terms struct {
 	GPU           target.Target
 	WorkItems     int // of the workgroup
-	MemoryLatency int // cycles, for every access to memory
+	MemoryLatency int // cycles, for an access to vector memory
 }
 
 // Assumptions state the terms in a reply.
@@ -33,11 +33,10 @@ type Assumptions struct {
 // Assumptions says what the timeline takes for granted.
 func (t *Terms) Assumptions() Assumptions {
 	return Assumptions{MemoryLatencyCycles: t.MemoryLatency, Waves: t.GPU.Waves(t.WorkItems), Notes: []string{
-		"The clock follows one wave, which issues an instruction every 4 cycles, in order.",
-		"The workgroup's other waves load the LDS in step with it, so a barrier does not stall it. No other workgroup runs.",
-		fmt.Sprintf("Every vector and scalar memory access takes %d cycles, and bandwidth is unlimited.", t.MemoryLatency),
+		"total_cycles and rows are one pass of one wave, in printed order. It issues at most one instruction every 4 cycles, and no barrier or bandwidth holds it up.",
+		"Loops are simulated with every resident wave. Where a branch's direction is not known, a wave takes the side with more work.",
+		fmt.Sprintf("A vector memory access takes %d cycles, and a scalar one %d.", t.MemoryLatency, ScalarLoadCycles),
 		"An LDS access whose addresses are not known has no bank conflict.",
-		"total_cycles counts each block once, in printed order; so does an iteration of a loop.",
 	}}
 }
 
@@ -52,7 +51,11 @@ func (t *Terms) StepOf(in *asm.Instruction, cost *ldsmodel.Cost) Step {
 	case in.Has(isa.Nop):
 		return Step{Nops: in.Nops}
 	}
-	step := Step{IssueCycles: SlotCycles, MatrixCycles: SlotCycles * in.Passes(target.Hardware), Raises: waitcount.Raised(t.GPU.ID, in)}
+	step := Step{IssueCycles: SlotCycles, MatrixCycles: in.MatrixCycles(), Raises: waitcount.Raised(t.GPU.ID, in)}
+	step.UsesVALU, step.ExcludesVALU = in.Has(isa.Vector), in.Form.Rate.ExcludesVALU
+	if step.MatrixCycles == 0 {
+		step.IssueCycles = max(SlotCycles, in.Form.Rate.Cycles)
+	}
 	if in.Has(isa.LDS) && step.Raises.Has(asm.DSCounter) {
 		op, formsAddresses := ldsmodel.OpcodeOf(t.GPU.ID, in.Op())
 		if !formsAddresses { // a permute or the like passes through as the narrowest read does
@@ -62,7 +65,7 @@ func (t *Terms) StepOf(in *asm.Instruction, cost *ldsmodel.Cost) Step {
 			cost = new(ldsmodel.LeastCost(t.GPU, op, t.WorkItems))
 		}
 		step.LDS = ldsmodel.HardwareRequest(op, *cost, t.GPU.Waves(t.WorkItems))
-		step.IssueCycles = step.LDS.IssueCycles
+		step.IssueCycles, step.BankCycles = step.LDS.IssueCycles, cost.DataCycles+cost.MisalignedCycles
 	}
 	return step
 }
@@ -74,28 +77,29 @@ type Prediction struct {
 	Loops       []Loop
 }
 
-// Loop is the steady state of a loop.
+// Loop is one wave's steady state in a loop, with each block run once. A search ranks orders by it; replies have package cu's figure.
 type Loop struct {
 	ir.Loop
-	Label              string
-	FirstLine          int
-	LastLine           int
 	CyclesPerIteration int
-	StallCyclesByCause map[Cause]int
 }
 
 // maxLoopSteps bounds the loops' lengths added up, which nesting makes quadratic.
 const maxLoopSteps = 20 * ir.MaxInstructions
 
-// Run times steps, which are the flow's code. Loops get their lines from its instructions.
-func (t *Terms) Run(ctx context.Context, flow *ir.Flow, steps []Step) (Prediction, error) {
-	p := Prediction{Timings: make([]Timing, len(steps)), Loops: []Loop{}}
+// RunOnce times one pass over some steps, and leaves out the loops.
+func (t *Terms) RunOnce(steps []Step) Prediction {
+	p := Prediction{Timings: make([]Timing, len(steps))}
 	var clock Clock
 	for i := range steps {
 		p.Timings[i] = clock.Take(t, &steps[i], i)
 	}
 	p.TotalCycles = clock.Now()
+	return p
+}
 
+// Run times steps, which are the flow's code, and estimates each loop.
+func (t *Terms) Run(ctx context.Context, flow *ir.Flow, steps []Step) (Prediction, error) {
+	p := t.RunOnce(steps)
 	loops, length := flow.Loops(), 0
 	for _, loop := range loops {
 		length += loop.Last - loop.First
@@ -107,39 +111,26 @@ func (t *Terms) Run(ctx context.Context, flow *ir.Flow, steps []Step) (Predictio
 		if err := ctx.Err(); err != nil {
 			return p, err
 		}
-		first, last := flow.Code[loop.First], flow.Code[loop.Last]
-		steady := Loop{Loop: loop, Label: first.Label, FirstLine: first.Line, LastLine: last.Line}
-		steady.CyclesPerIteration, steady.StallCyclesByCause = t.repeat(steps[loop.First : loop.Last+1])
-		p.Loops = append(p.Loops, steady)
+		p.Loops = append(p.Loops, Loop{Loop: loop, CyclesPerIteration: t.repeat(steps[loop.First : loop.Last+1])})
 	}
 	return p, nil
 }
 
 // repeat runs a body until the queues and counters have filled, and then averages as many iterations again.
-func (t *Terms) repeat(body []Step) (cycles int, stalls map[Cause]int) {
+func (t *Terms) repeat(body []Step) (cycles int) {
 	// A short body may stall only once in 63 iterations, when its counter is full.
 	iterations := min(max(1024/len(body), 2), 126)
 	var (
 		clock Clock
 		start int
-		sums  [causes]int
 	)
 	for iteration := range 2 * iterations {
 		if iteration == iterations {
-			start, sums = clock.Now(), [causes]int{}
+			start = clock.Now()
 		}
 		for i := range body {
-			for cause, lost := range clock.Take(t, &body[i], i).Stalls {
-				sums[cause] += lost
-			}
+			clock.Take(t, &body[i], i)
 		}
 	}
-	mean := func(sum int) int { return (sum + iterations/2) / iterations }
-	stalls = map[Cause]int{}
-	for cause := range causes {
-		if mean(sums[cause]) > 0 {
-			stalls[cause] = mean(sums[cause])
-		}
-	}
-	return mean(clock.Now() - start), stalls
+	return (clock.Now() - start + iterations/2) / iterations
 }

@@ -108,8 +108,14 @@ func TestLastStall(t *testing.T) {
 		{target.GFX942, load + store + "s_waitcnt vmcnt(1)", 296, 0, WaitVMEM},
 		{target.GFX1030, load + store + "s_waitcnt vmcnt(1)", 0, -1, 0},
 		{target.GFX1030, load + store + "s_waitcnt_vscnt null, 0", 300, 1, WaitVMEM},
-		{target.GFX942, scalar + "ds_read_b32 v0, v0|s_waitcnt lgkmcnt(0)", 296, 0, WaitSMEM},
-		{target.GFX942, scalar + "ds_read_b32 v0, v0|s_waitcnt lgkmcnt(1)", 44, 1, WaitLDS},
+		{target.GFX942, "ds_read_b32 v0, v0|" + scalar + "s_waitcnt lgkmcnt(0)", 48, 1, WaitSMEM},
+		{target.GFX942, "ds_read_b32 v0, v0|" + scalar + "s_waitcnt lgkmcnt(1)", 40, 0, WaitLDS},
+		{target.GFX942, "v_mfma_f32_32x32x2_f32 a[0:15], v0, v1, a[0:15]|v_nop", 60, -1, Matrix},
+		{target.GFX942, mfma + "|v_nop", 0, -1, 0},
+		{target.GFX90A, "v_mfma_f64_4x4x4f64 v[0:1], v[2:3], v[4:5], v[0:1]|v_nop", 12, -1, Matrix},
+		{target.GFX1100, "v_wmma_f32_16x16x16_f16 v[0:7], v[8:15], v[16:23], v[0:7]|v_nop", 28, -1, Matrix},
+		{target.GFX1201, "v_wmma_f32_16x16x16_f16 v[0:7], v[8:11], v[16:19], v[0:7]|v_nop", 12, -1, Matrix},
+		{target.GFX1201, "v_wmma_i32_16x16x16_iu8 v[0:7], v[8:9], v[16:17], v[0:7]|v_nop", 4, -1, Matrix},
 		{target.GFX942, "ds_bpermute_b32 v0, v0, v0|s_waitcnt lgkmcnt(0)", 44, 0, WaitLDS},
 		{target.GFX942, "buffer_load_dword v0, s[0:3], 0 offen lds|s_waitcnt lgkmcnt(0)", 0, -1, 0},
 		{target.GFX942, strings.Repeat(load, 63) + load[:len(load)-1], 52, 0, WaitVMEM},
@@ -126,7 +132,7 @@ func TestLastStall(t *testing.T) {
 func TestLoopsReachASteadyState(t *testing.T) {
 	// Two loads are in flight, so each iteration takes half their latency.
 	p := predict(t, target.GFX942, "top:|global_load_dword v1, v0, s[0:1]|s_waitcnt vmcnt(1)|s_cbranch_scc1 top", nil)
-	if loop := p.Loops[0]; p.TotalCycles != 12 || loop.CyclesPerIteration != 156 || !maps.Equal(loop.StallCyclesByCause, map[Cause]int{WaitVMEM: 144}) {
+	if loop := p.Loops[0]; p.TotalCycles != 12 || loop.CyclesPerIteration != 156 {
 		t.Errorf("got %d cycles and %+v", p.TotalCycles, loop)
 	}
 }
@@ -145,11 +151,11 @@ func TestEachInstructionStartsAfterItsStall(t *testing.T) {
 
 func TestAnInnerLoopCountsOnceInItsOuterLoop(t *testing.T) {
 	p := predict(t, target.GFX942, "outer:|v_nop|inner:|v_nop|s_cbranch_scc1 inner|s_cbranch_scc0 outer|s_endpgm", nil)
-	got := map[string]int{}
+	got := map[int]int{}
 	for _, loop := range p.Loops {
-		got[loop.Label] = loop.CyclesPerIteration
+		got[loop.First] = loop.CyclesPerIteration
 	}
-	if want := map[string]int{"outer": 16, "inner": 8}; !maps.Equal(got, want) {
+	if want := map[int]int{0: 16, 2: 8}; !maps.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"ldsperf/internal/scheduler"
 	"ldsperf/internal/target"
 	"ldsperf/internal/timeline"
+	"ldsperf/internal/timeline/cu"
 	"ldsperf/internal/waitcount"
 )
 
@@ -17,7 +18,8 @@ type Result struct {
 	Model       target.Model
 	Procedure   Procedure
 	TotalCycles int
-	Loops       []timeline.Loop
+	Loops       []cu.Loop
+	Memory      cu.Memory
 	Assumptions timeline.Assumptions
 	Assembly    string
 	End         End
@@ -46,10 +48,10 @@ type Row struct {
 }
 
 // newResult prints a schedule.
-func newResult(p *Program, schedule *scheduler.Schedule) *Result {
+func newResult(p *Program, schedule *scheduler.Schedule, loops []cu.Loop) *Result {
 	r := &Result{
 		Arch: p.options.GPU.String(), Model: p.options.Model, Procedure: p.options.Procedure,
-		TotalCycles: schedule.TotalCycles, Loops: schedule.Loops, Assumptions: p.machine.Assumptions(), End: newEnd(p, schedule),
+		TotalCycles: schedule.TotalCycles, Loops: loops, Memory: p.machine.Memory(), Assumptions: p.machine.Assumptions(), End: newEnd(p, schedule),
 		program: p, schedule: schedule, stallSlots: make([]int, len(schedule.Order)), warnings: map[int][]diag.Warning{},
 	}
 	r.print()

@@ -26,7 +26,11 @@ func Schedule(ctx context.Context, p *Program) (*Result, error) {
 	if err := p.checkReleases(schedule.Order); err != nil {
 		return nil, err
 	}
-	return newResult(p, schedule), nil
+	loops, err := p.machine.SimulateLoops(ctx, schedule)
+	if err != nil {
+		return nil, err
+	}
+	return newResult(p, schedule, loops), nil
 }
 
 func order(ctx context.Context, p *Program) (*scheduler.Schedule, error) {
