@@ -122,11 +122,11 @@ func mergeAtOneInstruction(faults []waitcount.Finding) (merged []waitcount.Findi
 func (p *Pass) waitOptions(ctx context.Context, origin func(index int) int) waitcount.AuditOptions {
 	return waitcount.AuditOptions{
 		Function: p.Kernel.Function,
-		AreApart: func(copy, access int) bool {
+		AreApart: func(copied, access int) bool {
 			if ctx.Err() != nil { // one long block can ask very often, and the audit is about to stop anyway
 				return true
 			}
-			first, second := p.Sites[origin(copy)], p.Sites[origin(access)]
+			first, second := p.Sites[origin(copied)], p.Sites[origin(access)]
 			return first != nil && second != nil && first.NeverMeets(second)
 		},
 		IsJudged: func(index int) bool { return p.isJudged(origin(index)) },

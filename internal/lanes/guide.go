@@ -28,6 +28,7 @@ type explorer struct {
 	slice    *feasible.Slice
 	nest     *ir.Nest
 	relevant [][]int        // by block: the instructions that a path must look at
+	lengths  []int          // by block, without waits and nops, so that editing those cannot move the place where a loop is cut
 	orders   []int          // by block: how many sites and barriers it has
 	exits    map[int][]edge // by loop
 	patterns patterns
@@ -98,10 +99,14 @@ func (t *Tracer) explore(ctx context.Context, p *program, slice *feasible.Slice,
 
 func (x *explorer) survey() {
 	x.relevant, x.orders, x.exits = make([][]int, len(x.Blocks)), make([]int, len(x.Blocks)), map[int][]edge{}
+	x.lengths = make([]int, len(x.Blocks))
 	for _, block := range x.order {
 		b := &x.Blocks[block]
 		for i := b.First; i < b.End; i++ {
 			orders := x.sites[i] != nil && x.sites[i].status != NoAddress || x.Code[i].Has(isa.Barrier)
+			if !x.Code[i].Has(isa.Wait | isa.Nop) {
+				x.lengths[block]++
+			}
 			if orders {
 				x.orders[block]++
 			}
@@ -173,7 +178,7 @@ func (g *guide) scoreOf(e edge) score {
 		const orderFactor, newBlockFactor = 100, 100
 		b := &g.Blocks[e.to]
 		onward = []edge{{e.to, b.Next}, {e.to, b.Taken}}
-		own.work = float64(b.End-b.First+orderFactor*g.orders[e.to]) * g.frequency(e.to)
+		own.work = float64(g.lengths[e.to]+orderFactor*g.orders[e.to]) * g.frequency(e.to)
 		if g.number > 0 && g.orders[e.to] > 0 && !g.isCovered[e.to] && g.visited.has(e.to) {
 			own.novelty = newBlockFactor
 		}

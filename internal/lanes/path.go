@@ -134,7 +134,7 @@ func (r *pathRun) runBlock(block int) {
 	}
 	b := &r.Blocks[block]
 	r.in = r.Code[b.End-1]
-	r.work += b.End - b.First
+	r.work += max(r.lengths[block], 1)
 }
 
 // stepTerms names what an instruction has written, except where its value is known.

@@ -161,6 +161,9 @@ func (r *pathRun) mustCut(loop *openLoop, done int, isHalfDone bool) bool {
 		return done >= trips
 	}
 	allowance, inAll := r.share(stepsPerNest), r.share(stepsPerWave)
+	if r.number > 0 { // The first path has already run the long loops.
+		allowance /= 8
+	}
 	if r.index > 0 { // A wave with a little more to do must not leave a loop that the first one finished.
 		allowance, inAll = 2*allowance, 2*inAll
 	}

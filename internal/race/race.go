@@ -9,6 +9,7 @@ package race
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"ldsperf/internal/ir"
 	"ldsperf/internal/isa"
@@ -70,7 +71,8 @@ type Detector struct {
 	gpu      target.Target
 	flow     *ir.Flow
 	rules    *waitcount.Rules
-	liveness ir.Liveness
+	liveness func() (ir.Liveness, error) // found only if a fault needs it
+
 	steps    [][]step // by block
 	writes   writeTable
 	compared map[uint64]bool // by the signature of an epoch
@@ -94,12 +96,8 @@ func NewDetector(gpu target.Target, flow *ir.Flow, sites []*lanes.Site) *Detecto
 
 // Check adds the faults of a path.
 func (d *Detector) Check(ctx context.Context, path *lanes.Path) error {
-	if d.liveness.In == nil && len(path.Waves) > 1 && len(path.Waves[0].Events) > 0 {
-		var err error
-		d.liveness, err = d.flow.Liveness(ctx, isa.RegisterSet{})
-		if err != nil {
-			return err
-		}
+	if d.liveness == nil {
+		d.liveness = sync.OnceValues(func() (ir.Liveness, error) { return d.flow.Liveness(ctx, isa.RegisterSet{}) })
 	}
 	waves := make([]*wave, len(path.Waves))
 	for i := range waves {

@@ -8,7 +8,7 @@ import (
 // isIdlePrefetch reports whether a read's result goes unused on this path, though the code uses it on others. A
 // pipelined loop reads ahead for a trip that may not come, and what overwrites those bytes then does no harm.
 func (d *Detector) isIdlePrefetch(a *access) bool {
-	if a.Site.Kind != lanes.Read || a.bypasses || a.doubt != Certain || d.liveness.In == nil {
+	if a.Site.Kind != lanes.Read || a.bypasses || a.doubt != Certain {
 		return false
 	}
 	if !a.isUseKnown {
@@ -19,6 +19,10 @@ func (d *Detector) isIdlePrefetch(a *access) bool {
 
 func (d *Detector) findsNoUse(a *access) bool {
 	const furthest = 4000 // instructions
+	liveness, err := d.liveness()
+	if err != nil { // The read is then taken to be used.
+		return false
+	}
 	var result isa.RegisterSet
 	result.Add(d.flow.Code[a.index].Writes...)
 	isUsedElsewhere, looked, from := false, 0, a.index+1
@@ -39,11 +43,11 @@ func (d *Detector) findsNoUse(a *access) bool {
 		if result == (isa.RegisterSet{}) {
 			return isUsedElsewhere
 		}
-		isLive := overlap(&result, &d.liveness.Out[visit.Block])
+		isLive := overlap(&result, &liveness.Out[visit.Block])
 		if !isLive || i == len(visits)-1 {
 			return isUsedElsewhere && !isLive
 		}
-		isUsedElsewhere = isUsedElsewhere || !overlap(&result, &d.liveness.In[visits[i+1].Block])
+		isUsedElsewhere = isUsedElsewhere || !overlap(&result, &liveness.In[visits[i+1].Block])
 	}
 	return false
 }
