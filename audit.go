@@ -23,7 +23,7 @@ func Audit(ctx context.Context, request AuditRequest) (AuditReply, error) {
 }
 
 func audit(ctx context.Context, r *AuditRequest) (AuditReply, error) {
-	options, err := r.options(ctx)
+	options, err := r.options()
 	if err != nil {
 		return AuditReply{}, err
 	}
@@ -67,7 +67,7 @@ func (r *AuditRequest) auditKernels(ctx context.Context, file *asmfile.File, opt
 	return newAuditReply(ctx, report, r.Detail), nil
 }
 
-func (r *AuditRequest) options(ctx context.Context) (check.Options, error) {
+func (r *AuditRequest) options() (check.Options, error) {
 	options := check.Options{
 		Options:   asmfile.Options{WaveSize: r.WaveSize, Kernel: r.Kernel, Disassembler: objfile.Objdump{Path: r.Objdump}},
 		Workgroup: r.Workgroup.filled(), Arguments: r.Kernargs, NamedArguments: r.KernargsByName,

@@ -256,7 +256,7 @@ amdhsa.kernels:
 		{request: AuditRequest{Kernargs: given, Arch: "gfx1101"}, want: "arch_overridden"},
 		{request: AuditRequest{Kernargs: given, WaveSize: 64}, want: "wave_size_overridden"},
 		{request: AuditRequest{Kernargs: Kernargs{8: 4, 16: 1}}, want: "unknown_argument"},
-		{request: AuditRequest{Kernargs: given, KernargsByName: NamedKernargs{"pich": 4}}, want: "unknown_argument"},
+		{request: AuditRequest{Kernargs: given, KernargsByName: NamedKernargs{"stride": 4}}, want: "unknown_argument"},
 		{request: AuditRequest{Kernargs: Kernargs{8: 1 << 32}}, want: "bad_argument unknown_address"},
 	} {
 		c.request.Assembly = strings.Replace(kernel, c.old, c.new, 1)

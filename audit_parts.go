@@ -41,7 +41,7 @@ const MaxTextBytes = 256 << 20
 // An error, which may come after some parts, is that of the visitor or says why the rest of the file cannot be read.
 func SplitAudit(ctx context.Context, request AuditRequest, file AuditFile, visit func(AuditPart) error) error {
 	_, err := call(ctx, &request, func(ctx context.Context, r *AuditRequest) (none struct{}, err error) {
-		options, err := r.options(ctx)
+		options, err := r.options()
 		if err != nil {
 			return none, err
 		}
@@ -62,7 +62,7 @@ func SplitAudit(ctx context.Context, request AuditRequest, file AuditFile, visit
 
 // CheckOptions reports a fault in the request's options, so that a caller with many files can find it before reading any.
 func (r *AuditRequest) CheckOptions(ctx context.Context) error {
-	_, err := call(ctx, r, func(ctx context.Context, r *AuditRequest) (check.Options, error) { return r.options(ctx) })
+	_, err := call(ctx, r, func(_ context.Context, r *AuditRequest) (check.Options, error) { return r.options() })
 	return err
 }
 

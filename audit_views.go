@@ -31,7 +31,7 @@ func newAuditReply(ctx context.Context, report *check.Report, detail bool) Audit
 func newKernel(ctx context.Context, r *check.Result, detail bool) Kernel {
 	k := r.Kernel
 	return Kernel{
-		Name: k.Name, Function: k.Function, Arch: k.GPU.ID.String(), Workgroup: r.Launch.Workgroup, WaveSize: k.GPU.WaveSize,
+		Name: k.Name, Function: k.Function, Arch: k.GPU.String(), Workgroup: r.Launch.Workgroup, WaveSize: k.GPU.WaveSize,
 		DemangledName: demangledName(k), TargetID: featuredTargetID(k),
 		Summary:     Summary(r.Summary()),
 		Findings:    convertAll(diag.WorstFirst(r.Findings), func(f *diag.Finding) Finding { return newFinding(ctx, r, f) }),

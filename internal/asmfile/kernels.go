@@ -156,7 +156,7 @@ func splitAtHeadings(entries []entry) (parts [][]entry) {
 		case e.from.kind == heading && ended && spanning == 0:
 			parts, start = append(parts, entries[start:i]), i
 			ended = i+1 < len(entries) && isFiller(entries[i+1].Instruction) // The symbol may mark only padding.
-		case e.Kind == asm.Operation && !isFiller(e.Instruction) && !e.Instruction.IsWords():
+		case e.Kind == asm.Operation && !isFiller(e.Instruction) && !e.IsWords():
 			ended = ends(e.Instruction)
 		}
 	}
@@ -183,7 +183,7 @@ func fill(k *ir.Kernel, entries []entry) {
 			k.Marks = append(k.Marks, ir.Mark{Before: len(k.Code), Directive: directive})
 		}
 		origin := e.from.position.Origin
-		isData := e.Instruction.IsWords() || origin == ir.FromWords && !endedInWords
+		isData := e.IsWords() || origin == ir.FromWords && !endedInWords
 		isPadding := isData || isEndOfCode(e.Instruction) || e.Has(isa.Nop) && (origin == ir.FromBinary || origin == ir.FromWords)
 		isPreloadGuard := len(k.Code) == 0 && k.Descriptor["user_sgpr_kernarg_preload_length"] > 0 && len(entries) > 2 &&
 			(e.Op() == isa.Trap || e.Has(isa.EndProgram)) // a wave that has its arguments starts after this
@@ -197,7 +197,7 @@ func fill(k *ir.Kernel, entries []entry) {
 			k.Code, k.Positions = append(k.Code, e.Instruction), append(k.Positions, e.from.position)
 			ended = ends(e.Instruction) || ended && e.Has(isa.Nop)
 			endedInWords = origin == ir.FromWords
-			mayGoAnywhere = mayGoAnywhere || e.Instruction.IsWords() || e.Has(isa.Branch) && e.Label == ""
+			mayGoAnywhere = mayGoAnywhere || e.IsWords() || e.Has(isa.Branch) && e.Label == ""
 			stops = stops || e.Has(isa.EndProgram)
 			returns = returns || e.Has(isa.Jump) && e.Label == ""
 		}

@@ -56,7 +56,7 @@ func (l Listing) statements(code []byte, address int64) []statement {
 		if s.kind == words {
 			last, end := &statements[len(statements)-1], len(code)
 			if i+1 < len(l) {
-				end = int(l[i+1].Offset)
+				end = l[i+1].Offset
 			}
 			last.run = &wordRun{bytes: code[last.address-address : end]}
 		}

@@ -127,7 +127,7 @@ type gatedKernel struct {
 }
 
 func (r *jsonReport) write(before string, value any) {
-	r.out.WriteString(before)
+	fmt.Fprint(r.out, before)
 	if r.err == nil {
 		r.err = json.MarshalWrite(r.out, value, jsonOptions)
 	}
@@ -144,7 +144,7 @@ func (r *jsonReport) open(path string) {
 		before = jsonOpening
 	}
 	r.write(before+`{"path":`, path)
-	r.out.WriteString(`,"kernels":[`)
+	fmt.Fprint(r.out, `,"kernels":[`)
 	r.isOpen = true
 	r.files++
 }
@@ -174,22 +174,22 @@ func (r *jsonReport) endFile() {
 	if !r.isOpen {
 		return
 	}
-	r.out.WriteString("]")
+	fmt.Fprint(r.out, "]")
 	if r.warnings != nil {
 		r.write(`,"warnings":`, r.warnings)
 	}
 	if r.errors != nil {
 		r.write(`,"errors":`, r.errors)
 	}
-	r.out.WriteString("}")
+	fmt.Fprint(r.out, "}")
 	r.isOpen, r.kernels, r.warnings, r.errors = false, 0, nil, nil
 }
 
 func (r *jsonReport) finish(*tally) error {
 	if r.files == 0 {
-		r.out.WriteString(jsonOpening)
+		fmt.Fprint(r.out, jsonOpening)
 	}
-	r.out.WriteString("]}\n")
+	fmt.Fprintln(r.out, "]}")
 	return r.err
 }
 

@@ -73,7 +73,7 @@ func (f *elfFile) readRelocations(symbols []symbol, symbolTable int) (map[int][]
 	all := map[int][]relocation{}
 	for i := range f.sections {
 		table := &f.sections[i]
-		if !f.isRelocatable() || !table.is(elf.SHT_RELA) || int(table.Link) != symbolTable {
+		if !f.isRelocatable() || !table.is(elf.SHT_RELA) || int(table.Link) != symbolTable { //nolint:misspell // RELA is the name in ELF.
 			continue
 		}
 		content, err := f.read(table)
