@@ -46,7 +46,6 @@ const (
 	Samples
 	MaySamplePoints
 	TracesRays
-	Prefetches
 	CountsAsLoad
 	CountsAsStore
 	InvalidatesAfterLoads
@@ -105,7 +104,6 @@ var tagged = map[Tags]Group{
 	Samples:         "image_sample* image_gather* image_get_lod image_msaa_load",
 	MaySamplePoints: "image_sample image_sample_l image_sample_lz",
 	TracesRays:      "image_bvh*",
-	Prefetches:      "*prefetch* s_atc_probe*",
 	CountsAsLoad:    "buffer_wbl2 global_inv",
 	CountsAsStore:   "global_wb global_wbinv",
 
