@@ -16,7 +16,7 @@ package ldsperf
 import _ "embed" // for OpenAPI
 
 // Version names the release. Within one, the same request gives the same bytes.
-const Version = "0.1.0"
+const Version = "0.2.0"
 
 // OpenAPI is the description of every route.
 //

@@ -1,7 +1,7 @@
 openapi: 3.0.3
 info:
   title: ldsperf
-  version: 0.1.0
+  version: 0.2.0
   license: {name: MIT}
   description: |
     What the LDS accesses of an AMD GPU kernel will cost, with no GPU.

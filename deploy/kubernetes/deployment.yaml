@@ -26,7 +26,7 @@ spec:
             matchLabels: {app.kubernetes.io/name: ldsperf}
       containers:
         - name: ldsperf
-          image: ldsperf:0.1.0
+          image: ldsperf:0.2.0
           ports:
             - {name: http, containerPort: 8080}
           env:
