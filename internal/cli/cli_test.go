@@ -105,7 +105,7 @@ func TestHelpAndItsExamples(t *testing.T) {
 		if strings.Contains(help, "As openapi.yaml") {
 			t.Errorf("optionHelp lacks an option of %s:\n%s", c.name, help)
 		}
-		if args := strings.Fields(strings.Split(c.examples, "\n")[0])[1:]; c.name != "audit" {
+		if args := strings.Fields(strings.Split(c.examples, "\n")[0])[1:]; strings.HasPrefix(args[1], "examples/") {
 			if run(t, args...).is(Passed).out == "" || !json.Valid([]byte(run(t, append(args, "--format=json")...).is(Passed).out)) {
 				t.Errorf("%s prints no text or no JSON", args)
 			}
