@@ -47,6 +47,9 @@ func newRoutes(flow *ir.Flow, path *lanes.Path) *routes {
 		t.Trips, t.IsAssumed = max(counted.Counted, 1), !counted.IsCut
 		r.trips[header] = t
 	}
+	for _, header := range path.Endless {
+		delete(r.trips, header)
+	}
 	return r
 }
 
@@ -85,7 +88,7 @@ func (p *Pass) skips(wave, block int) bool {
 func (p *Pass) arrivals(header int) int {
 	t := p.routes.trips[header]
 	given, isGiven := p.Options.Trips[p.Kernel.Code[p.Flow.Blocks[header].First].Label]
-	if t.arrivals == 0 { // The path does not enter the loop.
+	if t.arrivals == 0 { // The path does not enter the loop, or does not show its end.
 		t = LoopTrips{Trips: lanes.DefaultTrips, arrivals: lanes.DefaultTrips, IsAssumed: true}
 		if isGiven {
 			t = LoopTrips{Trips: given, arrivals: given}

@@ -15,6 +15,8 @@ type Path struct {
 	Waves []WavePath
 	// Loops has, by header, the loops whose trips were guessed or were not all run.
 	Loops map[int]Trips
+	// Endless has the headers of the loops that were cut with no end in sight, so that the trips which ran say nothing of their length.
+	Endless []int
 	// IsCut says that some wave was stopped before its end, since the work on a kernel is bounded.
 	IsCut bool
 }

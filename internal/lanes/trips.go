@@ -117,6 +117,9 @@ func (r *pathRun) leaves(loop *openLoop, exit exitTest) bool {
 	isCounted = isCounted && exit.isSettled
 	isCut := !leaves && r.mustCut(loop, done, isCounted && remaining <= done)
 	if isCut {
+		if !isCounted && done > wanted {
+			r.path.Endless = append(r.path.Endless, loop.header)
+		}
 		if exit.isSettled {
 			wanted = done + 1
 		}

@@ -39,7 +39,7 @@ var hasMoreVGPRs = map[string]bool{"gfx1100": true, "gfx1101": true, "gfx1151": 
 // ComputeUnit returns the GPU's unit. CU mode, which only RDNA has, confines a workgroup to half of it.
 func (t Target) ComputeUnit(cuMode bool) ComputeUnit {
 	u := computeUnits[t.Family()]
-	if hasMoreVGPRs[t.ID.String()] {
+	if hasMoreVGPRs[t.String()] {
 		u.VGPRs, u.VGPRGranule = u.VGPRs*3/2, u.VGPRGranule*3/2
 	}
 	if t.WaveSize > t.WaveSizes()[0] {

@@ -41,7 +41,7 @@ func (m *Model) demandsOf(r *route, memory *Memory) []demand {
 		for place, block := range path {
 			byRegion[i].add(&byBlock[block], 1)
 			if m.branchesAt(i, path, place) {
-				byRegion[i][needsIssue] += float64(m.takenBranch - m.turn)
+				byRegion[i][needsIssue] = saturate(byRegion[i][needsIssue] + float64(m.takenBranch-m.turn))
 			}
 			if inner := m.innerLoop(i, block); inner != ir.Nowhere {
 				byRegion[i].add(&byRegion[inner], float64(m.regions[inner].trips-1))

@@ -189,7 +189,7 @@ func (t *trial) workOf(index int) Work {
 	waves := t.workgroupDemand(index)
 	w := Work{Bounds: t.boundsOf(waves), Stalls: t.timings[index].stalls}
 	// A short measurement can end with work still queued, which would put it below a bound.
-	w.Cycles = max(t.timings[index].cycles, w.Bounds.greatest())
+	w.Cycles = saturate(max(t.timings[index].cycles, w.Bounds.greatest()))
 	w.Bottleneck = w.Bounds.bottleneck(w.Cycles)
 	for _, d := range waves {
 		w.Flops, w.Bytes = saturate(w.Flops+d[doesFlops]), saturate(w.Bytes+d[movesBytes])

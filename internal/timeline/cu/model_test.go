@@ -144,6 +144,14 @@ func TestInnerLoopsAreRun(t *testing.T) {
 	}
 }
 
+func TestALoopWhoseTestNeverChanges(t *testing.T) {
+	const code = "top:|v_nop|s_cbranch_scc1 top|s_endpgm"
+	byDefault, given := audit(t, code, "").Loops[0], audit(t, code, "trips=top:100").Loops[0]
+	if byDefault.Trips != 32 || !byDefault.TripsAssumed || given.Trips != 100 || given.TripsAssumed {
+		t.Errorf("got %+v, and with its trips given %+v", byDefault, given)
+	}
+}
+
 type meter struct{ units int }
 
 func (m *meter) Spend(units int) error { m.units += units; return nil }
