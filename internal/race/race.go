@@ -75,6 +75,7 @@ type Detector struct {
 
 	steps    [][]step // by block
 	writes   writeTable
+	fixes    map[WaitKey]waitcount.Counts
 	compared map[uint64]bool // by the signature of an epoch
 }
 
@@ -88,7 +89,7 @@ type WaitKey struct {
 func NewDetector(gpu target.Target, flow *ir.Flow, sites []*lanes.Site) *Detector {
 	d := &Detector{
 		Races: map[int]*Race{}, Waits: map[WaitKey]*MissingWait{}, Hangs: map[int]*Hang{}, Relied: map[int]bool{},
-		gpu: gpu, flow: flow, rules: waitcount.For(gpu.ID, target.Hardware), compared: map[uint64]bool{},
+		gpu: gpu, flow: flow, rules: waitcount.For(gpu.ID, target.Hardware), compared: map[uint64]bool{}, fixes: map[WaitKey]waitcount.Counts{},
 	}
 	d.findSteps(sites)
 	return d

@@ -106,6 +106,7 @@ func (a *access) party() Party { return Party{Index: a.index, Wave: a.wave.index
 
 // wave is one wave's path, as barriers and counters see it.
 type wave struct {
+	detector *Detector
 	index    int
 	accesses []access
 	arrivals []point
@@ -136,7 +137,7 @@ type replayer struct {
 
 func (d *Detector) replay(index int, path *lanes.WavePath, waves int) *wave {
 	r := replayer{
-		Detector: d, wave: &wave{index: index, accesses: make([]access, 0, len(path.Events)), visits: path.Visits, guesses: path.Guesses},
+		Detector: d, wave: &wave{detector: d, index: index, accesses: make([]access, 0, len(path.Events)), visits: path.Visits, guesses: path.Guesses},
 		queues: d.rules.NewQueues(), youngest: map[int]*access{},
 	}
 	events := path.Events

@@ -16,6 +16,7 @@ type need struct {
 }
 
 func (a *access) mustFinishBy(p *point, dependent *access, byteAddress int, doubt Doubt) {
+	a.wave.detector.require(p, a, doubt)
 	first := &a.needs[min(doubt, 1)]
 	if *first == nil || p.position < (*first).position {
 		*first = &need{point: p, pending: a, dependent: dependent, byteAddress: byteAddress, doubt: doubt}
@@ -52,15 +53,24 @@ func (d *Detector) placeWaits(w *wave) {
 			continue
 		}
 		covered[certainty][ticket.Stream] = max(covered[certainty][ticket.Stream], n.pending.position)
-		d.addWait(n, d.rules.WaitFor(ticket, &n.issued))
+		d.addWait(n)
 	}
 }
 
-func (d *Detector) addWait(n *need, fix waitcount.Counts) {
-	key := WaitKey{Index: n.index, IsCertain: n.doubt == Certain}
+// require records the wait that a point needs if no other finding's fix is applied.
+func (d *Detector) require(p *point, pending *access, doubt Doubt) {
+	key := WaitKey{Index: p.index, IsCertain: doubt == Certain}
+	d.fixes[key] = d.fixes[key].Combine(d.rules.WaitFor(pending.ticket, &p.issued))
 	if known := d.Waits[key]; known != nil {
-		known.Fix = known.Fix.Combine(fix)
-		return
+		known.Fix = d.fixes[key]
 	}
-	d.Waits[key] = &MissingWait{Index: n.index, Pending: n.pending.party(), Dependent: n.dependent.party(), Byte: n.byteAddress, Doubt: n.doubt, Fix: fix}
+}
+
+func (d *Detector) addWait(n *need) {
+	key := WaitKey{Index: n.index, IsCertain: n.doubt == Certain}
+	if d.Waits[key] == nil {
+		d.Waits[key] = &MissingWait{
+			Index: n.index, Pending: n.pending.party(), Dependent: n.dependent.party(), Byte: n.byteAddress, Doubt: n.doubt, Fix: d.fixes[key],
+		}
+	}
 }
