@@ -43,8 +43,10 @@ func (p *Pass) possiblePaths(ctx context.Context) (*possiblePaths, error) {
 
 // auditPossibleWaits is waitcount.Audit, with the missing waits of possible paths only.
 func (p *Pass) auditPossibleWaits(ctx context.Context) ([]waitcount.Finding, error) {
-	isMissing := func(f waitcount.Finding) bool { return f.Kind == waitcount.Missing }
-	faults, err := waitcount.Audit(ctx, p.Kernel.GPU.ID, p.Flow, p.waitOptions(ctx, func(index int) int { return index }))
+	isMissing := func(f waitcount.Finding) bool { return f.Kind == waitcount.Missing && !f.IsGiven }
+	options := p.waitOptions(ctx, func(index int) int { return index })
+	options.Given = p.ldsWaits()
+	faults, err := waitcount.Audit(ctx, p.Kernel.GPU.ID, p.Flow, options)
 	if err != nil || !slices.ContainsFunc(faults, isMissing) {
 		return faults, err
 	}

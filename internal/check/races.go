@@ -99,7 +99,7 @@ func (p *Pass) ldsWaits() (faults []waitcount.Finding) {
 		return cmp.Or(a.Index-b.Index, cmp.Compare(a.Doubt, b.Doubt))
 	})
 	for _, w := range waits {
-		f := waitcount.Finding{Index: w.Index, Kind: waitcount.Suspect, Fix: w.Fix, Producer: w.Pending.Index, Message: p.describeWait(w)}
+		f := waitcount.Finding{Index: w.Index, Kind: waitcount.Suspect, Fix: w.Fix, Producer: w.Pending.Index, Message: p.describeWait(w), IsGiven: true}
 		if w.Doubt == race.Certain {
 			f.Kind = waitcount.Missing
 		}

@@ -37,7 +37,7 @@ func auditWaits(ctx context.Context, p *Pass) error {
 	if err != nil {
 		return err
 	}
-	faults = mergeAtOneInstruction(append(faults, p.ldsWaits()...))
+	faults = mergeAtOneInstruction(faults)
 	// A wait that counts only as a wait state may be loosened. One that ends a hazard must stay as it is.
 	endsHazards := p.hazardCode.rules.WaitsEndHazards()
 	var changed []int

@@ -34,6 +34,8 @@ type Finding struct {
 	Fix Counts
 	// Producer is the index of the youngest operation that a missing or suspect wait is for.
 	Producer int
+	// IsGiven says that it is one of the options' Given.
+	IsGiven bool
 	// OverwritesOperand says that a load overwrites what a vector instruction has yet to read.
 	OverwritesOperand bool
 }
@@ -59,6 +61,8 @@ type AuditOptions struct {
 	IsJudged func(index int) bool
 	// IsRelied reports whether a wait must stay as it is, for the sake of an execution that is not its instruction's youngest.
 	IsRelied func(wait int) bool
+	// Given are missing waits that the caller has found. They are returned with fixes that cover their instructions' registers too.
+	Given []Finding
 	// Function says that the code is no kernel, so that its first waits are for its caller's operations.
 	Function bool
 }
@@ -74,7 +78,7 @@ func Audit(ctx context.Context, gpu target.ID, flow *ir.Flow, options AuditOptio
 	if err := pass.run(ctx); err != nil {
 		return nil, err
 	}
-	findings := pass.findings
+	findings := append(pass.findings, options.Given...)
 	if slices.ContainsFunc(findings, func(f Finding) bool { return f.Kind == Missing }) {
 		pass = a.newPass()
 		pass.toFix = map[int][]*Finding{}
