@@ -102,13 +102,20 @@ func (t *writeTable) eachMeeting(a *access, visit func(write *access, byteAddres
 	var last *access
 	var lastIsOwn bool
 	for _, p := range t.piecesOf(a) {
+		own, isOwnKnown := uint16(0), false
 		for i, n := t.heads[p.cell], 0; i != 0 && n < longestList; i, n = t.entries[i].next, n+1 {
 			t.steps++
 			write, shared := t.entries[i].write, t.entries[i].bytes&p.bytes
 			if shared == 0 || write == a || write == last && !lastIsOwn {
 				continue
 			}
-			foreign := shared &^ t.ownBytes(a, p.cell)
+			if write.wave == a.wave && !a.overtakes(write) && !write.overtakes(a) {
+				continue
+			}
+			if !isOwnKnown {
+				own, isOwnKnown = t.ownBytes(a, p.cell), true
+			}
+			foreign := shared &^ own
 			last, lastIsOwn = write, foreign == 0
 			visit(write, int(p.cell)*cellBytes+bits.TrailingZeros16(cmp.Or(foreign, shared)), lastIsOwn)
 		}
