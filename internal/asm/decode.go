@@ -22,7 +22,7 @@ type Decoder struct {
 
 	// InOrder says that lines are decoded as they will run, so that s_set_vgpr_msb renumbers the registers of later ones.
 	InOrder bool
-	// VGPRBanks is what s_set_vgpr_msb has last set.
+	// VGPRBanks is what s_set_vgpr_msb, or a write of MODE, has last set.
 	VGPRBanks uint8
 
 	line    *Instruction // being decoded; of a pair, the first
@@ -245,14 +245,10 @@ func (d *Decoder) settle(in *Instruction, opcode *isa.Opcode) {
 			in.Label = last.Text
 		}
 	}
-	switch {
-	case d.InOrder && in.Op() == isa.SetVGPRMSB:
-		if len(in.Operands) != 1 || in.Operands[0].Kind != Integer {
-			d.fail("s_set_vgpr_msb takes one number")
-			return
-		}
-		d.VGPRBanks = uint8(in.Operands[0].Value)
-	case in.Has(isa.Nop):
+	if d.gpu.Has(target.VGPRBanks) {
+		d.followBanks(in)
+	}
+	if in.Has(isa.Nop) {
 		if len(in.Operands) != 1 || in.Operands[0].Kind != Integer || uint64(in.Operands[0].Value) > 0xffff {
 			d.fail("s_nop takes one count, from 0 to 15")
 			return

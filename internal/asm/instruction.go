@@ -24,12 +24,13 @@ const (
 // Instruction is a decoded line.
 type Instruction struct {
 	// Form is never nil. Lines that are not operations, and unknown instructions, have one with no operands.
-	Form *isa.Form
-	Name string // the mnemonic as it was written, in lower case and without its suffix; only messages need it
-	Text string // as it was written, without comments
-	Line int
-	Kind Kind
-	Is   isa.Traits // the form's, and those that the operands add
+	Form      *isa.Form
+	Name      string // the mnemonic as it was written, in lower case and without its suffix; only messages need it
+	Text      string // as it was written, without comments
+	Line      int
+	Kind      Kind
+	SetsBanks BankChange // what it does to the VGPR banks of later instructions
+	Is        isa.Traits // the form's, and those that the operands add
 
 	Label string // that the line defines, or that a branch goes to
 

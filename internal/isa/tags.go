@@ -2,6 +2,7 @@ package isa
 
 // The operations that other packages single out.
 const (
+	SetHardwareImm   Operation = "s_setreg_imm32_b32"
 	SetVGPRMSB       Operation = "s_set_vgpr_msb"
 	SetVSkip         Operation = "s_setvskip"
 	SetIndexOn       Operation = "s_set_gpr_idx_on"

@@ -11,7 +11,7 @@ import (
 )
 
 // On gfx1250 an operand names one of 256 VGPRs, and s_set_vgpr_msb chooses their bank for all the instructions
-// that follow. Ops that were written under different settings may end up side by side, so each records its own.
+// that follow, as a write of MODE can. Ops that were written under different settings may end up side by side, so each records its own.
 
 // bankKeeper copies an order, adding an s_set_vgpr_msb wherever an op would run under another setting than its own.
 type bankKeeper struct {
@@ -23,7 +23,7 @@ type bankKeeper struct {
 
 // keepBanks returns the order with the switches that it needs, and the setting at its end. It starts from 0.
 func (m *Machine) keepBanks(order []*Op) ([]*Op, uint8, error) {
-	if !m.GPU.Has(target.VGPRBanks) || !slices.ContainsFunc(order, func(op *Op) bool { return op.Op.Op() == isa.SetVGPRMSB }) {
+	if !m.GPU.Has(target.VGPRBanks) || !slices.ContainsFunc(order, func(op *Op) bool { return op.SetsBanks.Any() }) {
 		return order, 0, nil
 	}
 	flow, err := FlowOf(order)
@@ -52,9 +52,9 @@ func (m *Machine) keepBanks(order []*Op) ([]*Op, uint8, error) {
 }
 
 // DependsOnBanks reports whether an op must run under its own setting. Code that is out of sight may
-// expect that, a write of MODE carries a copy of it, and a clause must not have to be broken for it.
+// expect that, a write of MODE may keep some of it, and a clause must not have to be broken for it.
 func (op *Op) DependsOnBanks() bool {
-	return op.UsesVGPRs() || op.Has(isa.Branch|isa.Jump|isa.Call) || op.setsMode() || op.ClauseLength() > 0
+	return op.UsesVGPRs() || op.Has(isa.Branch|isa.Jump|isa.Call) || op.setsMode() && !op.SetsBanks.All() || op.ClauseLength() > 0
 }
 
 func (op *Op) setsMode() bool {
@@ -73,7 +73,7 @@ func (k *bankKeeper) switchTo(banks uint8, before *Op) {
 // add appends an op. A switch names the setting that it replaces in its high byte, for trap handlers, and that is kept true.
 func (k *bankKeeper) add(op *Op) {
 	if op.Op.Op() != isa.SetVGPRMSB {
-		k.order = append(k.order, op)
+		k.order, k.current = append(k.order, op), op.SetsBanks.Apply(k.current)
 		return
 	}
 	operand := op.Operands[0].Value

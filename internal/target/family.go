@@ -32,14 +32,15 @@ const (
 	GFX125
 )
 
-// Feature is something that only some families have.
+// Feature is something that only some GPUs have.
 type Feature uint8
 
 // The features.
 const (
-	AGPRs             Feature = 1 << iota // accumulation registers, for the matrix unit
-	PackedWorkItemIDs                     // a wave starts with x, y and z all in v0
-	VGPRBanks                             // s_set_vgpr_msb reaches 1,024 VGPRs
+	AGPRs              Feature = 1 << iota // accumulation registers, for the matrix unit
+	PackedWorkItemIDs                      // a wave starts with x, y and z all in v0
+	VGPRBanks                              // s_set_vgpr_msb reaches 1,024 VGPRs
+	ModeWriteSetsBanks                     // an immediate written to any field of MODE sets the VGPR banks from its bits 12 to 19
 )
 
 var (

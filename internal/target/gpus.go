@@ -66,3 +66,6 @@ var gpus = [...]gpu{
 	{"gfx11-generic", RDNA3, "gfx1100", [3]int{11, 0, 3}, nil},
 	{"gfx12-generic", RDNA4, "gfx1200", [3]int{12, 0, 0}, nil},
 }
+
+// ownFeatures are those that a GPU has and the rest of its family lacks.
+var ownFeatures = [Count]Feature{GFX1250: ModeWriteSetsBanks}

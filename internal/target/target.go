@@ -24,7 +24,9 @@ func (id ID) Family() Family { return gpus[id].family }
 func (id ID) Generation() Generation { return families[id.Family()].generation }
 
 // Has reports whether the GPU has a feature.
-func (id ID) Has(feature Feature) bool { return families[id.Family()].features&feature != 0 }
+func (id ID) Has(feature Feature) bool {
+	return (families[id.Family()].features|ownFeatures[id])&feature != 0
+}
 
 // WaveSizes lists the wave widths that the GPU runs, the default first.
 func (id ID) WaveSizes() []int { return families[id.Family()].waveSizes }

@@ -18,9 +18,8 @@ func (p *Program) checkBanks(ctx context.Context) error {
 		used := false
 		for i := len(stream) - 1; i >= 0; i-- {
 			e := stream[i]
-			isSwitch := e.Instruction.Op() == isa.SetVGPRMSB
-			used = e.DependsOnBanks() || used && !isSwitch && !e.Has(isa.EndProgram)
-			inherited[e.ID], switches = used, switches || isSwitch
+			used = e.DependsOnBanks() || used && !e.SetsBanks.All() && !e.Has(isa.EndProgram)
+			inherited[e.ID], switches = used, switches || e.SetsBanks.Any()
 		}
 	}
 	if !switches {

@@ -37,7 +37,7 @@ func (r *Reader) classify(e *entry) error {
 		line = classified{op: r.machine.Prepare(in), class: rocroller.ClassOf(in, r.options.GPU.ID), text: e.text}
 		if in.Kind == asm.Directive || len(r.recent) == mostRecent { // a directive may set a symbol, and so change what a line means
 			r.recent = map[lineKey]classified{}
-		} else if in.Kind != asm.Label && in.Op() != isa.SetVGPRMSB {
+		} else if in.Kind != asm.Label && !in.SetsBanks.Any() {
 			r.recent[written] = line
 		}
 	}
