@@ -75,7 +75,8 @@ const (
 // Related is another instruction that takes part in a finding.
 type Related struct {
 	Place
-	Message string `json:"message"`
+	Message   string `json:"message"`
+	Operation string `json:"-"` // as in a Finding
 }
 
 // Edit is a change to one whole line of the file, numbered as it was sent.
@@ -97,6 +98,7 @@ const (
 
 func newFinding(ctx context.Context, r *check.Result, f *diag.Finding) Finding {
 	k := r.Kernel
+	operation := func(index int) string { return cmp.Or(string(k.Code[index].Op()), k.Code[index].Name) }
 	finding := Finding{
 		Rule: Rule(f.Rule), Severity: Severity(f.Severity.String()), Line: f.Line, Message: word(ctx, f.Message),
 		CostCycles: f.CostCycles, Fingerprint: f.Fingerprint, Waves: f.Waves, Overrun: (*Overrun)(f.Overrun),
@@ -104,7 +106,7 @@ func newFinding(ctx context.Context, r *check.Result, f *diag.Finding) Finding {
 	if f.Line > 0 {
 		place := newPlace(k, f.Index)
 		finding.Source, finding.CodeAddress = place.Source, place.CodeAddress
-		finding.Instruction, finding.Operation = k.Code[f.Index].Text, cmp.Or(string(k.Code[f.Index].Op()), k.Code[f.Index].Name)
+		finding.Instruction, finding.Operation = k.Code[f.Index].Text, operation(f.Index)
 		finding.Index = f.Index
 	}
 	if f.Rule == diag.Incomplete || f.Rule == diag.BankConflict || f.Rule == diag.Race {
@@ -123,7 +125,7 @@ func newFinding(ctx context.Context, r *check.Result, f *diag.Finding) Finding {
 		finding.Message += "; there is no edit, since " + f.NoEdits
 	}
 	for _, related := range f.Related {
-		finding.Related = append(finding.Related, Related{Place: newPlace(k, related.Index), Message: related.Message})
+		finding.Related = append(finding.Related, Related{Place: newPlace(k, related.Index), Message: related.Message, Operation: operation(related.Index)})
 	}
 	for _, edit := range f.Edits {
 		finding.Edits = append(finding.Edits, Edit{Line: edit.Line, Action: EditAction(edit.Action), Text: edit.Text})

@@ -64,7 +64,9 @@ func (f *auditFlags) run(ctx context.Context, s *session) (int, error) {
 	}
 	c := newCollector(s, f, gate, newReport(s, f, folder))
 	defer c.progress.stop()
-	for result := range auditAll(ctx, findInputs(f.Paths, s.In), request) {
+	inputs := findInputs(f.Paths, s.In)
+	gate.expect(inputs)
+	for result := range auditAll(ctx, inputs, request) {
 		if err := c.take(ctx, result); err != nil {
 			return 0, err
 		}

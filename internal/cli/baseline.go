@@ -5,7 +5,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 
 	"github.com/go-json-experiment/json"
@@ -24,8 +27,9 @@ type baseline struct {
 	Version int              `json:"ldsperf_baseline"`
 	Kernels []baselineKernel `json:"kernels"`
 
-	path   string
-	byName map[kernelName][]*baselineKernel
+	path    string
+	byName  map[kernelName][]*baselineKernel
+	audited map[string]bool // the files of this run, named as a kernel's File is
 }
 
 type kernelName struct {
@@ -45,6 +49,7 @@ type baselineFinding struct {
 	findingKind `json:",inline"`
 	Severity    ldsperf.Severity `json:"severity"`
 	CostCycles  int              `json:"cost_cycles,omitzero"`
+	LDSBytes    int              `json:"lds_bytes,omitzero"` // of an overrun, which is worse with less
 	Fingerprint string           `json:"fingerprint"`
 }
 
@@ -53,9 +58,44 @@ type findingKind struct {
 	Rule      ldsperf.Rule `json:"rule"`
 	Code      string       `json:"code,omitempty"`
 	Operation string       `json:"operation,omitempty"`
+	Hazard    string       `json:"hazard,omitempty"`
+	// Related is the operation of the first related instruction, such as the load that a missing wait is for.
+	Related string `json:"related,omitempty"`
 }
 
-func newBaseline(path string) *baseline { return &baseline{Version: baselineVersion, path: path} }
+// baselineOpening also finds the start of a baseline that is cut off, or that a merge has left its marks in.
+var baselineOpening = regexp.MustCompile(`^(<{7}.*\n)?\s*\{\s*"ldsperf_baseline"`)
+
+// newBaseline starts a baseline that will be written to path. It refuses to take the place of any other kind of file.
+func newBaseline(path string) (*baseline, error) {
+	b := &baseline{Version: baselineVersion, path: path}
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return b, nil
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, errors.New("it is not a regular file")
+	}
+	text, err := readText(path)
+	if err != nil {
+		return nil, err
+	}
+	if version, _ := versionOf(text); version < 1 && len(bytes.TrimSpace(text)) > 0 && !baselineOpening.Match(text) {
+		return nil, errors.New("the file is not a baseline, and would be overwritten; name another, or remove it first")
+	}
+	return b, nil
+}
+
+// versionOf is 0 for JSON that is not a baseline.
+func versionOf(text []byte) (int, error) {
+	var header struct {
+		Version int `json:"ldsperf_baseline"`
+	}
+	err := json.Unmarshal(text, &header)
+	return header.Version, err
+}
 
 func readBaseline(path string) (*baseline, error) {
 	text, err := readText(path)
@@ -63,17 +103,14 @@ func readBaseline(path string) (*baseline, error) {
 		return nil, err
 	}
 	const advice = "write it with --write-baseline"
-	var header struct {
-		Version int `json:"ldsperf_baseline"`
-	}
-	b := &baseline{path: path, byName: map[kernelName][]*baselineKernel{}}
-	switch err := json.Unmarshal(text, &header); {
+	b := &baseline{path: path, byName: map[kernelName][]*baselineKernel{}, audited: map[string]bool{}}
+	switch version, err := versionOf(text); {
 	case err != nil:
 		return nil, fmt.Errorf("the file is not a baseline (%w); %s", err, advice)
-	case header.Version < 1:
+	case version < 1:
 		return nil, errors.New("the file is not a baseline; " + advice)
-	case header.Version > baselineVersion:
-		return nil, fmt.Errorf("the baseline has version %d, and this ldsperf reads up to %d; use a newer one, or %s", header.Version, baselineVersion, advice)
+	case version > baselineVersion:
+		return nil, fmt.Errorf("the baseline has version %d, and this ldsperf reads up to %d; use a newer one, or %s", version, baselineVersion, advice)
 	}
 	if err := json.Unmarshal(text, b); err != nil {
 		return nil, fmt.Errorf("the baseline is damaged (%w); %s", err, advice)
@@ -90,20 +127,32 @@ func readBaseline(path string) (*baseline, error) {
 	return b, nil
 }
 
-// describe returns a kernel as the baseline would have it.
-func (b *baseline) describe(path string, k *ldsperf.Kernel) baselineKernel {
-	described := baselineKernel{kernelName: kernelName{Name: k.Name, Arch: k.Arch}, File: path}
+// fileName returns an input's path as the baseline would have it.
+func (b *baseline) fileName(path string) string {
 	folder, errFolder := filepath.Abs(filepath.Dir(b.path))
 	file, errFile := filepath.Abs(path)
 	if relative, err := filepath.Rel(folder, file); errors.Join(errFolder, errFile, err) == nil && path != shownPath(standardInput) {
-		described.File = filepath.ToSlash(relative)
+		return filepath.ToSlash(relative)
 	}
+	return path
+}
+
+// describe returns a kernel as the baseline would have it.
+func (b *baseline) describe(path string, k *ldsperf.Kernel) baselineKernel {
+	described := baselineKernel{kernelName: kernelName{Name: k.Name, Arch: k.Arch}, File: b.fileName(path)}
 	for i := range k.Findings {
 		f := &k.Findings[i]
-		described.Findings = append(described.Findings, baselineFinding{
-			findingKind: findingKind{Rule: f.Rule, Code: f.Code, Operation: f.Operation},
+		finding := baselineFinding{
+			findingKind: findingKind{Rule: f.Rule, Code: f.Code, Operation: f.Operation, Hazard: f.Hazard},
 			Severity:    f.Severity, CostCycles: f.CostCycles, Fingerprint: f.Fingerprint,
-		})
+		}
+		if len(f.Related) > 0 {
+			finding.Related = f.Related[0].Operation
+		}
+		if f.Overrun != nil {
+			finding.LDSBytes = f.LDSBytes
+		}
+		described.Findings = append(described.Findings, finding)
 	}
 	return described
 }
@@ -136,12 +185,14 @@ func (b *baseline) write() error {
 // covers says which of a kernel's findings the baseline has, and has at least as grave and as costly.
 //
 // Several kernels may share a name, as an autotuner's variants do. A kernel is compared with those
-// that were in its file. If it has moved, it is compared with whichever of that name suits it best.
+// that were in its file. If it has moved, it is compared with whichever of that name suits it best,
+// leaving out those whose own files are in this run: they have not moved, and stand for what is there.
 func (b *baseline) covers(path string, k *ldsperf.Kernel) []bool {
 	now := b.describe(path, k)
-	candidates := b.byName[now.kernelName]
-	if inFile := slices.DeleteFunc(slices.Clone(candidates), func(c *baselineKernel) bool { return c.File != now.File }); len(inFile) > 0 {
-		candidates = inFile
+	namesakes := b.byName[now.kernelName]
+	candidates := slices.DeleteFunc(slices.Clone(namesakes), func(c *baselineKernel) bool { return c.File != now.File })
+	if len(candidates) == 0 {
+		candidates = slices.DeleteFunc(slices.Clone(namesakes), func(c *baselineKernel) bool { return b.audited[c.File] })
 	}
 	best, bestScore := make([]bool, len(now.Findings)), []int(nil)
 	for _, candidate := range candidates {
@@ -185,7 +236,7 @@ func match(findings, accepted []baselineFinding) (covered []bool) {
 	}
 	for _, list := range spare {
 		slices.SortFunc(list, func(x, y baselineFinding) int {
-			return cmp.Or(gravity(x.Severity)-gravity(y.Severity), cmp.Compare(x.CostCycles, y.CostCycles))
+			return cmp.Or(gravity(x.Severity)-gravity(y.Severity), cmp.Compare(x.CostCycles, y.CostCycles), cmp.Compare(y.LDSBytes, x.LDSBytes))
 		})
 	}
 	for i, f := range findings {
@@ -194,7 +245,7 @@ func match(findings, accepted []baselineFinding) (covered []bool) {
 		}
 		list := spare[f.findingKind]
 		isAsBad := func(old baselineFinding) bool {
-			return gravity(old.Severity) >= gravity(f.Severity) && old.CostCycles >= f.CostCycles
+			return gravity(old.Severity) >= gravity(f.Severity) && old.CostCycles >= f.CostCycles && old.LDSBytes <= f.LDSBytes
 		}
 		if at := slices.IndexFunc(list, isAsBad); at >= 0 {
 			covered[i], spare[f.findingKind] = true, slices.Delete(list, at, at+1)

@@ -105,6 +105,7 @@ func (s *session) dispatch(ctx context.Context, args []string) (int, error) {
 var flagWording = diag.Wording{
 	diag.HardwareModel:        "--model hardware",
 	diag.KernelArguments:      "--kernarg",
+	diag.DynamicLDSBytes:      "--dynamic-lds-bytes",
 	diag.StrictLocks:          "--strict-locks",
 	diag.AllowSharedRegisters: "--allow-shared-registers",
 	diag.ElementBytes:         "--element-bytes",

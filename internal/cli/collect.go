@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -122,12 +123,15 @@ func (c *collector) takeError(ctx context.Context, in *input, err error) {
 	if fault := fault(err); fault != nil {
 		p.Warning = ldsperf.Warning{Code: fault.Code, Message: c.flags.options.explain(ctx, fault), Line: fault.Line}
 	}
+	if refused, ok := errors.AsType[*refusal](err); ok {
+		p.Code = refused.code
+	}
 	isMeantForGPU := slices.Contains(gpuBinaryExtensions, strings.ToLower(filepath.Ext(in.path)))
 	switch {
 	case p.Code == "unknown_kernel", p.Code == "absent_target" && in.inFolder:
 		c.unmatched, c.answered[in.argument] = append(c.unmatched, p), true
 	case p.Code == "no_code" && in.inFolder && !isMeantForGPU: // such as a host's object with no kernels
-	case in.inFolder && (p.Code == "unsupported_target" || p.Code == "unknown_arch"):
+	case p.Code == skipped, in.inFolder && (p.Code == "unsupported_target" || p.Code == "unknown_arch"):
 		p.severity = ldsperf.SeverityWarning
 		c.show(p)
 	default:

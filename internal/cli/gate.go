@@ -39,7 +39,9 @@ func newGate(failOn []string, baselinePath, recordPath string) (g *gate, err err
 		}
 	}
 	if recordPath != "" {
-		g.record = newBaseline(recordPath)
+		if g.record, err = newBaseline(recordPath); err != nil {
+			return nil, fmt.Errorf("--write-baseline %s: %w", recordPath, withoutPath(err))
+		}
 	}
 	return g, nil
 }
@@ -53,7 +55,7 @@ func parseFailOn(words []string) (map[string]bool, error) {
 	for _, rule := range render.Rules {
 		known = append(known, string(rule.Rule))
 	}
-	known = append(known, nothing)
+	known = append(known, string(ldsperf.RuleSpill), nothing)
 	if len(words) == 0 {
 		words = []string{""}
 	}
@@ -69,6 +71,16 @@ func parseFailOn(words []string) (map[string]bool, error) {
 		}
 	}
 	return failing, nil
+}
+
+// expect tells the gate all the inputs of the run, before any is judged.
+func (g *gate) expect(inputs []*input) {
+	if g.baseline == nil {
+		return
+	}
+	for _, in := range inputs {
+		g.baseline.audited[g.baseline.fileName(in.path)] = true
+	}
 }
 
 // judge returns a verdict for each of a kernel's findings.

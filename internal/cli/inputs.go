@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -40,17 +39,17 @@ func failedInput(path string, argument int, err error) *input {
 	return &input{path: path, argument: argument, open: func() (*io.SectionReader, func(), error) { return nil, nil, withoutPath(err) }}
 }
 
-// findInputs yields the files that the paths name, and those in the folders that may have code for a GPU.
-func findInputs(paths []string, stdin io.Reader) iter.Seq[*input] {
-	return func(yield func(*input) bool) {
-		for argument, path := range paths {
-			for _, in := range inputsAt(path, argument, stdin) {
-				if !yield(in) {
-					return
-				}
-			}
-		}
+// skippedInput stands for something in a folder that may have code for a GPU, and is not read.
+func skippedInput(path string, argument int, reason string) *input {
+	return failedInput(path, argument, &refusal{code: skipped, message: "skipped: " + reason})
+}
+
+// findInputs lists the files that the paths name, and those in the folders that may have code for a GPU.
+func findInputs(paths []string, stdin io.Reader) (inputs []*input) {
+	for argument, path := range paths {
+		inputs = append(inputs, inputsAt(path, argument, stdin)...)
 	}
+	return inputs
 }
 
 func inputsAt(path string, argument int, stdin io.Reader) []*input {
@@ -109,9 +108,15 @@ func walk(folder string, argument int) []*input {
 		}
 		in := &input{path: path, argument: argument, inFolder: true, open: func() (*io.SectionReader, func(), error) { return openFile(path) }}
 		switch {
-		case errors.Is(err, fs.ErrNotExist): // a dangling link, or a file that a running build has removed
+		case errors.Is(err, fs.ErrNotExist) && entry != nil && entry.Type() == fs.ModeSymlink && hasGPUExtension(path):
+			texts = append(texts, skippedInput(path, argument, "it is a link to a file that does not exist"))
+		case errors.Is(err, fs.ErrNotExist): // some other dangling link, or a file that a running build has removed
 		case err != nil:
 			texts = append(texts, failedInput(path, argument, err))
+		case kind == thinArchive:
+			texts = append(texts, skippedInput(path, argument, thinArchiveAdvice))
+		case kind == linkedFolder && !leadsInto(path, folder):
+			texts = append(texts, skippedInput(path, argument, "it is a link to a folder; name it as a path to have it audited"))
 		case kind == textCode:
 			texts = append(texts, in)
 		case kind == binaryCode && !hasTritonAssembly(path):
@@ -122,12 +127,29 @@ func walk(folder string, argument int) []*input {
 	return append(texts, binaries...)
 }
 
+// leadsInto reports whether a link's target is under a folder, where a walk of that folder finds it anyway.
+func leadsInto(link, folder string) bool {
+	resolve := func(path string) (string, error) {
+		absolute, err := filepath.Abs(path)
+		if err != nil {
+			return "", err
+		}
+		return filepath.EvalSymlinks(absolute)
+	}
+	target, errTarget := resolve(link)
+	root, errRoot := resolve(folder)
+	relative, err := filepath.Rel(root, target)
+	return errors.Join(errTarget, errRoot, err) == nil && filepath.IsLocal(relative)
+}
+
 type fileKind uint8
 
 const (
 	notCode fileKind = iota
 	textCode
 	binaryCode
+	thinArchive
+	linkedFolder
 )
 
 var (
@@ -139,10 +161,20 @@ var (
 	listingExtensions  = []string{".txt", ".dis", ".objdump", ".lst"}
 )
 
+func hasGPUExtension(path string) bool {
+	extension := strings.ToLower(filepath.Ext(path))
+	return slices.Contains(gpuBinaryExtensions, extension) || slices.Contains(gpuTextExtensions, extension)
+}
+
 // classify tells from a file's name and contents whether it may have code for a GPU.
 func classify(path string) (fileKind, error) {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+	switch info, err := os.Stat(path); {
+	case err != nil:
 		return notCode, err
+	case info.IsDir():
+		return linkedFolder, nil
+	case !info.Mode().IsRegular():
+		return notCode, nil
 	}
 	content, done, err := openFile(path)
 	if err != nil {
@@ -153,6 +185,8 @@ func classify(path string) (fileKind, error) {
 	head, extension := make([]byte, headBytes), strings.ToLower(filepath.Ext(path))
 	n, _ := content.ReadAt(head, 0) // A short file gives less.
 	switch {
+	case bytes.HasPrefix(head[:n], []byte(thinArchiveMagic)):
+		return thinArchive, nil
 	case ldsperf.IsBinary(head[:n]) || slices.Contains(gpuBinaryExtensions, extension):
 		return binaryCode, nil
 	case slices.Contains(gpuTextExtensions, extension),

@@ -20,7 +20,7 @@ type result struct {
 
 // auditAll audits the inputs' parts on every processor, and yields the results in order.
 // Only a few parts are ahead of the caller at any time, which bounds the memory.
-func auditAll(ctx context.Context, inputs iter.Seq[*input], request ldsperf.AuditRequest) iter.Seq[result] {
+func auditAll(ctx context.Context, inputs []*input, request ldsperf.AuditRequest) iter.Seq[result] {
 	return func(yield func(result) bool) {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
@@ -50,9 +50,9 @@ func (p *pipeline) reserve() chan<- result {
 	return pending
 }
 
-func (p *pipeline) feed(ctx context.Context, inputs iter.Seq[*input], request ldsperf.AuditRequest) {
+func (p *pipeline) feed(ctx context.Context, inputs []*input, request ldsperf.AuditRequest) {
 	defer close(p.inOrder)
-	for in := range inputs {
+	for _, in := range inputs {
 		if ctx.Err() != nil {
 			return
 		}
@@ -67,16 +67,25 @@ func (p *pipeline) split(ctx context.Context, in *input, request ldsperf.AuditRe
 		return err
 	}
 	defer done()
-	if request, err = withTritonLaunch(request, in.path); err != nil {
+	request, overrides, err := withTritonLaunch(request, in.path)
+	if err != nil {
 		return err
 	}
 	head := make([]byte, 64)
 	n, _ := content.ReadAt(head, 0) // A short file gives less.
 	in.isBinary = ldsperf.IsBinary(head[:n])
+	if !in.isBinary {
+		if err := checkIsAssembly(in.path, head[:n], content); err != nil {
+			return err
+		}
+	}
 	return ldsperf.SplitAudit(ctx, request, ldsperf.AuditFile{Content: content, PickOnly: in.inFolder}, func(part ldsperf.AuditPart) error {
 		pending := p.reserve()
 		p.workers.Go(func() error {
 			reply, err := part.Audit(ctx)
+			for i := range reply.Kernels {
+				reportOverrides(&reply.Kernels[i], overrides)
+			}
 			pending <- result{input: in, reply: reply, err: err}
 			return nil
 		})
