@@ -3,6 +3,7 @@ package check
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"ldsperf/internal/asm"
 	"ldsperf/internal/asmfile"
@@ -14,7 +15,7 @@ import (
 // Coverage reports the code that the other analyzers cannot see through.
 var Coverage = &Analyzer{
 	Name: "coverage",
-	Doc:  "reports unknown instructions, bad operands, data words, calls and branches that cannot be followed",
+	Doc:  "reports unknown instructions, bad operands, data words, calls, branches that cannot be followed and code that is cut off",
 	Run:  checkCoverage,
 }
 
@@ -52,6 +53,20 @@ func obstacle(k *ir.Kernel, b *ir.Block, index int) (kind, message string) {
 		return "call", "calls are not followed, and every register is unknown after one"
 	case k.IsStrayJump(in), in.Has(isa.Branch) && b.Taken == ir.Nowhere:
 		return "unknown_target", "the target of this branch is not among the kernel's labels, so that path is not followed"
+	case isCutOff(k, b, index):
+		return "cut_off", "the code stops here without ending the program, so the file may be cut off; the rest is not checked"
 	}
 	return "", ""
+}
+
+// isCutOff reports whether a kernel runs off its end after an instruction, and has no other end. A fragment needs none.
+func isCutOff(k *ir.Kernel, b *ir.Block, index int) bool {
+	if k.Name == "" || b.End < len(k.Code) || !b.Leaves {
+		return false
+	}
+	isOperation := func(in *asm.Instruction) bool { return in.Kind == asm.Operation }
+	mayEnd := func(in *asm.Instruction) bool {
+		return in.Has(isa.EndProgram|isa.Jump|isa.Call) || in.IsWords() || in.Op() == isa.Trap
+	}
+	return !slices.ContainsFunc(k.Code[index+1:], isOperation) && !slices.ContainsFunc(k.Code, mayEnd)
 }
