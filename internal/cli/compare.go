@@ -74,9 +74,10 @@ func (f *compareFlags) run(ctx context.Context, s *session) (int, error) {
 		render.Comparison(s.out, &comparison)
 		return status, nil
 	}
-	err = json.MarshalWrite(s.out, &comparison, jsonOptions)
-	s.out.WriteByte('\n')
-	return status, err
+	if err := json.MarshalWrite(s.out, &comparison, jsonOptions); err != nil {
+		return status, err
+	}
+	return status, s.out.WriteByte('\n')
 }
 
 // explain words a result's error. A file that was only found in a folder need not have a kernel that is wanted.

@@ -55,7 +55,7 @@ func parseFailOn(words []string) (map[string]bool, error) {
 	for _, rule := range render.Rules {
 		known = append(known, string(rule.Rule))
 	}
-	known = append(known, string(ldsperf.RuleSpill), nothing)
+	known = append(known, nothing)
 	if len(words) == 0 {
 		words = []string{""}
 	}

@@ -28,6 +28,7 @@ var Rules = []struct {
 	{ldsperf.RuleStall, "The wave cannot issue an instruction at once."},
 	{ldsperf.RuleTooStrictWait, "A looser wait would do."},
 	{ldsperf.RuleRedundantWait, "Nothing that a wait is for can be pending."},
+	{ldsperf.RuleSpill, "Registers are kept in scratch memory."},
 	{ldsperf.RuleIncomplete, "Something was not understood, or had to be guessed."},
 }
 

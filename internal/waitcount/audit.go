@@ -56,7 +56,7 @@ const (
 // AuditOptions are what the audit cannot see in the code.
 type AuditOptions struct {
 	// AreApart reports whether a copy and a later LDS access, by their indexes, surely share no byte. It may be nil, as may the next two.
-	AreApart func(copy, access int) bool
+	AreApart func(transfer, access int) bool
 	// IsJudged reports whether the caller judges the LDS traffic that is pending at an instruction, so that none is suspect there.
 	IsJudged func(index int) bool
 	// IsRelied reports whether a wait must stay as it is, for the sake of an execution that is not its instruction's youngest.
@@ -78,7 +78,7 @@ func Audit(ctx context.Context, gpu target.ID, flow *ir.Flow, options AuditOptio
 	if err := pass.run(ctx); err != nil {
 		return nil, err
 	}
-	findings := append(pass.findings, options.Given...)
+	findings := slices.Concat(pass.findings, options.Given)
 	if slices.ContainsFunc(findings, func(f Finding) bool { return f.Kind == Missing }) {
 		pass = a.newPass()
 		pass.toFix = map[int][]*Finding{}

@@ -76,7 +76,7 @@ interface Kernel {
   warnings?: Warning[];
   summary: { conflict_cycles: number; missing_waits: number; hazards: number; complete: boolean };
   lds: LDSInstruction[];
-  findings: { rule: string; severity: string; line: number; source?: Source; message: string }[];
+  findings: (Place & { rule: string; severity: string; message: string })[];
   waits: (Place & { kind: string; message: string; fix: string })[];
   hazards: (Place & { producer_line: number; nops: number; fix: string; severity: "error" | "warning"; message: string })[];
   total_cycles: number;
