@@ -285,7 +285,8 @@ func randomProgram(random *rand.Rand, d dialect, name string) string {
 			write(d.instructions, 0, 1, 2, 3, 4, 5, 6)
 		}
 		if random.IntN(3) > 0 {
-			fmt.Fprintf(&text, "s_cbranch_scc1 %s_%d\n", name, random.IntN(blocks))
+			// Each branch tests a carry of its own, since the replay takes every path to be possible.
+			fmt.Fprintf(&text, "s_add_u32 s22, s22, s23\ns_cbranch_scc1 %s_%d\n", name, random.IntN(blocks))
 		}
 	}
 	return text.String() + "s_endpgm\n"

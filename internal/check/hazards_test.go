@@ -59,7 +59,9 @@ func TestHazardsAreNamedGradedAndCured(t *testing.T) {
 		text := strings.ReplaceAll(c.code, ";", "\n")
 		var got []string
 		for _, f := range findingsIn(t, c.arch, text, Hazards) {
-			got = append(got, f.Severity.String()+" "+f.Kind)
+			if f.Rule == diag.Hazard {
+				got = append(got, f.Severity.String()+" "+f.Kind)
+			}
 		}
 		if strings.Join(got, ", ") != c.want {
 			t.Errorf("%s: got %q, want %q, for %s", c.arch, got, c.want, c.code)

@@ -50,9 +50,9 @@ func (r *Rules) followExpertMode(p *Pending, op *Op, index int32) {
 				p.hold(claim{registers: registers, buffer: AnyBuffer, holds: result, counter: asm.VALUResultCounter, pipeline: pipeline}, index)
 			}
 		}
-		// A WMMA reads its sources late, so a load can overtake it. LLVM 22 misses this, and so only the audit asks for it.
+		// A WMMA reads its sources late, so a load can overtake it. LLVM 22 misses this; later versions wait for it.
 		for _, registers := range op.Reads {
-			if r.lenient && op.Has(isa.WMMA) && registers.IsVector() {
+			if op.Has(isa.WMMA) && registers.IsVector() {
 				p.hold(claim{registers: registers, buffer: AnyBuffer, holds: source, counter: asm.VALUResultCounter, pipeline: pipeline}, index)
 			}
 		}
