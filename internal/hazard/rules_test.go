@@ -172,15 +172,15 @@ func TestSweepEnds(t *testing.T) {
 	}
 
 	// Thousands of branches meet, and then fan out as a tree: every leaf is near every one of them.
-	lines := slices.Repeat([]string{"s_cbranch_scc0 n1"}, 7900)
-	for node := 1; node < 1024; node++ {
+	lines := slices.Repeat([]string{"s_cbranch_scc0 n1"}, 8000)
+	for node := 1; node < 512; node++ {
 		lines = append(lines, fmt.Sprintf("n%d:", node))
-		if node >= 512 {
+		if node >= 256 {
 			lines = append(lines, slices.Repeat([]string{"v_mov_b32 v0, v1"}, 8)...)
 		}
 		lines = append(lines, fmt.Sprint("s_cbranch_scc0 n", 2*node), fmt.Sprint("s_branch n", 2*node+1))
 	}
-	if _, err := rules.Audit(t.Context(), prepared(t, rules, decode(t, gpu, lines...)), AuditOptions{}); err == nil || !strings.Contains(err.Error(), "too many branches") {
+	if _, err := rules.Pad(t.Context(), prepared(t, rules, decode(t, gpu, lines...)), make([]Wait, len(lines))); err == nil || !strings.Contains(err.Error(), "too many branches") {
 		t.Errorf("got %v for a tangle", err)
 	}
 }
