@@ -2,7 +2,7 @@
 // cost, audits compiled kernels and schedules instruction streams, with no GPU.
 //
 // There is one function for each route of the HTTP service: [Analyze],
-// [Simulate], [Optimize], [Waitcount], [Schedule], [Audit] and [Deduplicate].
+// [Simulate], [Optimize], [Waitcount], [Schedule], [Audit], [Fix] and [Deduplicate].
 // Requests and replies marshal and unmarshal as the routes' JSON does.
 //
 // A field that is left at its zero value takes its default. A field is a pointer

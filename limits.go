@@ -2,6 +2,7 @@ package ldsperf
 
 import (
 	"ldsperf/internal/asmfile"
+	"ldsperf/internal/fix"
 	"ldsperf/internal/formula"
 	"ldsperf/internal/ir"
 	"ldsperf/internal/kernelgraph"
@@ -24,6 +25,7 @@ func Limits() map[string]int {
 		"instructions":       ir.MaxInstructions,
 		"basic_blocks":       ir.MaxBlocks,
 		"expanded_lines":     asmfile.MaxExpandedLines,
+		"fixed_lines":        fix.MaxLines,
 		"symbols":            asmfile.MaxSymbols,
 		"kernels":            asmfile.MaxKernels,
 		"metadata_bytes":     asmfile.MaxMetadataBytes,

@@ -213,6 +213,67 @@ paths:
         4XX: {$ref: "#/components/responses/Refused"}
         "503": {$ref: "#/components/responses/OutOfTime"}
 
+  /assembly/fix:
+    post:
+      tags: [Code]
+      operationId: fixAssembly
+      summary: An assembly file with its missing waits and nops added, its waits loosened or its loops reordered
+      description: >
+        It takes what `/assembly/analyze` takes, but only as assembly. Each change is audited again and proved, and a
+        kernel whose change fails keeps the code that it had, with a warning. The gains of `schedule` are predicted, not measured.
+      parameters:
+        - {name: arch, in: query, schema: {$ref: "#/components/schemas/Arch"}}
+        - {name: wave_size, in: query, schema: {$ref: "#/components/schemas/WaveSize"}}
+        - {name: workgroup, in: query, schema: {type: string}, description: "One to three sizes, as in `128x2`."}
+        - {name: kernel, in: query, schema: {type: string}, description: "The kernels or functions to report on: a name, mangled or not, or a pattern such as `gemm*`."}
+        - {name: kernargs, in: query, schema: {type: string}, description: "Values by offset, as in `16:32,20:4`."}
+        - {name: kernargs_by_name, in: query, schema: {type: string}, description: "Values by name, as in `n:32,stride:4`."}
+        - {name: dynamic_lds_bytes, in: query, schema: {type: integer}, description: The LDS that the launch adds.}
+        - {name: trips, in: query, schema: {type: string}, description: "Trips by a loop's label, as in `.LBB0_2:64,.LBB0_5:8`."}
+        - {name: memory_latency_cycles, in: query, schema: {$ref: "#/components/schemas/MemoryLatency"}}
+        - {name: memory_bytes_per_cycle, in: query, schema: {$ref: "#/components/schemas/MemoryBandwidth"}}
+        - {name: workgroups_per_cu, in: query, schema: {$ref: "#/components/schemas/WorkgroupsPerCU"}}
+        - {name: grid, in: query, schema: {$ref: "#/components/schemas/Grid"}}
+        - {name: detail, in: query, schema: {type: boolean}}
+        - {name: fixes, in: query, schema: {type: string}, description: "Kinds of fix, as in `safety,waits,schedule`."}
+        - {name: rename, in: query, schema: {type: boolean}}
+        - {name: effort, in: query, schema: {type: integer, minimum: 1, maximum: 10}}
+      requestBody:
+        required: true
+        content:
+          text/plain:
+            schema: {type: string}
+            example: |
+              .amdgcn_target "amdgcn-amd-amdhsa--gfx942"
+              ds_read_b32 v2, v1
+              v_mov_b32 v3, v2
+          multipart/form-data:
+            schema:
+              type: object
+              description: One file, under any name. The other fields are options, written as in the query.
+              properties:
+                file: {type: string, format: binary}
+              additionalProperties: {type: string}
+          application/json:
+            schema: {$ref: "#/components/schemas/FixRequest"}
+            example:
+              arch: gfx942
+              fixes: [safety, waits]
+              assembly: |
+                s_waitcnt vmcnt(0)
+                ds_read_b32 v2, v1
+                v_mov_b32 v3, v2
+      responses:
+        "200":
+          description: The new file, and each kernel before and after. As text, the file alone.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/FixReply"}
+            text/plain:
+              schema: {type: string}
+        4XX: {$ref: "#/components/responses/Refused"}
+        "503": {$ref: "#/components/responses/OutOfTime"}
+
   /graph/deduplicate:
     post:
       tags: [Graphs]
@@ -1167,20 +1228,7 @@ components:
         arch: {$ref: "#/components/schemas/Arch"}
         workgroup: {type: array, minItems: 3, maxItems: 3, items: {type: integer}}
         wave_size: {$ref: "#/components/schemas/WaveSize"}
-        summary:
-          type: object
-          required: [conflict_cycles, missing_waits, hazards, unknown_lds, unknown_instructions, complete, errors, races, out_of_bounds, total_conflict_cycles]
-          properties:
-            conflict_cycles: {type: integer, description: "Of `known` and `assumed` accesses, each counted once."}
-            missing_waits: {type: integer}
-            hazards: {type: integer}
-            unknown_lds: {type: integer}
-            unknown_instructions: {type: integer}
-            complete: {type: boolean, description: "False if an LDS address, an instruction, a call or a branch's target was not understood."}
-            errors: {type: integer, description: Findings whose severity is `error`.}
-            races: {type: integer, description: Those that are errors.}
-            out_of_bounds: {type: integer, description: Those that are errors.}
-            total_conflict_cycles: {type: integer, description: Over all executions.}
+        summary: {$ref: "#/components/schemas/Summary"}
         findings:
           type: array
           description: All that the audit has to say, by severity and then by cost. `warnings`, `lds`, `waits` and `hazards` are views of them.
@@ -1308,6 +1356,95 @@ components:
           type: array
           description: One list for each address that the instruction forms, offsets included.
           items: {$ref: "#/components/schemas/LaneValues"}
+    Summary:
+      type: object
+      required: [conflict_cycles, missing_waits, hazards, unknown_lds, unknown_instructions, complete, errors, races, out_of_bounds, total_conflict_cycles]
+      properties:
+        conflict_cycles: {type: integer, description: "Of `known` and `assumed` accesses, each counted once."}
+        missing_waits: {type: integer}
+        hazards: {type: integer}
+        unknown_lds: {type: integer}
+        unknown_instructions: {type: integer}
+        complete: {type: boolean, description: "False if an LDS address, an instruction, a call or a branch's target was not understood."}
+        errors: {type: integer, description: Findings whose severity is `error`.}
+        races: {type: integer, description: Those that are errors.}
+        out_of_bounds: {type: integer, description: Those that are errors.}
+        total_conflict_cycles: {type: integer, description: Over all executions.}
+    FixKind:
+      type: string
+      enum: [safety, waits, schedule]
+      description: "`safety` adds missing waits and cures hazards, `waits` loosens and deletes waits, and `schedule` reorders the blocks of loops."
+    FixRequest:
+      type: object
+      required: [assembly]
+      properties:
+        assembly: {type: string}
+        fixes: {type: array, items: {$ref: "#/components/schemas/FixKind"}, default: [safety]}
+        rename: {type: boolean, description: "Lets `schedule` use registers that cost no occupancy."}
+        effort: {type: integer, minimum: 1, maximum: 10, description: "Of `schedule`'s search."}
+        arch: {$ref: "#/components/schemas/Arch"}
+        wave_size: {$ref: "#/components/schemas/WaveSize"}
+        workgroup: {type: array, minItems: 1, maxItems: 3, items: {type: integer, minimum: 1}, description: "x, y and z."}
+        kernel: {type: string, description: "The kernels or functions to fix: a name, mangled or not, or a pattern such as `gemm*`."}
+        kernargs:
+          type: object
+          description: Values by byte offset. Each is as wide as the metadata says, or else 4 bytes if it fits and 8 if not.
+          additionalProperties: {type: integer}
+        kernargs_by_name:
+          type: object
+          description: Values by name, where the metadata records the names.
+          additionalProperties: {type: integer}
+        dynamic_lds_bytes: {type: integer, minimum: 0, maximum: 1048576, description: "The LDS that the launch adds to the descriptor's size: Triton's `shared`."}
+        trips:
+          type: object
+          description: How often loops run, by label, where the code and `kernargs` do not settle that.
+          additionalProperties: {type: integer, minimum: 1, maximum: 1000000000}
+        memory_latency_cycles: {$ref: "#/components/schemas/MemoryLatency"}
+        memory_bytes_per_cycle: {$ref: "#/components/schemas/MemoryBandwidth"}
+        workgroups_per_cu: {$ref: "#/components/schemas/WorkgroupsPerCU"}
+        grid: {$ref: "#/components/schemas/Grid"}
+        detail: {type: boolean, description: Changes nothing here.}
+        layouts: {type: boolean, description: Changes nothing here.}
+    FixReply:
+      type: object
+      required: [assembly, diff, kernels]
+      properties:
+        assembly: {type: string, description: "The whole file. Lines that were not touched are as they were sent, byte for byte."}
+        diff: {type: string, description: Unified. Empty if nothing changed.}
+        warnings: {$ref: "#/components/schemas/LineWarnings"}
+        kernels:
+          type: array
+          items:
+            type: object
+            required: [name, arch, applied, before, after]
+            properties:
+              name: {type: string}
+              demangled_name: {type: string}
+              arch: {$ref: "#/components/schemas/Arch"}
+              applied: {type: array, items: {$ref: "#/components/schemas/FixKind"}, description: The kinds that changed it.}
+              before: {$ref: "#/components/schemas/KernelFigures"}
+              after: {$ref: "#/components/schemas/KernelFigures"}
+              declined:
+                type: array
+                description: What was asked for and not done. Absent when there is none.
+                items:
+                  type: object
+                  required: [fix, reason]
+                  properties:
+                    fix: {$ref: "#/components/schemas/FixKind"}
+                    rule: {type: string, description: "Of the finding that stays, if it is one."}
+                    line: {$ref: "#/components/schemas/Line"}
+                    reason: {type: string}
+              warnings: {$ref: "#/components/schemas/LineWarnings"}
+    KernelFigures:
+      type: object
+      description: As in the audit. The lines of `after` are those of the new file.
+      required: [summary, loops, resources, prediction]
+      properties:
+        summary: {$ref: "#/components/schemas/Summary"}
+        loops: {$ref: "#/components/schemas/Loops"}
+        resources: {$ref: "#/components/schemas/Resources"}
+        prediction: {$ref: "#/components/schemas/Prediction"}
     Targets:
       type: object
       required: [targets, limits]

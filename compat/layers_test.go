@@ -17,6 +17,7 @@ var layers = [][]string{
 	{"api", "cli"},
 	{"render", "web"},
 	{rootPackage},
+	{"fix"},
 	{"check", "rewrite", "equiv", "scheduler", "layout", "kernelgraph"},
 	{"race", "timeline", "lanes", "waitcount", "hazard", "ldsmodel"},
 	{"feasible", "asmfile", "objfile", "tracefile"},

@@ -22,7 +22,7 @@ import (
 func exampleRequests(t *testing.T) (requests []request) {
 	for file, route := range map[string]string{
 		"analyze.json": "/lds/analyze", "simulate.json": "/lds/simulate", "optimize.json": "/lds/optimize", "waitcount.json": "/waitcount",
-		"schedule.json": "/schedule", "kernel.s": "/assembly/analyze", "deduplicate.yaml": "/graph/deduplicate",
+		"schedule.json": "/schedule", "kernel.s": "/assembly/analyze", "fix.json": "/assembly/fix", "deduplicate.yaml": "/graph/deduplicate",
 	} {
 		requests = append(requests, request{name: file, path: route, accept: jsonType, body: must(os.ReadFile("../examples/" + file))})
 	}
@@ -100,7 +100,7 @@ func TestTheLibraryAgreesWithTheService(t *testing.T) {
 	checks := map[string]func(*testing.T, server, request){
 		"/lds/analyze": agrees(ldsperf.Analyze), "/lds/simulate": agrees(ldsperf.Simulate), "/lds/optimize": agrees(ldsperf.Optimize),
 		"/waitcount": agrees(ldsperf.Waitcount), "/schedule": agrees(ldsperf.Schedule), "/assembly/analyze": agrees(ldsperf.Audit),
-		"/graph/deduplicate": agrees(ldsperf.Deduplicate),
+		"/graph/deduplicate": agrees(ldsperf.Deduplicate), "/assembly/fix": agrees(ldsperf.Fix),
 	}
 	present := startPresent(t)
 	kernel := string(must(os.ReadFile("../examples/kernel.s")))
@@ -108,6 +108,7 @@ func TestTheLibraryAgreesWithTheService(t *testing.T) {
 	for _, r := range []request{
 		{name: "a graph", path: "/graph/deduplicate", body: must(json.Marshal(graph))},
 		{name: "a kernel", path: "/assembly/analyze", body: must(json.Marshal(object{"assembly": kernel, "detail": true, "workgroup": []int{64}, "kernargs": object{"0x10": 4}}))},
+		{name: "a fix", path: "/assembly/fix", body: must(os.ReadFile("../examples/fix.json"))},
 		{name: "item errors", path: "/lds/analyze", body: []byte(`{"arch": "gfx942", "model": "hardware", "on_error": "item", "detail": true, "accesses": [
 			{"opcode": "ds_read2_b32", "addresses": [0, null], "offset1": 0, "operation": 0}, {"opcode": "ds_read_b32", "address": "1/0", "lds": 0}]}`)},
 		{name: "no accesses", path: "/lds/analyze", body: []byte(`{"arch": "gfx942", "accesses": []}`)},

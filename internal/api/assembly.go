@@ -3,6 +3,7 @@ package api
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"net/url"
@@ -18,40 +19,63 @@ import (
 	"ldsperf/internal/tracefile"
 )
 
-// audit takes a JSON request, a form, or the file itself as the body. Each may have options in the query.
-func audit(c *call) error {
+// fileRequest is the request of a route that takes a file.
+type fileRequest interface {
+	SetOption(name, text string) error
+	UnmarshalJSON(text []byte) error
+}
+
+// readFile takes a JSON request, a form, or the file itself as the body. Each may have options in the query.
+// Unless the body is JSON, the file goes to setFile, with its byte-order mark if it has one.
+func (c *call) readFile(request fileRequest, setFile func(content []byte)) (err error) {
 	// Macros can make any file a long one. A small request finds that out as it reports its work.
 	if !c.isSmall() {
 		if err := c.becomeHeavy(c.route.cost.most); err != nil {
 			return err
 		}
 	}
-	request := ldsperf.AuditRequest{Objdump: c.server.config.Objdump}
-	if err := readQuery(&request, c.request.URL.RawQuery); err != nil {
+	if err := readQuery(request, c.request.URL.RawQuery); err != nil {
 		return err
 	}
-	var err error
 	boundary, isForm := formBoundary(c.request)
-	isJSON := !isForm && bytes.HasPrefix(bytes.TrimSpace(c.body), []byte("{")) && !tracefile.Is(string(c.body[:min(len(c.body), tracefile.LongestStart)]))
+	c.isJSON = !isForm && bytes.HasPrefix(bytes.TrimSpace(c.body), []byte("{")) && !tracefile.Is(string(c.body[:min(len(c.body), tracefile.LongestStart)]))
 	switch {
 	case isForm:
-		err = readForm(&request, c.body, boundary)
-	case isJSON:
-		err = decodeAudit(&request, c.body)
+		err = readForm(request, setFile, c.body, boundary)
+	case c.isJSON:
+		err = decodeWithFile(request, c.body)
 	default:
-		setFile(&request, c.body)
+		setFile(withMark(c.body, c.hadMark))
 	}
 	c.body = nil
-	if err != nil {
-		return err
-	}
+	return err
+}
 
-	reply, err := ldsperf.Audit(c.ctx, request)
-	if fault, ok := errors.AsType[*ldsperf.Error](err); ok && !isJSON && (fault.Pointer == "/assembly" || fault.Pointer == "/binary") {
-		fault.Pointer = "" // The file is no field of the body.
+const byteOrderMark = "\ufeff"
+
+func withMark(text []byte, hadMark bool) []byte {
+	if hadMark {
+		return append([]byte(byteOrderMark), text...)
 	}
-	if err != nil {
+	return text
+}
+
+// aboutFile takes the pointer off a fault in a file that is no field of the body.
+func (c *call) aboutFile(err error) error {
+	if fault, ok := errors.AsType[*ldsperf.Error](err); ok && !c.isJSON && (fault.Pointer == "/assembly" || fault.Pointer == "/binary") {
+		fault.Pointer = ""
+	}
+	return err
+}
+
+func audit(c *call) error {
+	request := ldsperf.AuditRequest{Objdump: c.server.config.Objdump}
+	if err := c.readFile(&request, func(content []byte) { setFile(&request, content) }); err != nil {
 		return err
+	}
+	reply, err := ldsperf.Audit(c.ctx, request)
+	if err != nil {
+		return c.aboutFile(err)
 	}
 	for i := range reply.Kernels {
 		c.items += len(reply.Kernels[i].Rows)
@@ -67,21 +91,43 @@ func setFile(request *ldsperf.AuditRequest, content []byte) {
 	}
 }
 
-// decodeAudit tells a caller who left the file out that there are two ways to send it.
-func decodeAudit(request *ldsperf.AuditRequest, body []byte) error {
-	if err := request.UnmarshalJSON(body); err != nil || request.Assembly != "" || request.Binary != nil {
+func fix(c *call) error {
+	request := ldsperf.FixRequest{Objdump: c.server.config.Objdump}
+	if err := c.readFile(&request, func(content []byte) { request.Assembly = string(content) }); err != nil {
+		return err
+	}
+	reply, err := ldsperf.Fix(c.ctx, request)
+	if err != nil {
+		return c.aboutFile(err)
+	}
+	c.items = len(reply.Kernels)
+	return c.writeReply(&reply, func(w io.Writer) { fmt.Fprint(w, reply.Assembly) })
+}
+
+// decodeWithFile tells a caller who left the file out that there are two ways to send it.
+func decodeWithFile(request fileRequest, body []byte) error {
+	if err := request.UnmarshalJSON(body); err != nil {
 		return err
 	}
 	var given struct {
-		Assembly *string `json:"assembly"`
+		Assembly isGiven `json:"assembly"`
+		Binary   isGiven `json:"binary"`
 	}
-	if err := json.Unmarshal(body, &given); err != nil || given.Assembly != nil {
+	if err := json.Unmarshal(body, &given); err != nil || bool(given.Assembly || given.Binary) {
 		return err
 	}
 	return &ldsperf.Error{Code: "required", Pointer: "/assembly", Detail: "assembly is required: give the file's text, or send the file itself as the body"}
 }
 
-func readQuery(request *ldsperf.AuditRequest, raw string) error {
+// isGiven notes that a field has a value, and keeps nothing of it.
+type isGiven bool
+
+func (g *isGiven) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	*g = dec.PeekKind() != 'n'
+	return dec.SkipValue()
+}
+
+func readQuery(request fileRequest, raw string) error {
 	// The "+" of a target id such as gfx942:xnack+ is not a blank.
 	query, err := url.ParseQuery(strings.ReplaceAll(raw, "+", "%2B"))
 	if err != nil {

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"net/http"
@@ -30,10 +31,12 @@ type call struct {
 	ctx     context.Context
 	request *http.Request
 
-	body   []byte // unpacked, as UTF-8
-	format string // of the reply
-	reply  replyBuffer
-	items  int // of work, for the metrics
+	body    []byte // unpacked, as UTF-8
+	hadMark bool   // the body began with UTF-8's byte-order mark
+	isJSON  bool   // set by the routes whose body may also be a file
+	format  string // of the reply
+	reply   replyBuffer
+	items   int // of work, for the metrics
 
 	weight int64 // the memory that the route's cost allows for this body
 	units  int   // of work, as the library has reported them
@@ -76,6 +79,7 @@ func (c *call) run() (err error) {
 		return err
 	}
 	c.transfer.release() // the work's weight includes the body
+	c.hadMark = bytes.HasPrefix(c.body, []byte(byteOrderMark))
 	if c.body, err = asUTF8(c.body); err != nil {
 		return err
 	}

@@ -19,7 +19,7 @@ func formBoundary(request *http.Request) (boundary string, isForm bool) {
 
 // readForm takes one file from a form, and its other fields as options. The
 // file is the part that has a file name, or is called file, assembly or binary.
-func readForm(request *ldsperf.AuditRequest, body []byte, boundary string) error {
+func readForm(request fileRequest, setFile func([]byte), body []byte, boundary string) error {
 	parts, hasFile := multipart.NewReader(bytes.NewReader(body), boundary), false
 	given := map[string]bool{}
 	for {
@@ -40,8 +40,9 @@ func readForm(request *ldsperf.AuditRequest, body []byte, boundary string) error
 		case isFile && hasFile:
 			err = &ldsperf.Error{Code: "bad_value", Detail: "the form has several files; send one at a time"}
 		case isFile:
+			hadMark := bytes.HasPrefix(content, []byte(byteOrderMark))
 			content, err = asUTF8(content)
-			setFile(request, content)
+			setFile(withMark(content, hadMark))
 			hasFile = true
 		case given[name]:
 			err = givenTwice(name)

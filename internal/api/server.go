@@ -67,6 +67,7 @@ func (s *Server) register() {
 	s.post("/waitcount", waitcountRoute)
 	s.post("/schedule", scheduleRoute)
 	s.post("/assembly/analyze", assemblyRoute)
+	s.post("/assembly/fix", fixRoute)
 	s.post("/graph/deduplicate", deduplicateRoute)
 
 	s.get("/targets", fixed(mediaJSON, describeTargets(s.config)))

@@ -79,27 +79,35 @@ func (f *auditFlags) run(ctx context.Context, s *session) (int, error) {
 
 // request turns the flags into options, and refuses bad ones before any file is read.
 func (f *auditFlags) request(ctx context.Context) (request ldsperf.AuditRequest, err error) {
-	for _, option := range f.options.given() {
+	if err := setOptions(&request, f.options, f.Kernarg); err != nil {
+		return request, err
+	}
+	request.Objdump = f.Objdump
+	return request, request.CheckOptions(ctx)
+}
+
+// setOptions gives a request the flags that were given, and the values of --kernarg.
+func setOptions(request interface{ SetOption(name, text string) error }, options *optionFlags, kernargs []string) error {
+	for _, option := range options.given() {
 		text := fmt.Sprint(option.value)
 		if pairs, isList := option.value.([]string); isList {
 			text = strings.ReplaceAll(strings.Join(pairs, ","), "=", ":")
 		}
 		if err := request.SetOption(option.name, text); err != nil {
-			return request, err
+			return err
 		}
 	}
-	for _, given := range f.Kernarg {
+	for _, given := range kernargs {
 		pair, option := strings.TrimSpace(strings.Replace(given, "=", ":", 1)), "kernargs_by_name"
 		if strings.IndexByte(pair, ':') < 1 {
-			return request, fmt.Errorf("--kernarg: %s is not an argument and its value, such as 16=32 or n=32", diag.Quote(given))
+			return fmt.Errorf("--kernarg: %s is not an argument and its value, such as 16=32 or n=32", diag.Quote(given))
 		}
 		if strings.ContainsAny(pair[:1], "-0123456789") {
 			option = "kernargs"
 		}
 		if err := request.SetOption(option, pair); err != nil {
-			return request, err
+			return err
 		}
 	}
-	request.Objdump = f.Objdump
-	return request, request.CheckOptions(ctx)
+	return nil
 }

@@ -51,7 +51,7 @@ type session struct {
 	out *bufio.Writer
 }
 
-var commands = append([]command{auditCommand, compareCommand}, routeCommands...)
+var commands = append([]command{auditCommand, compareCommand, fixCommand}, routeCommands...)
 
 // Summary lists the commands, a line each, for the program's help.
 func Summary() string {

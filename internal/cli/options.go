@@ -46,6 +46,8 @@ var optionHelp = map[string][2]string{
 	"ds_observer":            {"NAME", "rocRoller's model of the LDS queue."},
 	"seed":                   {"N", "The seed of the random procedure."},
 	"effort":                 {"N", "How long to search, from 1 to 10."},
+	"fixes":                  {"KIND", "Any of safety (the default), waits and schedule, with commas between them."},
+	"rename":                 {"", "Let schedule use registers that cost no occupancy."},
 	"explicit_waits":         {"NAME", "What to do with the waits that the streams have."},
 	"strict_locks":           {"", "Require the locks that rocRoller does."},
 	"allow_shared_registers": {"", "Skip the check that the streams are independent."},

@@ -10,42 +10,30 @@ import (
 	"ldsperf/internal/diag"
 )
 
-const byteOrderMark = "\ufeff"
+// Apply is File.Edit for a text.
+func Apply(text string, edits []diag.Edit) (string, error) {
+	edited, err := NewFile(text).Edit(edits)
+	return edited.String(), err
+}
 
-// Apply returns a file with the edits made. The lines that they do not touch stay byte for byte,
+// Edit returns the file with the edits made. The lines that they do not touch stay byte for byte,
 // and new lines take the indentation and the line end of the line that they are for.
 //
 // An edit that several findings share is made once. Lines inserted at one place keep the order of
 // their edits. It is an error to edit a line that the file lacks, or to change one line in two ways.
-func Apply(text string, edits []diag.Edit) (string, error) {
+func (f File) Edit(edits []diag.Edit) (File, error) {
 	changes, err := changesByLine(edits)
 	if err != nil {
-		return "", err
+		return File{}, err
 	}
-	var result strings.Builder
-	result.Grow(len(text))
-	rest, marked := strings.CutPrefix(text, byteOrderMark)
-	if marked {
-		result.WriteString(byteOrderMark)
-	}
-	newline := "\n" // for a last line that has no end, that of the line before it
-	for number := 1; rest != ""; number++ {
-		var line, end string
-		line, end, rest = cutLine(rest)
-		if end != "" {
-			newline = end
+	splices := make([]Splice, 0, len(changes))
+	for _, number := range slices.Sorted(maps.Keys(changes)) {
+		if number < 1 || number > len(f.lines) {
+			return File{}, fmt.Errorf("an edit is for line %d, which the file does not have", number)
 		}
-		lines := changes[number].apply(line)
-		if len(lines) > 0 {
-			result.WriteString(strings.Join(lines, newline))
-			result.WriteString(end)
-		}
-		delete(changes, number)
+		splices = append(splices, Splice{First: number, Count: 1, Lines: changes[number].apply(f.Line(number))})
 	}
-	if len(changes) > 0 {
-		return "", fmt.Errorf("an edit is for line %d, which the file does not have", slices.Min(slices.Collect(maps.Keys(changes))))
-	}
-	return result.String(), nil
+	return f.Splice(splices), nil
 }
 
 // change is all that happens to one line.
@@ -78,7 +66,7 @@ func changesByLine(edits []diag.Edit) (map[int]change, error) {
 
 // apply returns the lines that take a line's place.
 func (c change) apply(line string) (lines []string) {
-	indent := line[:len(line)-len(strings.TrimLeft(line, " \t"))]
+	indent := Indent(line)
 	add := func(text string) {
 		for part := range strings.SplitSeq(text, "\n") {
 			lines = append(lines, indent+part)
@@ -94,17 +82,4 @@ func (c change) apply(line string) (lines []string) {
 		add(c.replacement.Text)
 	}
 	return lines
-}
-
-// cutLine splits off the first line. As when a file is read, a line ends with LF, CRLF or a lone CR.
-func cutLine(text string) (line, end, rest string) {
-	at := strings.IndexAny(text, "\r\n")
-	if at < 0 {
-		return text, "", ""
-	}
-	after := at + 1
-	if strings.HasPrefix(text[at:], "\r\n") {
-		after++
-	}
-	return text[:at], text[at:after], text[after:]
 }

@@ -49,6 +49,8 @@ func main() {
 		answer(ldsperf.Schedule)
 	case "/assembly/analyze":
 		show(ldsperf.Audit(context.Background(), ldsperf.AuditRequest{Assembly: string(readFile())}))
+	case "/assembly/fix":
+		answer(ldsperf.Fix)
 	case "/graph/deduplicate":
 		show(ldsperf.Deduplicate(context.Background(), ldsperf.DeduplicateRequest{Graph: readFile()}))
 	}
