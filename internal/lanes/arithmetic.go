@@ -36,7 +36,6 @@ func andNot(a, b value) value { return and(a, not(b)) }
 // upward is the lowest of the bits and all above it: how far a carry can go.
 func upward(bits uint32) uint32 { return bits | -bits }
 
-// add has its own loops, since sums are most of what an unrolled loop computes, and combine pays a call for each lane.
 func add(a, b value) value {
 	d := a.union(b.uncertainty).inBits(upward(a.bits|b.bits)).from(&a, &b)
 	if a.each == nil {
@@ -45,20 +44,14 @@ func add(a, b value) value {
 	switch {
 	case d.total():
 		return value{uncertainty: d}
-	case a.each == nil:
-		return value{word: a.word + b.word, uncertainty: d}
+	case b.each == nil:
+		return value{each: a.each, word: a.word + b.word, uncertainty: d}
 	}
 	sums := new([width]uint32)
-	if b.each == nil {
-		for lane, x := range a.each {
-			sums[lane] = x + b.word
-		}
-	} else {
-		for lane, x := range a.each {
-			sums[lane] = x + b.each[lane]
-		}
+	for lane, x := range a.each {
+		sums[lane] = x + b.each[lane]
 	}
-	return value{each: sums, uncertainty: d}
+	return value{each: sums, word: a.word + b.word, uncertainty: d}
 }
 
 func sub(a, b value) value {

@@ -29,12 +29,12 @@ const (
 
 // spacesIn finds the apertures among a value's lanes.
 func spacesIn(v *value) (found spaces) {
-	words := []uint32{v.word}
+	words := []uint32{0}
 	if v.each != nil {
 		words = v.each[:]
 	}
 	for _, word := range words {
-		if word == sharedAperture {
+		if word += v.word; word == sharedAperture {
 			found |= inShared
 		} else if word&^laneInAperture == privateAperture {
 			found |= inPrivate

@@ -51,8 +51,11 @@ func (x *explorer) rehearse(ctx context.Context) (rehearsal, error) {
 // plan reverses, one at a time, the guesses that keep the first path from sites and barriers.
 func (x *explorer) plan(ctx context.Context) error {
 	x.reversed = map[int]bool{}
-	best, err := x.rehearse(ctx)
 	most := x.worthOf(x.visitedFirst.has)
+	if most == 0 {
+		return nil
+	}
+	best, err := x.rehearse(ctx)
 	var tried []int
 	for err == nil && best.worth < most && len(tried) < mostRehearsals && x.tracer.pathSteps < stepsPerTrace {
 		next := slices.IndexFunc(best.choices, func(block int) bool { return !slices.Contains(tried, block) })

@@ -114,8 +114,19 @@ func (w *wave) fromM0(stride int) value {
 	if base.lost == 0 && base.word >= uint32(w.gpu.LDSBytes()) {
 		return unknown(w.here(unmodelled)) // how many of its bits count varies
 	}
-	return add(base, perLane(func(lane int) uint32 { return uint32(lane % w.gpu.WaveSize * stride) }))
+	return add(base, laneOffsets[[2]int{w.gpu.WaveSize, stride}])
 }
+
+// laneOffsets has each lane's number times a stride, by the wave's size and the stride.
+var laneOffsets = func() map[[2]int]value {
+	offsets := map[[2]int]value{}
+	for _, waveSize := range []int{32, 64} {
+		for _, stride := range []int{1, 2, 4, 8, 16} {
+			offsets[[2]int{waveSize, stride}] = perLane(func(lane int) uint32 { return uint32(lane % waveSize * stride) })
+		}
+	}
+	return offsets
+}()
 
 // addressOperand is the operand that has an asynchronous copy's LDS address.
 func addressOperand(in *asm.Instruction) isa.Registers {

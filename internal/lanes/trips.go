@@ -210,15 +210,21 @@ func (r *pathRun) cutShort(loop *openLoop) {
 			}
 		}
 	}
-	stores := false
+	var written isa.RegisterSet
+	stores, seen := false, newBlockSet(len(r.Blocks))
 	for _, visit := range r.Visits[max(loop.firstVisit, 2*loop.latestVisit-len(r.Visits)-len(r.Blocks)):] {
+		if seen.has(visit.Block) {
+			continue
+		}
+		seen.add(visit.Block)
 		for _, i := range r.relevant[visit.Block] {
 			stores = stores || r.Code[i].Has(isa.Store) && r.Code[i].Has(isa.Scratch|isa.Flat|isa.Buffer)
-			for _, written := range r.Code[i].Writes {
-				for register := written.First; register < written.End(); register++ {
-					doubt(int(register))
-				}
-			}
+			written.Add(r.Code[i].Writes...)
+		}
+	}
+	for register := range isa.RegisterCount {
+		if written.HasAny(isa.Register(uint16(register))) {
+			doubt(register)
 		}
 	}
 	for slot := firstSlot; stores && slot < len(r.pages)*pageSize; slot++ {

@@ -16,19 +16,24 @@ type uncertainty struct {
 	lanes uint64 // in which the bits may be wrong
 	lost  uint64 // those of the lanes in which the bits are lost
 	bits  uint32
+	origin
+}
+
+// origin is where some uncertainty comes from. It is a struct of its own because Go keeps only those of up to four fields in registers.
+type origin struct {
 	guess cause // why some bits are guessed
 	loss  cause // why some bits are lost
 	// spaces says where a flat address may point, if this is its high word.
 	spaces spaces
 }
 
-func guessed(why cause) uncertainty { return uncertainty{lanes: allLanes, bits: allBits, guess: why} }
+func guessed(why cause) uncertainty { return uncertainty{lanes: allLanes, bits: allBits, origin: origin{guess: why}} }
 
 // union is the uncertainty of something that depends on both.
 func (d uncertainty) union(e uncertainty) uncertainty {
 	return uncertainty{
 		lanes: d.lanes | e.lanes, lost: d.lost | e.lost, bits: d.bits | e.bits,
-		guess: max(d.guess, e.guess), loss: max(d.loss, e.loss), spaces: d.spaces | e.spaces,
+		origin: origin{guess: max(d.guess, e.guess), loss: max(d.loss, e.loss), spaces: d.spaces | e.spaces},
 	}
 }
 
@@ -59,7 +64,8 @@ func (d uncertainty) total() bool { return d.bits == allBits && d.lost == allLan
 
 // value is a register's 32 bits in every lane. Its lanes are never changed, so copies share them.
 type value struct {
-	each *[width]uint32 // or nil, if all lanes hold word
+	// A lane holds word plus its element of each, which may be nil. So adding a scalar, which is most of what loops do, touches no lane.
+	each *[width]uint32
 	word uint32
 	uncertainty
 }
@@ -67,7 +73,7 @@ type value struct {
 func constant(word uint32) value { return value{word: word} }
 
 func unknown(why cause) value {
-	return value{uncertainty: uncertainty{lanes: allLanes, lost: allLanes, bits: allBits, loss: why}}
+	return value{uncertainty: uncertainty{lanes: allLanes, lost: allLanes, bits: allBits, origin: origin{loss: why}}}
 }
 
 var unset = unknown(because(neverSet, 0))
@@ -84,7 +90,7 @@ func (v *value) at(lane int) uint32 {
 	if v.each == nil {
 		return v.word
 	}
-	return v.each[lane%width]
+	return v.each[lane%width] + v.word
 }
 
 // fixed returns the word that every lane surely holds.
@@ -110,6 +116,7 @@ func (v value) possible() (ones, zeros uint32) {
 		return v.word | v.bits, ^v.word | v.bits
 	}
 	for _, word := range v.each {
+		word += v.word
 		ones, zeros = ones|word, zeros|^word
 	}
 	return ones | v.bits, zeros | v.bits
@@ -126,11 +133,11 @@ func combine(a, b value, d uncertainty, f func(x, y uint32) uint32) value {
 	each := new([width]uint32)
 	if b.each == nil {
 		for lane, x := range a.each {
-			each[lane] = f(x, b.word)
+			each[lane] = f(x+a.word, b.word)
 		}
 	} else {
 		for lane, y := range b.each {
-			each[lane] = f(a.at(lane), y)
+			each[lane] = f(a.at(lane), y+b.word)
 		}
 	}
 	return value{each: each, uncertainty: d}
@@ -152,7 +159,7 @@ func combine3(a, b, c value, reached uint32, f func(x, y, z uint32) uint32) valu
 
 // difference returns the bits in which two values differ in any of the given lanes, and the lanes in which they do.
 func difference(a, b value, lanes uint64) (differing uint32, where uint64) {
-	if a.each == b.each && (a.each != nil || a.word == b.word) || lanes == 0 {
+	if a.each == b.each && a.word == b.word || lanes == 0 {
 		return 0, 0
 	}
 	if a.each == nil && b.each == nil {
@@ -179,7 +186,7 @@ func joinValues(a, b value, why cause) value {
 	a.uncertainty = a.union(b.uncertainty)
 	if !a.total() {
 		differing, where := difference(a, b, allLanes)
-		a.uncertainty = a.union(uncertainty{lanes: where, bits: differing, guess: why}.inBits(differing))
+		a.uncertainty = a.union(guessed(why).inLanes(where).inBits(differing))
 	}
 	a.uncertainty = a.from(&a, &b)
 	return a

@@ -58,6 +58,8 @@ type wave struct {
 	finished int // when its last op stopped holding it
 	stalled  int // since when, if cause is not running
 	cause    Cause
+	// onlyLacksPort says that nothing but the vector port is in its op's way, so it need not try again while that is taken.
+	onlyLacksPort bool
 
 	scalarReady, memoryReady int // when the last vector op lets each kind issue
 	issueCycles              [history]int
@@ -98,6 +100,8 @@ type simd struct {
 	reorder bool    // a priority has changed
 	next    int     // no wave is ready before this
 	port    *ldsPort
+	// From this place on, the waves lack only the vector port. At high occupancy those are most, and a turn need not look at them.
+	queueFrom int
 
 	scalarFree, branchFree, vectorFree, matrixFree, ldsFree int
 	// simpleAt is the turn in which a simple vector op left room for a second.
@@ -142,6 +146,11 @@ type Spent struct{ Cycles, Executions int }
 
 // run goes on until the measured waves have issued so many ops in all, or until every wave has ended.
 func (s *simulator) run(ops int) {
+	defer func() {
+		for i := range s.waves {
+			s.chargeStall(&s.waves[i])
+		}
+	}()
 	for s.issued < ops {
 		next := never
 		for i := range s.simds {
@@ -162,30 +171,41 @@ func (s *simulator) run(ops int) {
 // takeTurn lets each of a SIMD's waves try one op. The highest priority goes first, and then the oldest.
 func (s *simulator) takeTurn(unit *simd) {
 	unit.next = never
-	for _, w := range unit.waves {
+	queueFrom := 0
+	for i, w := range unit.waves {
+		if w.onlyLacksPort && unit.vectorFree > s.now && unit.vectorHolder == VALU && unit.simpleAt != s.now {
+			unit.next = min(unit.next, unit.vectorFree)
+			if i >= unit.queueFrom {
+				break
+			}
+			continue
+		}
 		if w.ready <= s.now {
 			s.try(w)
 		}
 		unit.next = min(unit.next, w.ready)
+		if !w.onlyLacksPort {
+			queueFrom = i + 1
+		}
 	}
+	unit.queueFrom = queueFrom
 	if unit.reorder {
-		unit.reorder = false
+		unit.reorder, unit.queueFrom = false, len(unit.waves)
 		slices.SortFunc(unit.waves, func(a, b *wave) int { return cmp.Or(cmp.Compare(b.priority, a.priority), cmp.Compare(a.age, b.age)) })
 	}
 }
 
 // try issues a wave's next op, or stalls the wave until that is worth trying again.
 func (s *simulator) try(w *wave) {
-	if w.cause != running && w.isMeasured {
-		s.stalls[w.cause] += s.now - w.stalled
-	}
+	s.chargeStall(w)
 	v := w.visits[w.next]
 	o := &s.ops[v.op]
 	if until, cause := s.obstacle(w, o); until > s.now {
-		w.ready, w.stalled, w.cause = until, s.now, cause
+		w.ready, w.cause = until, cause
+		w.onlyLacksPort = cause == VALU && o.kind == vectorOp && !o.avoidsMatrix
 		return
 	}
-	w.cause, w.ready = running, s.now+int(o.hold)
+	w.cause, w.ready, w.onlyLacksPort = running, s.now+int(o.hold), false
 	if v.taken {
 		w.ready = s.now + s.takenBranch
 	}
@@ -208,6 +228,14 @@ func (s *simulator) try(w *wave) {
 		w.ready = never
 		s.release(w.workgroup)
 	}
+}
+
+// chargeStall counts the time for which a wave has been stalled so far.
+func (s *simulator) chargeStall(w *wave) {
+	if w.cause != running {
+		s.charge(w, w.cause, s.now-w.stalled)
+	}
+	w.stalled = s.now
 }
 
 // record charges a taken branch's delay to its target, as rocprofv3 does.
