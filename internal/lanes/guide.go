@@ -31,7 +31,9 @@ type explorer struct {
 	lengths  []int          // by block, without waits and nops, so that editing those cannot move the place where a loop is cut
 	orders   []int          // by block: how many sites and barriers it has
 	exits    map[int][]edge // by loop
-	patterns patterns
+	// leadsToExit says, by block, that a test which leaves its loop can follow in the same iteration.
+	leadsToExit []bool
+	patterns    patterns
 
 	isCovered []bool        // by block
 	isTried   map[edge]bool // has the sides of the branches that were free to choose
@@ -70,6 +72,7 @@ func (t *Tracer) explore(ctx context.Context, p *program, slice *feasible.Slice,
 		isCovered: make([]bool, len(p.Blocks)), isTried: map[edge]bool{},
 	}
 	x.survey()
+	x.findWaysOut()
 	x.usual = x.newGuide(0).scoreAll()
 	if err := x.plan(ctx); err != nil {
 		return err
@@ -219,6 +222,14 @@ func (r *pathRun) successor(block int) int {
 	if !isSettled && isNamed {
 		isTaken, isForced = r.facts.Settle(test)
 		r.isDoubtful = r.isDoubtful || r.guide.isDoubtful[test.Name()]
+	}
+
+	if !isSettled {
+		if isWayOut, isCircling := r.wayOut(block); isCircling {
+			r.isDoubtful = r.isDoubtful || isForced && isTaken != isWayOut
+			r.noteGuess(block)
+			return side(isWayOut)
+		}
 	}
 
 	loop := r.innermost()

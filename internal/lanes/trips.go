@@ -100,14 +100,7 @@ func (r *pathRun) leaves(loop *openLoop, exit exitTest) bool {
 	if exit.block == loop.header && !isLatch && r.orders[exit.block] == 0 {
 		done-- // the test comes before the body
 	}
-	wanted, isGiven := r.givenTrips(loop.header)
-	sample := wanted
-	if !isGiven {
-		wanted, sample = DefaultTrips, sampledTrips
-		if loop.hasInner || r.number > 0 || r.isRehearsal {
-			sample = fewTrips
-		}
-	}
+	wanted, sample, isGiven := r.tripsOf(loop)
 	if !exit.isSettled {
 		loop.isOpenEnded = loop.isOpenEnded || !isGiven
 		r.isDoubtful = r.isDoubtful || loop.iteration == 0 && r.pollsLDS(loop.header, exit.why)
@@ -139,6 +132,17 @@ func (r *pathRun) leaves(loop *openLoop, exit exitTest) bool {
 		loop.gaps[exit.block] = r.compared
 	}
 	return leaves
+}
+
+// tripsOf returns how many trips a loop of unknown length is taken to make, and how many of them are run.
+func (r *pathRun) tripsOf(loop *openLoop) (wanted, sample int, isGiven bool) {
+	switch given, isGiven := r.givenTrips(loop.header); {
+	case isGiven:
+		return given, given, true
+	case loop.hasInner || r.number > 0 || r.isRehearsal:
+		return DefaultTrips, fewTrips, false
+	}
+	return DefaultTrips, sampledTrips, false
 }
 
 func (r *pathRun) givenTrips(header int) (trips int, isGiven bool) {

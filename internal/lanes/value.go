@@ -27,7 +27,9 @@ type origin struct {
 	spaces spaces
 }
 
-func guessed(why cause) uncertainty { return uncertainty{lanes: allLanes, bits: allBits, origin: origin{guess: why}} }
+func guessed(why cause) uncertainty {
+	return uncertainty{lanes: allLanes, bits: allBits, origin: origin{guess: why}}
+}
 
 // union is the uncertainty of something that depends on both.
 func (d uncertainty) union(e uncertainty) uncertainty {

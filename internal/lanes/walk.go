@@ -21,7 +21,7 @@ type arrivals struct {
 // walkSettings are what differs between the runs of one wave.
 type walkSettings struct {
 	// A loop is run iteration by iteration for so many steps, unless a branch that is not known
-	// may leave it. After that, its iterations are merged until the merged state stops changing.
+	// may leave or repeat it. After that, its iterations are merged until the merged state stops changing.
 	unrollBudget int
 	roundsUp     bool // inexact reciprocals, instead of down
 	// taken gathers the edges that the wave may take. Without it, the walk stops where no site can follow.
@@ -41,14 +41,14 @@ type walk struct {
 	seen    blockSet
 	work    int // in steps
 
-	hasUnknownExit map[int]bool // by cycle: a branch that is not known may leave the loop
-	widened        bool         // some loop was merged early, because the unrolling budget ran out
+	isUncounted map[int]bool // by cycle: a branch that is not known may leave the loop, or repeat it
+	widened     bool         // some loop was merged early, because the unrolling budget ran out
 }
 
 func (p *program) newWalk(index int, settings walkSettings, first *firstExecutions) *walk {
 	w := &walk{
 		program: p, walkSettings: settings, first: first,
-		waiting: make([]arrivals, len(p.order)), seen: newBlockSet(len(p.Blocks)), hasUnknownExit: map[int]bool{},
+		waiting: make([]arrivals, len(p.order)), seen: newBlockSet(len(p.Blocks)), isUncounted: map[int]bool{},
 	}
 	w.wave = p.newWave(index, &w.work)
 	w.wave.roundsUp = settings.roundsUp
@@ -96,7 +96,7 @@ func (w *walk) isCoarse() bool {
 
 // needsIteration reports whether a state that has come round a loop must go through it again.
 func (w *walk) needsIteration(a *arrivals, block int) bool {
-	if !w.hasUnknownExit[w.cycle[block]] {
+	if !w.isUncounted[w.cycle[block]] {
 		if w.work < w.unrollBudget {
 			return true
 		}
@@ -141,8 +141,11 @@ func (w *walk) leave(block int) {
 	}
 	switch taken := w.branches(); {
 	case taken.lanes != 0:
-		if b.Taken == ir.Nowhere || w.cycle[b.Next] != w.cycle[block] || w.cycle[b.Taken] != w.cycle[block] {
-			w.hasUnknownExit[w.cycle[block]] = true
+		leavesOrRepeats := func(to int) bool {
+			return to == ir.Nowhere || w.cycle[to] != w.cycle[block] || w.rank[to] <= w.rank[block]
+		}
+		if leavesOrRepeats(b.Next) || leavesOrRepeats(b.Taken) {
+			w.isUncounted[w.cycle[block]] = true
 		}
 		w.send(w.fork(), block, b.Next)
 		w.send(w.state, block, b.Taken)
