@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -101,13 +103,22 @@ func (p AuditPart) Audit(ctx context.Context) (AuditReply, error) {
 	}
 	reply := newAuditReply(ctx, &check.Report{GPU: file.GPU, Uncalled: file.Uncalled, Warnings: file.Warnings}, false)
 	var failure error
+	unknownLoops := map[Warning]int{} // A kernel by itself gets no other warning.
 	for _, k := range file.Kernels {
 		one, err := p.request.auditKernels(ctx, &asmfile.File{GPU: k.GPU.ID, Kernels: []*ir.Kernel{k}, Trace: file.Trace}, p.options)
 		if err == nil {
 			one.Kernels[0].Digest = codeDigest(k)
 			reply.Kernels = append(reply.Kernels, one.Kernels[0])
+			for _, warning := range one.Warnings {
+				unknownLoops[warning]++
+			}
 		} else if failure == nil {
 			failure = publicError(ctx, inKernel(err, k))
+		}
+	}
+	for _, warning := range slices.SortedFunc(maps.Keys(unknownLoops), func(a, b Warning) int { return strings.Compare(a.Message, b.Message) }) {
+		if unknownLoops[warning] == len(reply.Kernels) {
+			reply.Warnings = append(reply.Warnings, warning)
 		}
 	}
 	return reply, failure

@@ -103,6 +103,12 @@ func checkBounds(_ context.Context, p *Pass) error {
 			Overrun: &diag.Overrun{Address: o.address, LDSBytes: x.limit},
 		})
 	}
+	if x.isStated && x.limit > x.hardware {
+		p.Report(diag.Finding{
+			Rule: diag.OutOfBounds, Severity: diag.SeverityError, Overrun: &diag.Overrun{Address: x.hardware, LDSBytes: x.hardware},
+			Message: fmt.Sprintf("the kernel cannot be launched: it takes %d bytes of LDS, and a workgroup on %s may have %d", x.limit, p.Kernel.GPU.ID, x.hardware),
+		})
+	}
 	if x.isOpen && x.furthest.end > 0 {
 		report(x.furthest, diag.SeverityNote, fmt.Sprintf(
 			"the size of the LDS is given at launch; the kernel needs at least %d bytes, so %s must be at least %d; give it to have the bounds checked",

@@ -75,6 +75,16 @@ func TestExitStatuses(t *testing.T) {
 	run(t, "audti").is(NotAnalysed, "no command")
 }
 
+func TestOptionsThatFitNoKernel(t *testing.T) {
+	const complaint = `--trips names "next_rund", which is the label of no loop`
+	loopless := binaries.Write(t, t.TempDir(), "loopless.s", "v_nop\ns_endpgm")
+	run(t, "audit", example, loopless, "--arch=gfx942", "--trips=next_rund=4").is(Failed, complaint)
+	if o := run(t, "audit", example, loopless, "--arch=gfx942", "--trips=next_round=4"); o.err != "" {
+		t.Errorf("one kernel has the loop, and yet: %s", o.err)
+	}
+	run(t, "audit", example, "--dynamic-lds-bytes=65536", "--fail-on=out_of_bounds").is(Failed, "the kernel cannot be launched", "may have 65536")
+}
+
 func TestMessagesNameFlags(t *testing.T) {
 	const fragment = "s_load_dword s2, s[0:1], 16\ns_waitcnt lgkmcnt(0)\nv_mul_lo_u32 v1, s2, v0\nds_read_b32 v2, v1"
 	for _, c := range []struct{ input, args, want string }{

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -29,6 +30,8 @@ type collector struct {
 	answered  []bool    // by argument: something has been said of it
 	// unmatched are the files that --kernel or --arch left nothing of. They are a fault only if all the files are like that.
 	unmatched []problem
+	// unknownLoops counts, for each label of --trips, the kernels that lack it. That is worth a warning only if they all do.
+	unknownLoops map[ldsperf.Warning]int
 }
 
 // tally counts what an audit has found.
@@ -50,6 +53,7 @@ func newCollector(s *session, flags *auditFlags, gate *gate, report report) *col
 	return &collector{
 		session: s, flags: flags, gate: gate, report: report, progress: startProgress(s.Err),
 		tally: tally{bySeverity: map[ldsperf.Severity]int{}}, seen: map[[sha256.Size]byte]bool{}, answered: make([]bool, len(flags.Paths)),
+		unknownLoops: map[ldsperf.Warning]int{},
 	}
 }
 
@@ -66,7 +70,11 @@ func (c *collector) take(ctx context.Context, r result) (err error) {
 func (c *collector) takeResult(ctx context.Context, r result) {
 	in := r.input
 	for _, warning := range r.reply.Warnings {
-		c.show(problem{path: in.path, severity: ldsperf.SeverityWarning, Warning: warning})
+		if warning.Code == "unknown_loop" {
+			c.unknownLoops[warning] += len(r.reply.Kernels)
+		} else {
+			c.show(problem{path: in.path, severity: ldsperf.SeverityWarning, Warning: warning})
+		}
 	}
 	for i := range r.reply.Kernels {
 		c.takeKernel(in, &r.reply.Kernels[i])
@@ -170,6 +178,12 @@ func (c *collector) finish() (int, error) {
 		if !answered {
 			nothing := ldsperf.Warning{Code: "no_code", Message: "there is no code for a supported AMD GPU here"}
 			last = append(last, problem{path: shownPath(c.flags.Paths[argument]), severity: ldsperf.SeverityError, Warning: nothing})
+		}
+	}
+	for _, warning := range slices.SortedFunc(maps.Keys(c.unknownLoops), func(a, b ldsperf.Warning) int { return strings.Compare(a.Message, b.Message) }) {
+		if c.unknownLoops[warning] == c.kernels+c.repeated {
+			warning.Message = "--" + warning.Message
+			last = append(last, problem{path: shownPath(c.flags.Paths[0]), severity: ldsperf.SeverityWarning, Warning: warning})
 		}
 	}
 	for _, p := range last {

@@ -83,6 +83,8 @@ func TestContainers(t *testing.T) {
 	check("another target", b, asmfile.Options{GPU: new(target.Of(target.GFX950))}, `/arch: the file has no code for gfx950; it has "gfx1100"`)
 
 	folder := t.TempDir()
+	executable := testenv.Run(t, "", "ld.lld-22", "--entry=0", "-o", "-", binaries.Write(t, folder, "main.o", binaries.Host(t, a, b)))
+	check("an executable", []byte(executable), asmfile.Options{}, ofBoth)
 	archive := filepath.Join(folder, "lib.a")
 	testenv.Run(t, "", "llvm-ar-22", "rc", archive, binaries.Write(t, folder, "a.o", binaries.Host(t, a)),
 		binaries.Write(t, folder, "plain.o", binaries.Host(t)), binaries.Write(t, folder, "b.o", binaries.Host(t, b)))
