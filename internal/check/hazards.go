@@ -88,7 +88,7 @@ func auditHazards(ctx context.Context, p *Pass) (err error) {
 // withHiddenCertain adds the certain hazards that a doubtful one hides, by asking
 // more of the same instruction or by a fix that would cure both. A warning may be ignored.
 func (c hazardCode) withHiddenCertain(ctx context.Context, hazards []hazard.Finding) ([]hazard.Finding, error) {
-	if !slices.ContainsFunc(hazards, func(h hazard.Finding) bool { return h.Name.IsRoutinelyBroken() }) {
+	if !slices.ContainsFunc(hazards, func(h hazard.Finding) bool { return h.Doubt != hazard.Certain }) {
 		return hazards, nil
 	}
 	certain, err := c.rules.Audit(ctx, c.code, hazard.AuditOptions{OnlyCertain: true})
@@ -102,7 +102,7 @@ func (c hazardCode) withHiddenCertain(ctx context.Context, hazards []hazard.Find
 	for _, h := range certain {
 		if i, listed := place[h.Consumer]; !listed {
 			merged = append(merged, h)
-		} else if merged[i].Name.IsRoutinelyBroken() {
+		} else if merged[i].Doubt != hazard.Certain {
 			h.Fix = h.Fix.Union(merged[i].Fix)
 			merged[i] = h
 		}
@@ -113,9 +113,6 @@ func (c hazardCode) withHiddenCertain(ctx context.Context, hazards []hazard.Find
 // newHazard returns a finding at an instruction, with all but its message and its fix.
 func (p *Pass) newHazard(name hazard.Name, index, producer int) diag.Finding {
 	f := diag.Finding{Rule: diag.Hazard, Kind: string(name), Severity: diag.SeverityError, Place: p.Kernel.Place(index)}
-	if name.IsRoutinelyBroken() {
-		f.Severity = diag.SeverityWarning
-	}
 	if producer != index {
 		f.Related = []diag.Related{{Place: p.Kernel.Place(producer), Message: "the hazard starts here"}}
 	}
@@ -144,10 +141,18 @@ func (p *Pass) missingFix(h hazard.Finding) diag.Finding {
 	if alone.WaitStates() > f.WaitStates && f.WaitStates > 0 {
 		f.Message += fmt.Sprintf(" once the hazards before it are fixed, and %d until then", alone.WaitStates())
 	}
-	if h.Name.IsRoutinelyBroken() {
-		f.Message += "; LLVM pads this, but kernels that AMD ships routinely do not"
+	if h.Doubt != hazard.Certain {
+		f.Severity = diag.SeverityWarning
+		f.Message += "; " + hazardCaveats[h.Doubt]
 	}
 	return f
+}
+
+var hazardCaveats = map[hazard.Doubt]string{
+	hazard.RoutinelyBroken: "LLVM pads this, but kernels that AMD ships routinely do not",
+	hazard.Rewritten:       "LLVM pads this, but a scalar instruction has since replaced that result",
+	hazard.HeldUp:          "LLVM pads this, but kernels that AMD ships count on the instructions in between to wait for the matrix unit",
+	hazard.NotPaddedByLLVM: "LLVM 22 does not always pad this, so compiled kernels have it too",
 }
 
 // missingDrainAfter reports a wait that must follow an instruction. Where

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -13,7 +14,16 @@ func TestHazardsAreNamedGradedAndCured(t *testing.T) {
 	const (
 		mfma  = "v_mfma_f32_16x16x16_f16 v[0:3], v[4:5], v[6:7], 0;"
 		shift = "v_lshlrev_b64 v[0:1], v7, v[2:3]"
+
+		otherMFMA = "v_mfma_f32_16x16x16_f16 v[12:15], v[4:5], v[6:7], 0;"
 	)
+	// After so many loads, one overwrites the address of the first.
+	clause := func(loads int) (code string) {
+		for i := range loads {
+			code += fmt.Sprintf("global_load_dword v%d, v%d, s[0:1];", 10+i, i)
+		}
+		return code + "global_load_dword v0, v9, s[0:1];s_waitcnt vmcnt(0)"
+	}
 	for _, c := range []struct{ arch, code, want, cured string }{
 		// What AMD's kernels do all the time is a warning. Its near relations are errors.
 		{arch: "gfx942", code: "v_cmp_eq_u32 vcc, v0, v1;v_cndmask_b32 v0, v1, v2, vcc", want: "warning sgpr_then_mask"},
@@ -26,6 +36,24 @@ func TestHazardsAreNamedGradedAndCured(t *testing.T) {
 		{arch: "gfx942", code: "v_mov_b32 v0, 0;v_mov_b32_dpp v0, v1 row_shr:1", want: "warning vgpr_then_dpp_operand"},
 		{arch: "gfx942", code: "v_mov_b32 v0, 0;v_mov_b32_dpp v1, v0 row_shr:1", want: "error vgpr_then_dpp"},
 		{arch: "gfx1250", code: "v_exp_f32 v0, v0;v_mov_b32 v1, v0", want: "warning trans_coexecution"},
+		{arch: "gfx942", code: "v_readlane_b32 s0, v1, 0;v_writelane_b32 v2, s0, 4", want: "warning sgpr_then_valu"},
+		{arch: "gfx942", code: "v_readlane_b32 s0, v1, 0;v_writelane_b32 v2, 4, s0", want: "error sgpr_then_lane_select"},
+
+		// What lies in between may put a hazard in doubt.
+		{arch: "gfx942", code: "v_readlane_b32 s0, v1, 0;s_and_b32 s0, s0, 255;v_mov_b32 v2, s0", want: "warning sgpr_then_valu"},
+		{arch: "gfx942", code: "v_readlane_b32 s0, v1, 0;s_and_b32 s1, s0, 255;v_mov_b32 v2, s0", want: "error sgpr_then_valu"},
+		{arch: "gfx942", code: "v_readlane_b32 s0, v1, 0;s_mov_b32 s1, 0;v_mov_b64 v[2:3], s[0:1]", want: "error sgpr_then_valu"},
+		{arch: "gfx942", code: mfma + "v_pk_mul_f32 v[8:9], v[8:9], v[4:5];v_mov_b32 v10, v0", want: "warning mfma_result"},
+		{arch: "gfx942", code: mfma + "v_mul_f32 v8, v8, v4;v_mov_b32 v10, v0", want: "error mfma_result"},
+		{arch: "gfx942", code: mfma + otherMFMA + "s_nop 2;v_mov_b32 v10, v0", want: "warning mfma_result"},
+		{arch: "gfx942", code: mfma + otherMFMA + "s_nop 1;v_mov_b32 v10, v0", want: "error mfma_result"},
+		{arch: "gfx942", code: mfma + "s_cbranch_scc1 join;v_pk_mul_f32 v[8:9], v[8:9], v[4:5];join: v_mov_b32 v10, v0", want: "error mfma_result"},
+
+		// So does what llc itself leaves unpadded.
+		{arch: "gfx90a:xnack+", code: clause(5), want: "error xnack_clause"},
+		{arch: "gfx90a:xnack+", code: clause(6), want: "warning xnack_clause"},
+		{arch: "gfx950", code: mfma + "v_mfma_f32_16x16x16_bf16 v[0:3], v[4:5], v[6:7], v[0:3]", want: "warning mfma_result_as_addend"},
+		{arch: "gfx950", code: mfma + "v_mfma_f32_16x16x16_bf16 v[2:5], v[8:9], v[6:7], v[2:5]", want: "error mfma_result_as_addend"},
 
 		// A warning hides no error: not one that its fix would cure, nor a smaller one of the same instruction.
 		{arch: "gfx942", code: mfma + "s_nop 3;v_cmp_eq_u32 vcc, v8, v9;v_cndmask_b32 v8, v8, v9, vcc;v_mov_b32 v8, v0", want: "warning sgpr_then_mask, error mfma_result"},

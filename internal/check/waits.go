@@ -121,7 +121,8 @@ func mergeAtOneInstruction(faults []waitcount.Finding) (merged []waitcount.Findi
 // waitOptions tell the audit of waits what the addresses show. Origin turns its indexes into the kernel's.
 func (p *Pass) waitOptions(ctx context.Context, origin func(index int) int) waitcount.AuditOptions {
 	return waitcount.AuditOptions{
-		Function: p.Kernel.Function,
+		Function:      p.Kernel.Function,
+		IsWholeKernel: p.Kernel.Descriptor != nil,
 		AreApart: func(copied, access int) bool {
 			if ctx.Err() != nil { // one long block can ask very often, and the audit is about to stop anyway
 				return true

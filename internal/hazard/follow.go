@@ -131,7 +131,7 @@ func (f *follower) walk(t *tracker, block int, findings []Finding) []Finding {
 		t.apply(rules, f.fixes[i], e) // the nops that rules of the other kind have asked for
 
 		fix, why := t.need(rules, e)
-		finding := Finding{Consumer: i, Producer: why.producer, Name: why.name}
+		finding := Finding{Consumer: i, Producer: why.producer, Name: why.name, Doubt: why.doubt}
 		if fix.DrainAfter != 0 {
 			owed.add(finding, fix.DrainAfter)
 			fix.DrainAfter = 0

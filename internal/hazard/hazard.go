@@ -95,6 +95,7 @@ type Finding struct {
 	// Consumer and Producer are indexes in the flow's code. They are equal if the instruction needs its fix whatever precedes it.
 	Consumer, Producer int
 	Name               Name // of the hazard that asks for most of the fix
+	Doubt              Doubt
 	Fix                Fix
 }
 
@@ -120,7 +121,7 @@ type AuditOptions struct {
 	// Unfixed lists every instruction that needs a fix in the code as it stands.
 	// Otherwise each is listed as if the hazards before it had been fixed.
 	Unfixed bool
-	// OnlyCertain leaves out the hazards whose rules shipped kernels routinely break.
+	// OnlyCertain leaves out the hazards that are in doubt.
 	OnlyCertain bool
 }
 

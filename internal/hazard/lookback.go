@@ -26,13 +26,15 @@ func (p *pass) countWaitStates(ctx context.Context) error {
 			op := p.Ops[i]
 			s.consumer, s.missing = i, 0
 			if p.waits[i].lines == 0 && open.refuses(op) {
-				s.missing, s.cause = 1, cause{name: XNACKClause, producer: previous}
+				if doubt := p.clauseDoubt(i); doubt == Certain || !p.options.OnlyCertain {
+					s.missing, s.cause = 1, cause{name: XNACKClause, producer: previous, doubt: doubt}
+				}
 			}
 			if op.consumes != 0 {
 				s.lookBack(block, i, s.gaps[i], trail{onlyCertain: p.options.OnlyCertain})
 			}
 			if s.missing > 0 {
-				p.report(Finding{Consumer: i, Producer: s.cause.producer, Name: s.cause.name, Fix: op.nops(s.missing)})
+				p.report(Finding{Consumer: i, Producer: s.cause.producer, Name: s.cause.name, Doubt: s.cause.doubt, Fix: op.nops(s.missing)})
 				s.gaps[i] = p.statesBefore(i)
 			}
 			open = open.then(op, int(p.waits[i].lines)+p.fixes[i].WaitStates())
@@ -80,7 +82,10 @@ func (s *search) lookBack(block, end, elapsed int, t trail) {
 			return
 		}
 		if states, rule := t.pass(s.Ops[i], consumer); states-elapsed > s.missing {
-			s.missing, s.cause = states-elapsed, cause{name: rule.nameOf(s.Ops[i], consumer), producer: i}
+			s.missing, s.cause = states-elapsed, cause{name: rule.nameOf(s.Ops[i], consumer), producer: i, doubt: t.interlude.doubtOf(rule, s.Ops[i], consumer)}
+		}
+		if s.auditing {
+			t.interlude.pass(s.Ops[i], consumer, elapsed)
 		}
 		elapsed += int(s.Ops[i].states) + s.gaps[i]
 	}

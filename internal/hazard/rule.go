@@ -29,6 +29,16 @@ type rule struct {
 
 func (r *rule) statesAfter(producer *Op) int { return int(r.states[producer.columns[r.passesOf]]) }
 
+// shared returns the operands in which the consumer touches a register that the producer holds.
+func (r *rule) shared(producer, consumer *Op) (operands operandSet) {
+	for _, o := range producer.operands {
+		if o.roles&r.holds != 0 && (r.within.Count == 0 || r.within.Overlaps(o.Registers)) {
+			operands |= consumer.overlapping(r.touches, o.Registers)
+		}
+	}
+	return operands
+}
+
 // states are the wait states after a producer of 2, 4, 8 and 16 passes.
 type states [4]uint8
 

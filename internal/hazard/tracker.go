@@ -111,6 +111,7 @@ func (t *tracker) passLabel() { t.drained, t.vectorNops, t.ldsNops = 0, 0, 0 }
 type cause struct {
 	name     Name
 	producer int
+	doubt    Doubt
 }
 
 // need returns the fix that an event needs now, and the hazard that asks for most of it.
@@ -134,7 +135,7 @@ func (t *tracker) needAlone(rules []*workaround, e *event) (fix Fix, why cause) 
 	consider := func(cure Fix, name Name, producer int32) {
 		fix = fix.Union(cure)
 		if slots := cure.Slots(); slots > largest {
-			largest, why = slots, cause{name: name, producer: int(producer)}
+			largest, why = slots, cause{name: name, producer: int(producer), doubt: name.doubt()}
 		}
 	}
 	for i := range t.threats {

@@ -9,8 +9,9 @@ type trail struct {
 	hidden [2]operandSet
 	// passedBetween says that it has passed an instruction that some rule needs between its producer and its consumer.
 	passedBetween bool
-	// onlyCertain leaves out the hazards that shipped kernels routinely have.
+	// onlyCertain leaves out the hazards that are in doubt.
 	onlyCertain bool
+	interlude   interlude // only an audit fills it in
 }
 
 var hiddenRoles = [len(trail{}.hidden)]role{result, addend}
@@ -43,12 +44,7 @@ func (t *trail) passRelated(producer, consumer *Op) (states int, strictest *rule
 // matches reports whether a rule, whose classes the two instructions fit, holds of their registers and of what lies between.
 func (t *trail) matches(r *rule, producer, consumer *Op) bool {
 	if r.touches != 0 {
-		var shared operandSet
-		for _, o := range producer.operands {
-			if o.roles&r.holds != 0 && (r.within.Count == 0 || r.within.Overlaps(o.Registers)) {
-				shared |= consumer.overlapping(r.touches, o.Registers)
-			}
-		}
+		shared := r.shared(producer, consumer)
 		if r.nearest {
 			shared &^= t.hidden[slices.Index(hiddenRoles[:], r.holds)]
 		}
@@ -56,7 +52,7 @@ func (t *trail) matches(r *rule, producer, consumer *Op) bool {
 			return false
 		}
 	}
-	if t.onlyCertain && r.nameOf(producer, consumer).IsRoutinelyBroken() {
+	if t.onlyCertain && t.interlude.doubtOf(r, producer, consumer) != Certain {
 		return false
 	}
 	return (r.between == 0 || t.passedBetween) && (r.when == nil || r.when(producer, consumer))

@@ -10,7 +10,7 @@
   v_mfma_f32_4x4x1f32 v[12:15], v22, v23, v[12:15]
   s_nop 0
   v_mfma_f32_4x4x1f32 v[16:19], v22, v23, v[16:19]
-  v_mov_b32 v6, v8                ; want `1 wait state too few after line 9 \[insert_before s_nop 0\]`
+  v_mov_b32 v6, v8                ; want `1 wait state too few after line 9.* \[insert_before s_nop 0\]`
   v_mov_b32 v7, v16               ; want `2 wait states too few after line 12 once .* 3 until then \[insert_before s_nop 2\]`
 ; This wait is for nothing, but it is the wait state that the write of m0 needs.
   s_mov_b32 m0, 0
