@@ -91,6 +91,7 @@ const (
 	FloatAtomic
 	ReadsMask
 	SimpleALU
+	Prefetches
 )
 
 var tagged = map[Tags]Group{
@@ -112,6 +113,7 @@ var tagged = map[Tags]Group{
 	InvalidatesAfterLoads: "buffer_wbinvl1* buffer_gl?_inv",
 	AlwaysGDS:             "ds_gws_* ds_ordered_count ds_*_gs_reg_rtn",
 	DoublePrecision:       "v_*f64*",
+	Prefetches:            "*_prefetch_*",
 
 	// These move the registers that later operands name, or govern whichever instructions follow.
 	Untrackable:   "s_set_vgpr_msb s_set_gpr_idx_* s_movrel* v_movrel* v_swaprel_* s_setvskip s_subvector_* s_cbranch_?_fork s_cbranch_join",

@@ -65,6 +65,8 @@ type AuditOptions struct {
 	Given []Finding
 	// Function says that the code is no kernel, so that its first waits are for its caller's operations.
 	Function bool
+	// IsWholeKernel says that nothing runs before the code, so that a mode which it does not set is off.
+	IsWholeKernel bool
 }
 
 // Audit checks the waits of finished code along every path, and returns its findings in the code's order.
@@ -109,7 +111,7 @@ type auditor struct {
 
 	drained       CounterSet // by any instruction but a return
 	usesExpert    bool       // some instruction may turn expert scheduling mode on
-	replaysSingly bool       // the code sets MODE up, and leaves off the kind of replay that xcnt is for
+	replaysSingly bool       // the code leaves off the kind of replay that xcnt is for
 }
 
 func newAuditor(gpu target.ID, flow *ir.Flow, options AuditOptions) *auditor {
@@ -133,7 +135,7 @@ func newAuditor(gpu target.ID, flow *ir.Flow, options AuditOptions) *auditor {
 		}
 		a.usesExpert = a.usesExpert || sets && (on || !known)
 	}
-	a.replaysSingly = replaysSingly(flow)
+	a.replaysSingly = replaysSingly(flow, options.IsWholeKernel)
 	a.markFences()
 	return a
 }
@@ -246,19 +248,6 @@ func (a *auditor) dependence(c claim, index int) Overlap {
 	return Maybe
 }
 
-// certainty is dependence, lowered for the rules that AMD's own hand-written kernels routinely break.
-func (a *auditor) certainty(it *operation, index int) Overlap {
-	const nearby = 16 // instructions
-	certainty := a.dependence(it.claim, index)
-	distance := index - int(it.producer)
-	switch {
-	case certainty != Surely || !registerCounters.Has(it.counter):
-	case it.counter == asm.XCounter && a.replaysSingly, it.counter != asm.XCounter && (distance < 0 || distance > nearby):
-		return Maybe
-	}
-	return certainty
-}
-
 // check looks for what the instruction at an index does too early.
 func (a *auditPass) check(s *auditState, index int) {
 	if !a.assumesFixes {
@@ -368,6 +357,9 @@ func (a *auditPass) report(index int, kind Kind, fix Counts, pending operation) 
 		message = subject + " may be pending at this barrier, which is wrong if other waves go on to touch its bytes"
 	default:
 		message = subject + " may be pending, and it is not known whether it touches the same bytes of LDS"
+	}
+	if caveat := a.caveat(&pending, index); kind == Suspect && caveat != "" {
+		message += "; " + caveat
 	}
 	a.findings = append(a.findings, Finding{
 		Index: index, Kind: kind, Message: message, Fix: fix, Producer: int(pending.producer),

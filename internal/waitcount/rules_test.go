@@ -54,6 +54,12 @@ func TestRulesBeyondLoadedRegisters(t *testing.T) {
 		{"xcnt that the load's wait implies", target.GFX1250, load + "v_mov_b32 v8, v1", "s_wait_loadcnt 0", Missing},
 		{"a near result", target.GFX1201, expert + address + load, "s_wait_alu depctr_va_vdst(0)", Missing},
 		{"a far result", target.GFX1201, expert + address + strings.Repeat("v_mov_b32 v3, 0|", 20) + load, "s_wait_alu depctr_va_vdst(14)", Suspect},
+		{"a prefetch's address", target.GFX1250, expert + address + "global_prefetch_b8 v[8:9], off", "s_wait_alu depctr_va_vdst(0)", Suspect},
+		{"a prefetch's source", target.GFX1250, "s_prefetch_inst s[0:1], 0, null, 1|s_mov_b32 s0, 0", "s_wait_xcnt 0", Suspect},
+		{"the last result on gfx1250", target.GFX1250, expert + address + "next:|" + load, "s_wait_alu depctr_va_vdst(0)", Missing},
+		{"an earlier one", target.GFX1250, expert + address + "s_mov_b32 s0, 0|" + load, "s_wait_alu depctr_va_vdst(0)", Suspect},
+		{"a store's data", target.GFX1201, expert + "ds_store_b32 v0, v8|" + address, "s_wait_alu depctr_vm_vsrc(0)", Missing},
+		{"the same on gfx1250", target.GFX1250, expert + "ds_store_b32 v0, v8|" + address, "s_wait_alu depctr_vm_vsrc(0)", Suspect},
 		{"another pipeline", target.GFX1201, expert + address + "v_exp_f32 v3, v4|" + load, "s_wait_alu depctr_va_vdst(0)", Missing},
 		{"the mode turned off", target.GFX1201, expert + strings.Replace(expert, "), 2", "), 0", 1) + address + load, "", ""},
 		{"another bit of its register", target.GFX1250, "s_setreg_imm32_b32 hwreg(HW_REG_WAVE_SCHED_MODE, 4, 1), 1|" + address + load, "", ""},
@@ -108,6 +114,15 @@ func TestTheCallingConvention(t *testing.T) {
 		}
 		if got != want {
 			t.Errorf("%s: got %q, want %q", code, got, want)
+		}
+	}
+}
+
+func TestAKernelStartsWithItsReplayOff(t *testing.T) {
+	const code, turnOn = "global_load_b32 v1, v[8:9], off|v_mov_b32 v8, 0", "s_setreg_imm32_b32 hwreg(HW_REG_WAVE_MODE, 25, 1), 1|"
+	for code, want := range map[string]Kind{code: Suspect, turnOn + code: Missing} {
+		if got := audit(t, target.GFX1250, program(code), AuditOptions{IsWholeKernel: true}); len(got) != 1 || got[0].Kind != want {
+			t.Errorf("%s: got %v, want one that is %s", code, got, want)
 		}
 	}
 }

@@ -104,8 +104,9 @@ func (r *Rules) releases(p *Pending, limits Counts, it operation) bool {
 	return false
 }
 
-// replaysSingly reports whether code sets bits of MODE, but never the one that lets several groups of accesses be replayed.
-func replaysSingly(flow *ir.Flow) bool {
+// replaysSingly reports whether code never sets the bit of MODE that lets several groups of accesses be replayed.
+// A fragment may run after code that has, unless it sets MODE up itself.
+func replaysSingly(flow *ir.Flow, isWholeKernel bool) bool {
 	const multipleGroups = 1 << 25
 	setsMode := false
 	for _, in := range flow.Code {
@@ -117,5 +118,5 @@ func replaysSingly(flow *ir.Flow) bool {
 		}
 		setsMode = true
 	}
-	return setsMode
+	return setsMode || isWholeKernel
 }
