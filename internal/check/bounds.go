@@ -35,6 +35,8 @@ type extent struct {
 
 	overruns map[int]overrun // by instruction
 	furthest overrun
+	// writers is how many waves it takes to have all that write the LDS, since waves are launched in order.
+	writers int
 }
 
 func (p *Pass) newExtent() *extent {
@@ -64,7 +66,11 @@ func (x *extent) add(path *lanes.Path) {
 	}
 	for wave := range path.Waves {
 		for i := range path.Waves[wave].Events {
-			if e := &path.Waves[wave].Events[i]; e.Status != lanes.Unknown {
+			e := &path.Waves[wave].Events[i]
+			if e.Site.Kind != lanes.Read {
+				x.writers = max(x.writers, wave+1)
+			}
+			if e.Status != lanes.Unknown {
 				x.addEvent(e, wave)
 			}
 		}
@@ -121,10 +127,14 @@ func checkBounds(_ context.Context, p *Pass) error {
 		o := x.overruns[index]
 		message := fmt.Sprintf("wave %d %s byte %d, and the line reaches byte %d, but the workgroup has %d bytes of LDS; if the launch adds more, give that as %s",
 			o.wave, verbs[p.Sites[index].Kind], o.address, o.end-1, x.limit, diag.DynamicLDSBytes)
-		if o.isKnown {
-			report(o, diag.SeverityError, message)
-		} else {
+		switch {
+		case !o.isKnown:
 			report(o, diag.SeverityWarning, message+p.assumption())
+		case p.Launch.SizeGuessed && 0 < x.writers && x.writers <= o.wave:
+			// The waves that fill the LDS stay inside it, so the kernel may be meant for just those, and its bound be generous.
+			report(o, diag.SeverityWarning, message+p.restOnWorkgroup())
+		default:
+			report(o, diag.SeverityError, message)
 		}
 	}
 	return nil

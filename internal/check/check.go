@@ -12,6 +12,7 @@ import (
 
 	"ldsperf/internal/asmfile"
 	"ldsperf/internal/diag"
+	"ldsperf/internal/feasible"
 	"ldsperf/internal/ir"
 	"ldsperf/internal/lanes"
 	"ldsperf/internal/race"
@@ -91,20 +92,22 @@ type Pass struct {
 	Options *Options
 	Flow    *ir.Flow
 
-	tracer       *lanes.Tracer    // shared by the file's kernels, which have one limit between them
-	simulation   *cu.Budget       // likewise
-	trace        *lanes.Trace     // from Addresses
-	possible     *possiblePaths   // made when first needed
-	runs         []int            // from Executions: how often each instruction runs
-	detector     *race.Detector   // from Executions
-	tally        *tally           // from Executions
-	extent       *extent          // from Executions
-	routes       *routes          // from Executions
-	tracedRuns   []float64        // from Time: how often a trace ran each block
-	steps        []timeline.Step  // from Stalls
-	measurements *tracefile.Trace // nil unless the file is a trace
-	hazardCode   hazardCode       // from Hazards
-	shortfalls   shortfalls       // from Hazards
+	tracer          *lanes.Tracer        // shared by the file's kernels, which have one limit between them
+	simulation      *cu.Budget           // likewise
+	unreportedBound *diag.Warning        // from Launch: the guess of the workgroup, until a fault rests on it
+	trace           *lanes.Trace         // from Addresses
+	possible        *possiblePaths       // made when first needed
+	remainders      *feasible.Remainders // likewise
+	runs            []int                // from Executions: how often each instruction runs
+	detector        *race.Detector       // from Executions
+	tally           *tally               // from Executions
+	extent          *extent              // from Executions
+	routes          *routes              // from Executions
+	tracedRuns      []float64            // from Time: how often a trace ran each block
+	steps           []timeline.Step      // from Stalls
+	measurements    *tracefile.Trace     // nil unless the file is a trace
+	hazardCode      hazardCode           // from Hazards
+	shortfalls      shortfalls           // from Hazards
 }
 
 // Report adds a finding.

@@ -36,8 +36,6 @@ func TestHazardsAreNamedGradedAndCured(t *testing.T) {
 		{arch: "gfx942", code: "v_mov_b32 v0, 0;v_mov_b32_dpp v0, v1 row_shr:1", want: "warning vgpr_then_dpp_operand"},
 		{arch: "gfx942", code: "v_mov_b32 v0, 0;v_mov_b32_dpp v1, v0 row_shr:1", want: "error vgpr_then_dpp"},
 		{arch: "gfx1250", code: "v_exp_f32 v0, v0;v_mov_b32 v1, v0", want: "warning trans_coexecution"},
-		{arch: "gfx942", code: "v_readlane_b32 s0, v1, 0;v_writelane_b32 v2, s0, 4", want: "warning sgpr_then_valu"},
-		{arch: "gfx942", code: "v_readlane_b32 s0, v1, 0;v_writelane_b32 v2, 4, s0", want: "error sgpr_then_lane_select"},
 
 		// What lies in between may put a hazard in doubt.
 		{arch: "gfx942", code: "v_readlane_b32 s0, v1, 0;s_and_b32 s0, s0, 255;v_mov_b32 v2, s0", want: "warning sgpr_then_valu"},

@@ -99,10 +99,21 @@ func (p *Pass) guessLaunch() {
 	case l.ShapeGuessed:
 		p.warnAndReport(diag.Warningf(code, "the kernel reads the y or z id, and the file states only that it has up to %d work-items; %s", k.MaxWorkItems(), advice))
 	case k.MaxWorkItems() == target.MaxWorkgroupSize:
-		// The kernel must be right for any size up to its bound, so taking the bound is no guess and no finding.
+		// A kernel that is right at its bound needs no smaller launch, so this becomes a finding only once a fault rests on it.
 		warning := diag.Warningf(code, "%d work-items is the compiler's default bound, and may not be what is launched; %s", k.MaxWorkItems(), advice)
-		p.LaunchWarnings = append(p.LaunchWarnings, warning)
+		p.LaunchWarnings, p.unreportedBound = append(p.LaunchWarnings, warning), &warning
+	default:
+		p.unreportedBound = new(diag.Warningf(code, "%d work-items is only the kernel's bound, and may not be what is launched; %s", k.MaxWorkItems(), advice))
 	}
+}
+
+// restOnWorkgroup finishes the message of a fault that a smaller workgroup may not have. It also reports the guess, so that a gate can fail on it.
+func (p *Pass) restOnWorkgroup() string {
+	if p.unreportedBound != nil {
+		p.reportLaunch(*p.unreportedBound)
+		p.unreportedBound = nil
+	}
+	return "; this rests on the workgroup, which is a guess"
 }
 
 func (p *Pass) warnAndReport(w diag.Warning) {

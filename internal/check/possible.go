@@ -7,6 +7,7 @@ import (
 
 	"ldsperf/internal/diag"
 	"ldsperf/internal/ir"
+	"ldsperf/internal/race"
 	"ldsperf/internal/waitcount"
 )
 
@@ -41,9 +42,68 @@ func (p *Pass) possiblePaths(ctx context.Context) (*possiblePaths, error) {
 	return p.possible, err
 }
 
+// remainderCaveat ends the message of a fault that restsOnRemainder.
+const remainderCaveat = "; this rests on a branch after a loop, which may never go this way when the loop is left from there"
+
+// restsOnRemainder reports whether the way between two instructions may be impossible, though no two tests on it are known to disagree.
+func (p *Pass) restsOnRemainder(ctx context.Context, one, other int) (bool, error) {
+	if p.remainders == nil {
+		remainders, err := p.trace.Slice.Remainders(ctx)
+		if err != nil {
+			return false, err
+		}
+		p.remainders = &remainders
+	}
+	return p.remainders.Separate(one, other) || p.remainders.Separate(other, one), nil
+}
+
+// doubtRemainders weakens the detector's faults that rest on a remainder.
+func (p *Pass) doubtRemainders(ctx context.Context) error {
+	weaken := func(doubt *race.Doubt, one, other race.Party) error {
+		if *doubt != race.Certain {
+			return nil
+		}
+		rests, err := p.restsOnRemainder(ctx, one.Index, other.Index)
+		if rests {
+			*doubt = race.Remainder
+		}
+		return err
+	}
+	for _, r := range p.detector.Races {
+		if err := weaken(&r.Doubt, r.Write, r.Other); err != nil {
+			return err
+		}
+	}
+	for _, w := range p.detector.Waits {
+		if err := weaken(&w.Doubt, w.Pending, w.Dependent); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// isMissing picks the errors that the audit of waits has found by itself.
+func isMissing(f waitcount.Finding) bool { return f.Kind == waitcount.Missing && !f.IsGiven }
+
+// suspectRemainders makes warnings of the missing waits that rest on a remainder.
+func (p *Pass) suspectRemainders(ctx context.Context, faults []waitcount.Finding) error {
+	for i, f := range faults {
+		if !isMissing(f) || f.Producer == waitcount.NoProducer {
+			continue
+		}
+		rests, err := p.restsOnRemainder(ctx, f.Producer, f.Index)
+		if err != nil {
+			return err
+		}
+		if rests {
+			faults[i].Kind, faults[i].Message = waitcount.Suspect, f.Message+remainderCaveat
+		}
+	}
+	return nil
+}
+
 // auditPossibleWaits is waitcount.Audit, with the missing waits of possible paths only.
 func (p *Pass) auditPossibleWaits(ctx context.Context) ([]waitcount.Finding, error) {
-	isMissing := func(f waitcount.Finding) bool { return f.Kind == waitcount.Missing && !f.IsGiven }
 	options := p.waitOptions(ctx, func(index int) int { return index })
 	options.Given = p.ldsWaits()
 	faults, err := waitcount.Audit(ctx, p.Kernel.GPU.ID, p.Flow, options)

@@ -26,7 +26,7 @@ var verbs = map[lanes.Kind]string{lanes.Read: "reads", lanes.Write: "writes", la
 // assumption finishes the message of a finding that rests on a guess.
 func (p *Pass) assumption() string {
 	if p.Launch.MayBeSmaller || p.Launch.ShapeGuessed {
-		return "; this rests on the workgroup, which is a guess"
+		return p.restOnWorkgroup()
 	}
 	return "; this rests on addresses or on a path that are assumed"
 }
@@ -40,13 +40,18 @@ func (p *Pass) grade(doubt race.Doubt) (diag.Severity, string) {
 		return diag.SeverityWarning, "; the reader has just written that byte itself, so this is harmless if both write the same value"
 	case race.UnusedRead:
 		return diag.SeverityWarning, "; on the path where this happens, nothing uses what is read"
+	case race.Remainder:
+		return diag.SeverityWarning, remainderCaveat
 	case race.BothWrite:
 		return diag.SeverityWarning, "; this is harmless if both write the same value"
 	}
 	return diag.SeverityWarning, p.assumption()
 }
 
-func reportRaces(_ context.Context, p *Pass) error {
+func reportRaces(ctx context.Context, p *Pass) error {
+	if err := p.doubtRemainders(ctx); err != nil {
+		return err
+	}
 	var findings []diag.Finding
 	replicated := map[int]int{} // by finding: how many more writes are like its own
 	lastReplicated, previous := -1, 0
@@ -111,7 +116,10 @@ func (p *Pass) ldsWaits() (faults []waitcount.Finding) {
 func (p *Pass) describeWait(w *race.MissingWait) string {
 	producer := p.Kernel.Code[w.Pending.Index]
 	subject := fmt.Sprintf("the %s on line %d", producer.Name, producer.Line)
-	_, caveat := p.grade(w.Doubt)
+	var caveat string
+	if w.Doubt != race.UnknownAddress {
+		_, caveat = p.grade(w.Doubt)
+	}
 	switch isOwn := w.Index == w.Dependent.Index; {
 	case isOwn && w.Doubt == race.UnknownAddress:
 		return subject + " may be pending, and it is not known whether it touches the same bytes of LDS"

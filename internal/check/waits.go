@@ -33,11 +33,17 @@ var waitRules = map[waitcount.Kind]struct {
 }
 
 func auditWaits(ctx context.Context, p *Pass) error {
+	if err := p.doubtRemainders(ctx); err != nil {
+		return err
+	}
 	faults, err := p.auditPossibleWaits(ctx)
 	if err != nil {
 		return err
 	}
 	faults = mergeAtOneInstruction(faults)
+	if err := p.suspectRemainders(ctx, faults); err != nil {
+		return err
+	}
 	// A wait that counts only as a wait state may be loosened. One that ends a hazard must stay as it is.
 	endsHazards := p.hazardCode.rules.WaitsEndHazards()
 	var changed []int

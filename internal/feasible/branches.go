@@ -86,7 +86,7 @@ func (b *branches) enter(block int, changing *isa.RegisterSet) *Terms {
 	for slot := 1; slot < len(t.bySlot); slot++ {
 		switch {
 		case isHeader && changing.HasAny(isa.Register(uint16(b.registers[slot]))):
-			t.bySlot[slot] = named(input(mix(mix(uint64(block), 2), uint64(slot)), b.rank[block]))
+			t.bySlot[slot] = named(b.merged(mix(mix(uint64(block), 2), uint64(slot)), block, slot, arriving))
 		case slices.ContainsFunc(arriving, func(terms []term) bool { return terms[slot] != t.bySlot[slot] }):
 			t.bySlot[slot] = b.mergeTerms(block, slot, arriving)
 		default:
@@ -111,9 +111,18 @@ func (b *branches) mergeTerms(block, slot int, arriving [][]term) term {
 	slices.Sort(words)
 	words = slices.Compact(words)
 	if isChoice && len(words) <= 2 {
-		return choice(Test{input(name, b.rank[block]), notZero}, words[len(words)-1], words[0])
+		return choice(Test{b.merged(name, block, slot, arriving), notZero}, words[len(words)-1], words[0])
 	}
-	return named(input(name, b.rank[block]))
+	return named(b.merged(name, block, slot, arriving))
+}
+
+// merged is a register's new variable, which comes from all that the arriving ones do.
+func (b *branches) merged(name uint64, block, slot int, arriving [][]term) variable {
+	v := variable{name: name, rank: b.rank[block]}
+	for _, terms := range arriving {
+		v.inputs |= terms[slot].inputs
+	}
+	return v
 }
 
 // findLastUses works out how long each fact is worth keeping. Paths that differ only in other facts are one.

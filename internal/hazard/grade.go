@@ -93,8 +93,6 @@ func (l *interlude) doubtOf(r *rule, producer, consumer *Op) Doubt {
 	switch name := r.nameOf(producer, consumer); {
 	case name == SGPRThenVALU && r.shared(producer, consumer)&^l.rewritten == 0:
 		return Rewritten
-	case name == SGPRThenVALU && consumer.in.Has(isa.WriteLane):
-		return RoutinelyBroken
 	case name == MFMAResult && l.isHeldUp:
 		return HeldUp
 	case name == MFMAResultAsAddend && !notForwarded(producer, consumer) && otherOpcode(producer, consumer):

@@ -27,6 +27,7 @@ const (
 	OwnWrite             // the reader has just written the bytes itself
 	UnusedRead           // on this path, nothing uses what is read
 	BothWrite            // compilers write one value from several waves
+	Remainder            // the path pairs a loop's exit with a branch that may depend on it. Only callers set this.
 	AssumedAddress       // an address, or the path, rests on a guess
 	UnknownAddress       // it is not known whether the accesses share a byte
 )
