@@ -72,7 +72,11 @@ func deleteEach(t *testing.T, text string, options Options, barriers, waits *cat
 			if ldsWaitLine.MatchString(lines[j]) {
 				changed = slices.Clone(lines)
 				changed[j] = ""
-				waits.add(before, faults(changed))
+				after := faults(changed)
+				waits.add(before, after)
+				if after[diag.SeverityError] == 0 {
+					t.Logf("no error without the wait on line %d: %v", j+1, after)
+				}
 				break
 			}
 		}
