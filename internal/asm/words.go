@@ -1,6 +1,8 @@
 package asm
 
 import (
+	"slices"
+
 	"ldsperf/internal/isa"
 	"ldsperf/internal/target"
 )
@@ -50,6 +52,21 @@ func (e *WordEffects) addVector(gpu target.Target, field uint32, count int) {
 	}
 }
 
+// addVectorOrHalf takes a field of a 32-bit encoding. From gfx11 on, its top bit may pick a register's upper half.
+func (e *WordEffects) addVectorOrHalf(gpu target.Target, field uint32) {
+	const upperHalf = 0x80
+	e.addVector(gpu, field, 2)
+	if gpu.Generation() >= target.GFX11 && field&upperHalf != 0 {
+		e.addVector(gpu, field&^upperHalf, 1)
+	}
+}
+
+// These VOP1 opcodes write more than their destination.
+var (
+	indexedMoves = []uint32{0x42, 0x44, 0x48, 0x68}                                       // from gfx10 on
+	swaps        = map[bool][]uint32{true: {0x51, 0x59, 0x5a}, false: {0x49, 0x65, 0x66}} // by whether the GPU is a gfx9
+)
+
 // addScalar takes a 7-bit field. Those from 124 on name m0, null and EXEC, in an order that varies.
 func (e *WordEffects) addScalar(field uint32) {
 	registers := isa.Registers{First: isa.FirstSGPR + uint16(field%128), Count: 2}
@@ -62,10 +79,10 @@ func (e *WordEffects) addScalar(field uint32) {
 // add takes the instruction that some words start with, and returns how many words it has; or 0, if it may do anything.
 func (e *WordEffects) add(gpu target.Target, words []uint32) (length int) {
 	const (
-		vcc, exec                  = isa.VCC - isa.FirstSGPR, isa.EXEC - isa.FirstSGPR
-		literal, readFirstLane     = 255, 2
-		scalePrefix, tensor        = 0xcc35, 0b110100
-		widestMatrix, widestVector = 32, 4
+		vcc, exec                    = isa.VCC - isa.FirstSGPR, isa.EXEC - isa.FirstSGPR
+		literal, move, readFirstLane = 255, 1, 2
+		scalePrefix, tensor          = 0xcc35, 0b110100
+		widestMatrix, widestVector   = 32, 4
 	)
 	word, generation := words[0], gpu.Generation()
 	isGFX9 := generation == target.GFX9
@@ -84,12 +101,17 @@ func (e *WordEffects) add(gpu target.Target, words []uint32) (length int) {
 			e.addScalar(exec)
 		case encoding == 0x3f && opcode == readFirstLane:
 			e.addScalar(word >> 17)
-		case encoding == 0x3f && opcode >= 0x42: // among these are the swaps and the indexed moves
+		case encoding == 0x3f && !isGFX9 && slices.Contains(indexedMoves, opcode):
 			e.addVector(gpu, 0, 256)
+		case encoding == 0x3f && opcode == move:
+			e.addVector(gpu, word>>17, 1)
 		case encoding == 0x3f:
-			e.addVector(gpu, word>>17, 1+extra(opcode != 1))
+			e.addVectorOrHalf(gpu, word>>17)
+			if slices.Contains(swaps[isGFX9], opcode) {
+				e.addVectorOrHalf(gpu, word)
+			}
 		default:
-			e.addVector(gpu, word>>17, 2)
+			e.addVectorOrHalf(gpu, word>>17)
 			e.addScalar(vcc)
 		}
 		return 1 + extra(word&0x1ff == literal)

@@ -147,8 +147,8 @@ func (w *wave) otherHalf(op *operation) value {
 	switch isCDNA := w.gpu.Generation() == target.GFX9; {
 	case isCDNA && op.clearsOnCDNA:
 		return constant(0)
-	case isCDNA || w.in.Has(isa.SDWA):
-		return unknown(w.here(unmodelled))
+	case isCDNA || w.in.Has(isa.SDWA): // It is either cleared or kept, so only its zeros are sure.
+		return and(w.word(&w.in.Operands[0], 0), unknown(w.here(unmodelled)))
 	}
 	return w.word(&w.in.Operands[0], 0)
 }
