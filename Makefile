@@ -29,9 +29,9 @@ lint-page:
 
 # Needs ruff and mypy.
 lint-python:
-	ruff check --config tools/ruff.toml examples
-	ruff format --config tools/ruff.toml --diff examples
-	mypy --strict --python-version 3.10 examples
+	ruff check
+	ruff format --diff
+	mypy
 
 bench:
 	go test ./bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 60m

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"math"
 	"os"
@@ -23,16 +24,17 @@ import (
 )
 
 type options struct {
-	Addr         string           `default:"127.0.0.1:8080" placeholder:"HOST:PORT" help:"Address to serve on (default ${default})."`
-	Timeout      time.Duration    `default:"${timeout}" help:"Time limit of a request."`
-	QueueTimeout time.Duration    `default:"${queue_timeout}" help:"How long a request waits for capacity before it gets 429."`
-	StallTimeout time.Duration    `default:"${stall_timeout}" help:"How long a client may take over its headers, or over each 256 KiB of a body or reply."`
-	DrainDelay   time.Duration    `default:"0s" help:"How long to keep taking connections after SIGTERM, while /readyz fails."`
-	LogLevel     slog.Level       `default:"info" help:"debug (every request), info, warn or error."`
-	LogFormat    string           `default:"text" enum:"text,json" help:"text or json."`
-	PprofAddr    string           `placeholder:"HOST:PORT" help:"Serve Go's profiles on this address. Off unless given."`
-	Objdump      string           `placeholder:"PATH" help:"The llvm-objdump that decodes binaries. By default, the newest on PATH or under ROCm."`
-	Version      kong.VersionFlag `env:"-" help:"Print the version and exit."`
+	Addr          string           `default:"127.0.0.1:8080" placeholder:"HOST:PORT" help:"Address to serve on (default ${default})."`
+	Timeout       time.Duration    `default:"${timeout}" help:"Time limit of a request."`
+	QueueTimeout  time.Duration    `default:"${queue_timeout}" help:"How long a request waits for capacity before it gets 429."`
+	StallTimeout  time.Duration    `default:"${stall_timeout}" help:"How long a client may take over its headers, or over each 256 KiB of a body or reply."`
+	DrainDelay    time.Duration    `default:"0s" help:"How long to keep taking connections after SIGTERM, while /readyz fails."`
+	StopWithStdin bool             `help:"Drain and stop when standard input ends, so that a parent process cannot leave the service behind."`
+	LogLevel      slog.Level       `default:"info" help:"debug (every request), info, warn or error."`
+	LogFormat     string           `default:"text" enum:"text,json" help:"text or json."`
+	PprofAddr     string           `placeholder:"HOST:PORT" help:"Serve Go's profiles on this address. Off unless given."`
+	Objdump       string           `placeholder:"PATH" help:"The llvm-objdump that decodes binaries. By default, the newest on PATH or under ROCm."`
+	Version       kong.VersionFlag `env:"-" help:"Print the version and exit."`
 }
 
 // Validate is called by kong.
@@ -89,6 +91,12 @@ func serve(args []string) {
 
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	if o.StopWithStdin {
+		go func() {
+			_, _ = io.Copy(io.Discard, os.Stdin) // A failure ends it too.
+			stop()
+		}()
+	}
 	if err := run(ctx, o, logger); err != nil {
 		logger.Error("stopped", "error", err)
 		os.Exit(1)

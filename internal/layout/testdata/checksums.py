@@ -32,7 +32,7 @@ class SwizzledSharedLayout:
 class PaddedSharedLayout:
     @classmethod
     def with_identity_for(cls, pairs, shape, order):
-        assert order == [1, 0] and powers_of_two(*shape, *sum(pairs, []))
+        assert order == [1, 0] and powers_of_two(*shape, *(n for pair in pairs for n in pair))
         assert len(dict(pairs)) == len(pairs) > 0
         layout = cls()
         layout.pairs, layout.shape = pairs, shape
