@@ -15,6 +15,7 @@ const longestPending = 16
 // compareEpochs goes through the stretches between barriers. Each has the accesses that are issued in it, or are still pending.
 func (d *Detector) compareEpochs(ctx context.Context, waves []*wave) error {
 	var open []*access
+	budget := work.NewBudget(ctx, work.Limit{Steps: 1 << 62, UnitsPerStep: 1})
 	next := make([]int, len(waves))
 	for epoch, remaining := 0, true; remaining; epoch++ {
 		open = slices.DeleteFunc(open, func(a *access) bool { return min(a.arrivedAtEnd, a.arrived+longestPending) < epoch })
@@ -34,15 +35,13 @@ func (d *Detector) compareEpochs(ctx context.Context, waves []*wave) error {
 		if d.compared[key] {
 			continue
 		}
-		steps := d.compare(open, epoch)
-		// A read that goes unused here may be used where the epoch repeats.
-		d.compared[key] = !slices.ContainsFunc(open, func(a *access) bool { return a.isUnused })
-		const stepsPerUnit = 2
-		if err := work.Spend(ctx, steps/stepsPerUnit); err != nil {
+		if err := d.compare(budget, open, epoch); err != nil {
 			return err
 		}
+		// A read that goes unused here may be used where the epoch repeats.
+		d.compared[key] = !slices.ContainsFunc(open, func(a *access) bool { return a.isUnused })
 	}
-	return nil
+	return budget.Flush()
 }
 
 // signature is the same for epochs whose accesses are alike in all that compare looks at.
@@ -65,7 +64,7 @@ func signature(open []*access, epoch int) (hash uint64) {
 }
 
 // compare looks for faults among the accesses of one epoch.
-func (d *Detector) compare(open []*access, epoch int) (steps int) {
+func (d *Detector) compare(budget *work.Budget, open []*access, epoch int) error {
 	compareUnknown(open, epoch)
 	t := &d.writes
 	t.reset(d.gpu.LDSBytes())
@@ -73,12 +72,12 @@ func (d *Detector) compare(open []*access, epoch int) (steps int) {
 		if a.Site.Kind != lanes.Read && a.doubt != UnknownAddress {
 			t.add(a)
 		}
-	}
-	if len(t.entries) == 1 {
-		return len(open)
+		if err := t.charge(budget); err != nil {
+			return err
+		}
 	}
 	for _, a := range open {
-		if a.doubt == UnknownAddress || !t.mayHold(a) {
+		if len(t.entries) == 1 || a.doubt == UnknownAddress || !t.mayHold(a) {
 			continue
 		}
 		t.eachMeeting(a, func(write *access, byteAddress int, isOwn bool) {
@@ -86,8 +85,11 @@ func (d *Detector) compare(open []*access, epoch int) (steps int) {
 				d.judge(write, a, byteAddress, isOwn)
 			}
 		})
+		if err := t.charge(budget); err != nil {
+			return err
+		}
 	}
-	return t.steps
+	return nil
 }
 
 // overtakes reports whether a wave issues an access while an earlier one of its own, which it does not queue behind, is pending.
@@ -106,6 +108,9 @@ func (d *Detector) judge(write, other *access, byteAddress int, isOwn bool) {
 			}
 		}
 		return
+	}
+	if d.hasCertainRace[write.index] && write.arrived >= other.passed && other.arrived >= write.passed {
+		return // A write that races usually does so with very many accesses.
 	}
 	switch {
 	case write.Site.Kind == lanes.Atomic && other.Site.Kind == lanes.Atomic:
@@ -127,6 +132,7 @@ func (d *Detector) judge(write, other *access, byteAddress int, isOwn bool) {
 	}
 	if known := d.Races[write.index]; known == nil || doubt < known.Doubt {
 		d.Races[write.index] = &Race{Write: write.party(), Other: other.party(), Byte: byteAddress, Doubt: doubt}
+		d.hasCertainRace[write.index] = doubt == Certain
 		needOwnShare(write, other, byteAddress, doubt)
 	}
 }
@@ -137,8 +143,8 @@ func needOwnShare(write, read *access, byteAddress int, doubt Doubt) {
 	if !write.bypasses {
 		return
 	}
-	for i := range read.wave.accesses {
-		if own := &read.wave.accesses[i]; own.index == write.index && own.passed == write.passed && read.overtakes(own) {
+	for _, own := range read.wave.copies[write.index] {
+		if own.passed == write.passed && read.overtakes(own) {
 			own.mustFinishBy(&read.point, read, byteAddress, doubt)
 		}
 	}

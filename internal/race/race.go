@@ -74,10 +74,11 @@ type Detector struct {
 	rules    *waitcount.Rules
 	liveness func() (ir.Liveness, error) // found only if a fault needs it
 
-	steps    [][]step // by block
-	writes   writeTable
-	fixes    map[WaitKey]waitcount.Counts
-	compared map[uint64]bool // by the signature of an epoch
+	steps          [][]step // by block
+	hasCertainRace []bool   // by instruction
+	writes         writeTable
+	fixes          map[WaitKey]waitcount.Counts
+	compared       map[uint64]bool // by the signature of an epoch
 }
 
 // WaitKey tells missing waits apart. One instruction may lack a wait for certain, and perhaps a stricter one too.
@@ -92,6 +93,7 @@ func NewDetector(gpu target.Target, flow *ir.Flow, sites []*lanes.Site) *Detecto
 		Races: map[int]*Race{}, Waits: map[WaitKey]*MissingWait{}, Hangs: map[int]*Hang{}, Relied: map[int]bool{},
 		gpu: gpu, flow: flow, rules: waitcount.For(gpu.ID, target.Hardware), compared: map[uint64]bool{}, fixes: map[WaitKey]waitcount.Counts{},
 	}
+	d.hasCertainRace = make([]bool, len(flow.Code))
 	d.findSteps(sites)
 	return d
 }

@@ -109,6 +109,7 @@ type wave struct {
 	detector *Detector
 	index    int
 	accesses []access
+	copies   map[int][]*access // by index: the executions of each instruction that bypasses the LDS queue
 	arrivals []point
 	visits   []lanes.Visit
 	guesses  uint64
@@ -129,8 +130,6 @@ type replayer struct {
 	*wave
 	queues  *waitcount.Queues
 	pending [][]*access // each list has one counter's accesses, which finish in its order
-	// youngest has, by index, the last execution of each instruction that bypasses the LDS queue.
-	youngest map[int]*access
 
 	position, passed, awaited, unseen int
 }
@@ -138,8 +137,9 @@ type replayer struct {
 func (d *Detector) replay(index int, path *lanes.WavePath, waves int) *wave {
 	r := replayer{
 		Detector: d, wave: &wave{detector: d, index: index, accesses: make([]access, 0, len(path.Events)), visits: path.Visits, guesses: path.Guesses},
-		queues: d.rules.NewQueues(), youngest: map[int]*access{},
+		queues: d.rules.NewQueues(),
 	}
+	r.copies = map[int][]*access{}
 	events := path.Events
 	for visit, v := range path.Visits {
 		for _, s := range d.steps[v.Block] {
@@ -214,7 +214,7 @@ func (r *replayer) issue(s step, e *lanes.Event) {
 		a.doubt = AssumedAddress
 	}
 	if a.bypasses {
-		r.youngest[s.index] = a
+		r.copies[s.index] = append(r.copies[s.index], a)
 	}
 	for i, list := range r.pending {
 		if len(list) > 0 && list[0].ticket.Stream == a.ticket.Stream && list[0].ticket.Unordered == a.ticket.Unordered {
@@ -237,8 +237,10 @@ func (r *replayer) retire(s step) {
 		for ; len(list) > 0 && r.queues.HasFinished(list[0].ticket); list = list[1:] {
 			a := list[0]
 			a.arrivedAtEnd, a.endPosition = len(r.arrivals), r.position
-			if a.bypasses && s.role == waits && !r.queues.HasFinished(r.youngest[a.index].ticket) {
-				r.Relied[s.index] = true
+			if a.bypasses && s.role == waits {
+				if copies := r.copies[a.index]; !r.queues.HasFinished(copies[len(copies)-1].ticket) {
+					r.Relied[s.index] = true
+				}
 			}
 		}
 		r.pending[i] = list

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"ldsperf/internal/lanes"
+	"ldsperf/internal/work"
 )
 
 // writeTable says which accesses of an epoch write each byte. It has a list for each cell of the LDS.
@@ -45,7 +46,15 @@ func (t *writeTable) reset(size int) {
 		t.heads[e.cell] = 0
 	}
 	clear(t.regions)
-	t.entries, t.steps = append(t.entries[:0], entry{}), 0
+	t.entries = append(t.entries[:0], entry{})
+}
+
+// charge pays for the steps since it was last called, and for one more access.
+func (t *writeTable) charge(budget *work.Budget) error {
+	const stepsPerUnit = 2
+	units := 1 + t.steps/stepsPerUnit
+	t.steps = 0
+	return budget.Spend(units)
 }
 
 // piecesOf cuts up the part of an access that lies in the LDS. The result lasts until the next call.
