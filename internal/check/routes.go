@@ -94,6 +94,9 @@ func (p *Pass) arrivals(header int) int {
 			t = LoopTrips{Trips: given, arrivals: given}
 		}
 	}
+	if isGiven && t.arrivals == given { // A last trip that leaves part of the way through counts as one.
+		t.Trips = given
+	}
 	if traced := p.tracedArrivals(header); traced > 0 && !isGiven {
 		t = p.routes.tripsOf(p.Flow, header, traced)
 	}

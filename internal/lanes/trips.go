@@ -101,6 +101,9 @@ func (r *pathRun) leaves(loop *openLoop, exit exitTest) bool {
 		done-- // the test comes before the body
 	}
 	wanted, sample, isGiven := r.tripsOf(loop)
+	if isGiven && !isLatch && r.leavesFromLatch(loop.header) {
+		sample++ // so that the last trip is a whole one
+	}
 	if !exit.isSettled {
 		loop.isOpenEnded = loop.isOpenEnded || !isGiven
 		r.isDoubtful = r.isDoubtful || loop.iteration == 0 && r.pollsLDS(loop.header, exit.why)
@@ -124,6 +127,9 @@ func (r *pathRun) leaves(loop *openLoop, exit exitTest) bool {
 	}
 	if leaves && !exit.isSettled {
 		loop.trips = Trips{Run: done, Counted: max(wanted, done), IsCut: isCut}
+		if isGiven && !isCut { // An earlier guess may have kept the wave in the loop for longer.
+			loop.trips.Counted = wanted
+		}
 	}
 	if exit.isSettled && !leaves {
 		if loop.gaps == nil {
@@ -143,6 +149,11 @@ func (r *pathRun) tripsOf(loop *openLoop) (wanted, sample int, isGiven bool) {
 		return DefaultTrips, fewTrips, false
 	}
 	return DefaultTrips, sampledTrips, false
+}
+
+// leavesFromLatch reports whether a branch chooses between another trip of a loop and leaving it.
+func (r *pathRun) leavesFromLatch(header int) bool {
+	return slices.ContainsFunc(r.exits[header], func(e edge) bool { return r.Blocks[e.from].Next == header || r.Blocks[e.from].Taken == header })
 }
 
 func (r *pathRun) givenTrips(header int) (trips int, isGiven bool) {
@@ -245,6 +256,8 @@ func (r *pathRun) weigh(loop *openLoop) {
 	r.path.Loops[loop.header] = trips
 	typical, count := r.Visits[loop.firstVisit:], 1
 	switch {
+	case trips.Counted < trips.Run:
+		count = trips.Run
 	case loop.iteration >= 2:
 		typical, count = r.Visits[loop.secondVisit:loop.latestVisit], loop.iteration-1
 	case loop.iteration == 1:
