@@ -1,6 +1,7 @@
 package feasible
 
 import (
+	"math/bits"
 	"slices"
 
 	"ldsperf/internal/asm"
@@ -161,13 +162,33 @@ func vectorCompare(holds relation, signed bool) rule {
 
 func bitCompare(wanted uint32) rule {
 	return rule{2, func(t *Terms, in *asm.Instruction) bool {
-		const bitOfWord = eitherHalf + 1
-		a, b := t.source(in, 0, 0), t.source(in, 1, 0)
-		bit, folded := fold(a, b, func(x, y uint32) uint32 { return x >> (y & 31) & 1 })
-		if !folded {
-			bit = choice(opaqueTest(bitOfWord, a, b), 1, 0)
+		t.set(isa.SCC, choice(equal(bit(t.source(in, 0, 0), t.source(in, 1, 0)), constant(wanted)), 1, 0))
+		return true
+	}}
+}
+
+// wideCompare is s_cmp_eq_u64 or, with the values of SCC swapped, s_cmp_lg_u64.
+func wideCompare(ifEqual, otherwise uint32) rule {
+	return rule{2, func(t *Terms, in *asm.Instruction) bool {
+		half := func(half int) Test { return equal(t.source(in, 0, half), t.source(in, 1, half)) }
+		t.set(isa.SCC, choice(both(half(0), half(1)), ifEqual, otherwise))
+		return true
+	}}
+}
+
+// maskOneBit is s_and_b32 with a power of two, which tests what s_bitcmp does. Any other AND goes to the given rule.
+func maskOneBit(other rule) rule {
+	return rule{2, func(t *Terms, in *asm.Instruction) bool {
+		word, mask := t.source(in, 0, 0), t.source(in, 1, 0)
+		if word.isConstant() {
+			word, mask = mask, word
 		}
-		t.set(isa.SCC, choice(equal(bit, constant(wanted)), 1, 0))
+		if !mask.isConstant() || bits.OnesCount32(mask.word) != 1 || in.Register(0).First == isa.EXEC {
+			return other.run(t, in)
+		}
+		isSet := bit(word, constant(uint32(bits.TrailingZeros32(mask.word)))).within(notZero)
+		t.write(in, [2]term{choice(isSet, mask.word, 0)})
+		t.set(isa.SCC, choice(isSet, 1, 0))
 		return true
 	}}
 }
@@ -178,6 +199,7 @@ var rules = func() map[isa.Operation]rule {
 		"s_add_u32": addConstant(1), "s_add_i32": addConstant(1), "s_sub_u32": addConstant(-1), "s_sub_i32": addConstant(-1),
 		"s_cselect_b32": {2, scalarSelect}, "s_cselect_b64": {2, scalarSelect}, "v_cndmask_b32": {3, vectorSelect},
 		"s_bitcmp0_b32": bitCompare(0), "s_bitcmp1_b32": bitCompare(1),
+		"s_cmp_eq_u64": wideCompare(1, 0), "s_cmp_lg_u64": wideCompare(0, 1),
 	}
 	for _, width := range []isa.Operation{"_b32", "_b64"} {
 		table["s_and"+width] = bitwise(func(x, y uint32) uint32 { return x & y }, true)
@@ -185,6 +207,7 @@ var rules = func() map[isa.Operation]rule {
 		table["s_or"+width] = bitwise(func(x, y uint32) uint32 { return x | y }, false)
 		table["s_xor"+width] = bitwise(func(x, y uint32) uint32 { return x ^ y }, false)
 	}
+	table["s_and_b32"] = maskOneBit(table["s_and_b32"])
 	for name, holds := range relations {
 		for suffix, signed := range map[string]bool{"_u32": false, "_i32": true} {
 			table[isa.Operation("s_cmp_"+name+suffix)] = scalarCompare(holds, signed, false)

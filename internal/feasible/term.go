@@ -136,11 +136,23 @@ func opaqueTest(kind uint64, terms ...term) Test {
 
 // The kinds of opaque test.
 const (
-	equality = iota + 1
-	unsignedOrder
+	unsignedOrder = iota + 1
 	signedOrder
 	eitherHalf
+	bothHalves
+	bitOfWord
 )
+
+// The values of the variable that stands for the order of two terms.
+var below, same, above = interval{0, 0}, interval{1, 1}, interval{2, math.MaxUint32}
+
+// order tests whether one term is below, the same as or above another. All such tests of one pair share a variable.
+func order(kind uint64, a, b term, wanted, mirrored interval) Test {
+	if a.hash() > b.hash() {
+		a, b, wanted = b, a, mirrored
+	}
+	return Test{opaqueTest(kind, a, b).variable, wanted}
+}
 
 func equal(a, b term) Test {
 	switch {
@@ -150,10 +162,27 @@ func equal(a, b term) Test {
 		return a.within(interval{b.word, b.word})
 	case a.isConstant():
 		return b.within(interval{a.word, a.word})
-	case a.hash() > b.hash():
-		a, b = b, a
 	}
-	return opaqueTest(equality, a, b)
+	return order(signedOrder, a, b, same, same)
+}
+
+// both is whether two tests hold.
+func both(low, high Test) Test {
+	switch {
+	case low == high, high.IsFixed() && high.has(0), low.IsFixed() && !low.has(0):
+		return low
+	case low.IsFixed(), high.IsFixed():
+		return high
+	}
+	return opaqueTest(bothHalves, flag(low), flag(high))
+}
+
+// bit is 1 or 0, as the bit of a word with the given number is.
+func bit(word, number term) term {
+	if folded, ok := fold(word, number, func(x, y uint32) uint32 { return x >> (y & 31) & 1 }); ok {
+		return folded
+	}
+	return choice(opaqueTest(bitOfWord, word, number), 1, 0)
 }
 
 func less(a, b term, signed bool) Test {
@@ -162,12 +191,14 @@ func less(a, b term, signed bool) Test {
 		kind, least = signedOrder, 1<<31
 	}
 	switch {
+	case a == b:
+		return fixedTest(false)
 	case a.isConstant():
 		return b.within(interval{least, a.word}).not()
 	case b.isConstant():
 		return a.within(interval{b.word, least - 1}).not()
 	}
-	return opaqueTest(kind, a, b)
+	return order(kind, a, b, below, above)
 }
 
 // fold applies an operation to two terms that are constants, or choices by one test.
