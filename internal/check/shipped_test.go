@@ -85,3 +85,21 @@ func TestABoundThatIsLargerThanTheLaunch(t *testing.T) {
 		}
 	}
 }
+
+func TestEachExitOfALoopIsTaken(t *testing.T) {
+	const count = "s_add_u32 s6, s6, 1|s_cmp_lt_u32 s6, s4|"
+	for unordered := -1; unordered < 3; unordered++ {
+		code := "v_lshlrev_b32 v1, 2, v0|v_xor_b32 v2, 256, v1|s_mov_b32 s6, 0|top:|"
+		for part, branch := range []string{"s_cbranch_scc0 out|", "s_cbranch_scc0 out|", "s_cbranch_scc1 top|"} {
+			code += "ds_write_b32 v1, v0|s_waitcnt lgkmcnt(0)|"
+			if part != unordered {
+				code += "s_barrier|"
+			}
+			code += count + branch
+		}
+		want := map[bool]string{true: "error race"}[unordered >= 0]
+		if got := faultsIn(t, code+"out:|ds_read_b32 v3, v2|s_endpgm", 128); got != want {
+			t.Errorf("with no barrier before exit %d: got %q, want %q", unordered, got, want)
+		}
+	}
+}

@@ -49,6 +49,8 @@ type guide struct {
 	number int // among the paths
 	facts  feasible.Facts
 	scores map[edge]score
+	// wasTried is isTried as the path began, so that all its waves choose alike.
+	wasTried map[edge]bool
 
 	isRehearsal bool
 	choices     []int // of a rehearsal

@@ -2,6 +2,7 @@ package lanes
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"ldsperf/internal/feasible"
@@ -25,7 +26,7 @@ func (r rehearsal) exceeds(other rehearsal) bool {
 
 func (x *explorer) newGuide(number int) *guide {
 	return &guide{
-		explorer: x, path: &Path{Loops: map[int]Trips{}}, number: number, scores: x.usual,
+		explorer: x, path: &Path{Loops: map[int]Trips{}}, number: number, scores: x.usual, wasTried: maps.Clone(x.isTried),
 		facts: feasible.Facts{}, cuts: map[loopEntry]int{}, isDoubtful: map[uint64]bool{},
 	}
 }

@@ -101,14 +101,18 @@ func (r *pathRun) leaves(loop *openLoop, exit exitTest) bool {
 		done-- // the test comes before the body
 	}
 	wanted, sample, isGiven := r.tripsOf(loop)
-	if isGiven && !isLatch && r.leavesFromLatch(loop.header) {
-		sample++ // so that the last trip is a whole one
+	// Given trips are whole ones. Otherwise each path leaves by an exit that none has taken yet.
+	if isGiven && !isLatch && r.leavesFromLatch(loop.header) || !isGiven && r.seeksOtherExit(loop.header, exit.block) {
+		sample++
 	}
 	if !exit.isSettled {
 		loop.isOpenEnded = loop.isOpenEnded || !isGiven
 		r.isDoubtful = r.isDoubtful || loop.iteration == 0 && r.pollsLDS(loop.header, exit.why)
 	}
 	leaves := exit.isForced && exit.leaves || !exit.isForced && done >= sample
+	if !isGiven && !exit.isForced {
+		r.noteExit(loop.header, exit.block, leaves)
+	}
 	remaining, isCounted := r.remainingTrips(loop, exit.block)
 	isCounted = isCounted && exit.isSettled
 	isCut := !leaves && r.mustCut(loop, done, isCounted && remaining <= done)
@@ -149,11 +153,6 @@ func (r *pathRun) tripsOf(loop *openLoop) (wanted, sample int, isGiven bool) {
 		return DefaultTrips, fewTrips, false
 	}
 	return DefaultTrips, sampledTrips, false
-}
-
-// leavesFromLatch reports whether a branch chooses between another trip of a loop and leaving it.
-func (r *pathRun) leavesFromLatch(header int) bool {
-	return slices.ContainsFunc(r.exits[header], func(e edge) bool { return r.Blocks[e.from].Next == header || r.Blocks[e.from].Taken == header })
 }
 
 func (r *pathRun) givenTrips(header int) (trips int, isGiven bool) {
