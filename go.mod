@@ -15,9 +15,6 @@ require (
 	github.com/lmittmann/tint v1.2.1
 	github.com/prometheus/client_golang v1.25.0
 	github.com/swaggest/swgui v1.8.5
-	// Pinned: formulas may nest 200 deep, as released. Later versions stop their parser at 1,000
-	// calls, which is 76 parentheses, and have no option for it (checked with that of 2026-10-21).
-	go.starlark.net v0.0.0-20260326113308-fadfc96def35
 	go.yaml.in/yaml/v4 v4.0.0
 	golang.org/x/sync v0.25.0
 	golang.org/x/text v0.45.0

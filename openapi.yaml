@@ -451,8 +451,9 @@ components:
       type: string
       maxLength: 1024
       description: >-
-        Integers (decimal, `0x`, `0b`), `tid`, `lane`, `wave`, parentheses, unary `-` and `~`, and `* / // % + - << >> & ^ |`
-        with C's and Python's precedence. `/` and `//` both divide integers. Dividing a negative number, dividing by zero and overflow are errors.
+        Integers (decimal, `0x`, `0b`), `tid`, `lane`, `wave`, parentheses, and C's operators: unary `-`, `~` and `!`, `* / % + - << >> & ^ |`,
+        comparisons, `&&`, `||` and `?:`. `//` divides too. Dividing a negative number, dividing by zero and overflow are errors,
+        and so is a comparison beside another, or beside `&`, `^` or `|`, without parentheses.
       example: 16*lane
     LaneValues:
       type: array

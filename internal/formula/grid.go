@@ -3,8 +3,6 @@ package formula
 import (
 	"slices"
 
-	"go.starlark.net/syntax"
-
 	"ldsperf/internal/diag"
 )
 
@@ -36,6 +34,14 @@ const (
 	byRow axes = 1 << iota
 	byCol
 )
+
+// axesOf gives those of a step's result. Whether a guarded one has a fault depends on its conditions too.
+func (s *step) axesOf(x, y axes) axes {
+	if s.guard != nil {
+		return byRow | byCol
+	}
+	return x | y
+}
 
 type operand struct {
 	axes   axes
@@ -73,12 +79,14 @@ func (g *Grid) Operations(f *Formula) int {
 	)
 	for _, s := range f.steps {
 		switch top := len(stack) - 1; s.op {
-		case syntax.INT:
+		case constant:
 			stack = append(stack, 0)
-		case syntax.IDENT:
+		case variable:
 			stack = append(stack, 1<<s.value)
+		case choose:
+			stack = append(stack[:top-2], byRow|byCol)
 		default:
-			stack = append(stack[:top-1], stack[top-1]|stack[top])
+			stack = append(stack[:top-1], s.axesOf(stack[top-1], stack[top]))
 		}
 		steps[stack[len(stack)-1]]++
 	}
@@ -111,20 +119,27 @@ func (g *Grid) Eval(f *Formula, out []int64) error {
 
 func (g *Grid) evalPatch(f *Formula, p patch) error {
 	top := -1
+	everywhere := func(slot int) []int64 {
+		g.widen(&g.stack[slot], byRow|byCol, p)
+		return g.stack[slot].values
+	}
 	for _, s := range f.steps {
 		switch s.op {
-		case syntax.INT:
+		case constant:
 			top++
 			g.stack[top].setSequence(0, s.value, 1)
-		case syntax.IDENT:
+		case variable:
 			top++
 			g.stack[top].setSequence(1<<s.value, int64([]int{p.firstRow, p.firstCol}[s.value]), []int{p.rows, p.cols}[s.value])
+		case choose:
+			top -= 2
+			pick(everywhere(top), everywhere(top+1), everywhere(top+2))
 		default:
 			top--
 			x, y := &g.stack[top], &g.stack[top+1]
-			g.widen(x, x.axes|y.axes, p)
+			g.widen(x, s.axesOf(x.axes, y.axes), p)
 			g.widen(y, x.axes, p)
-			if i, reason := combine(s.op, x.values, y.values); reason != "" {
+			if i, reason := s.apply(x.values, y.values, func(slot, item int) int64 { return everywhere(slot)[item] }); reason != "" {
 				_, cols := p.shape(x.axes)
 				return diag.Invalidf("bad_formula", "column %d: %s for row %d, col %d", s.column, reason, p.firstRow+i/cols, p.firstCol+i%cols)
 			}

@@ -18,7 +18,7 @@ var Limit = work.Limit{
 }
 
 // LeastOperations is a lower bound on a formula's Operations that needs no
-// parsing: it counts the terms, and one operator between each two.
+// parsing: it counts the terms, and one operator between each two, but for the second half of a ?:.
 func LeastOperations(text string) int {
 	if len(text) > MaxBytes {
 		return 0 // Parse will refuse it, with a better message.
@@ -27,5 +27,5 @@ func LeastOperations(text string) int {
 	for range strings.FieldsFuncSeq(text, func(r rune) bool { return !inWord(r) }) {
 		terms++
 	}
-	return max(2*terms-1, 0)
+	return max(2*terms-1-strings.Count(text, "?"), 0)
 }
