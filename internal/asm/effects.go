@@ -87,6 +87,25 @@ func (in *Instruction) WritesPartOfDword() bool {
 	return given && selection.Value>>max(len(in.Operands)-1, 0) != 0
 }
 
+// MayKeepOldBits reports whether some of a vector destination may stay as it was, even in the lanes that are active.
+func (in *Instruction) MayKeepOldBits() bool {
+	_, reportsFaults := in.Modifier("tfe")
+	isNarrow := in.Tagged(isa.NarrowData) && !in.Has(isa.MFMA|isa.WMMA)
+	return isNarrow || reportsFaults || in.Has(isa.Merges|isa.WriteLane|isa.Image|isa.Unknown) || in.WritesPartOfDword() ||
+		in.Second != nil && in.Second.MayKeepOldBits()
+}
+
+// IsCoherent reports whether a memory access asks to be seen by other waves or devices, as atomic and volatile ones do.
+func (in *Instruction) IsCoherent() bool {
+	for _, flag := range [...]string{"glc", "dlc", "scc", "sc0", "sc1"} {
+		if _, given := in.Modifier(flag); given {
+			return true
+		}
+	}
+	scope, given := in.Modifier("scope")
+	return given && !strings.EqualFold(scope.Text, "SCOPE_CU")
+}
+
 // moveToBanks gives VGPRs the high bits that s_set_vgpr_msb has set: two each for three sources and the destination.
 func (d *Decoder) moveToBanks(in *Instruction) {
 	const destination = 3

@@ -13,6 +13,7 @@ import (
 type descriptor struct {
 	values      ir.Descriptor
 	expressions map[string]string // of the fields that have no value yet
+	lines       map[string]int    // of the fields, by their directives
 	version     int               // of the symbols, when it was read
 }
 
@@ -29,7 +30,7 @@ func (x *expansion) readDescriptor(source lines, kernel string) error {
 	if len(x.descriptors) == MaxKernels+x.limits.extraLines {
 		return ErrTooManyKernels
 	}
-	d := &descriptor{values: ir.Descriptor{}, expressions: map[string]string{}, version: x.symbols.freeze()}
+	d := &descriptor{values: ir.Descriptor{}, expressions: map[string]string{}, lines: map[string]int{}, version: x.symbols.freeze()}
 	x.descriptors[kernel], x.functions[kernel] = d, true
 	return x.block(source, ".amdhsa_kernel", func(l line) (err error) {
 		name, expression := cutName(l.code)
@@ -38,6 +39,9 @@ func (x *expansion) readDescriptor(source lines, kernel string) error {
 			return err
 		}
 		field, isField := strings.CutPrefix(name, ".amdhsa_")
+		if isField && l.position.Origin == ir.Written {
+			d.lines[name] = l.number
+		}
 		switch {
 		case launchFields[field]:
 			d.values[field], err = x.symbols.constant(expression)

@@ -18,6 +18,7 @@ type declarations struct {
 	functions        map[string]bool
 	descriptors      map[string]*descriptor
 	metadata         map[string]ir.Metadata
+	metadataLines    map[string]map[string]int // by kernel, and then by key
 	metadataBytes    int
 	functionWaveSize int // that of the kernels, which is also that of the functions that they call
 
@@ -36,7 +37,7 @@ func (s *section) enter(isCode bool) { *s = section{isCode, s.isCode} }
 func newDeclarations() declarations {
 	return declarations{
 		functions: map[string]bool{}, descriptors: map[string]*descriptor{}, metadata: map[string]ir.Metadata{},
-		section: section{isCode: true}, sources: newSources(), labels: map[string]bool{},
+		metadataLines: map[string]map[string]int{}, section: section{isCode: true}, sources: newSources(), labels: map[string]bool{},
 	}
 }
 

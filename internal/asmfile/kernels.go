@@ -2,6 +2,7 @@ package asmfile
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -74,6 +75,8 @@ func (x *expansion) declaration(gpu target.Target, first *statement) (k ir.Kerne
 		k.Name, k.Metadata = first.text, x.metadata[first.text]
 		if d := x.descriptors[k.Name]; d != nil {
 			k.Descriptor, k.DescriptorExpressions = d.values, d.expressions
+			k.FieldLines = maps.Clone(d.lines)
+			maps.Copy(k.FieldLines, x.metadataLines[k.Name])
 		}
 	}
 	k.TargetID = x.targetID

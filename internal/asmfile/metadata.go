@@ -17,7 +17,8 @@ var usedSubtrees = map[string]bool{"amdhsa.kernels": true, ".args": true, ".reqd
 
 func (x *expansion) readMetadata(source lines, number int) error {
 	var text []byte
-	cutBelow := -1 // the column of the key whose children are being cut
+	var numbers []int // in the file, of each line of the text; 0 for one that a macro writes
+	cutBelow := -1    // the column of the key whose children are being cut
 	err := x.block(source, ".amdgpu_metadata", func(l line) error {
 		entry := strings.TrimLeft(l.code, "- ")
 		if cutBelow >= 0 && (l.indent > cutBelow || l.indent == cutBelow && strings.HasPrefix(l.code, "- ")) {
@@ -33,6 +34,10 @@ func (x *expansion) readMetadata(source lines, number int) error {
 		}
 		x.limits.spend(4, 0) // YAML is slower to read than assembly
 		text = append(append(append(text, bytes.Repeat([]byte{' '}, l.indent)...), l.code...), '\n')
+		if l.position.Origin != ir.Written {
+			l.number = 0
+		}
+		numbers = append(numbers, l.number)
 		return nil
 	})
 	if err != nil {
@@ -49,9 +54,20 @@ func (x *expansion) readMetadata(source lines, number int) error {
 				name = symbol[:len(symbol)-len(".kd")]
 			}
 			x.metadata[name], x.functions[name] = metadataOf(kernel), true
+			x.metadataLines[name] = linesOfKeys(kernel, numbers)
 		}
 	}
 	return nil
+}
+
+func linesOfKeys(mapping *yaml.Node, numbers []int) map[string]int {
+	lines := map[string]int{}
+	for i := 0; i < len(mapping.Content); i += 2 {
+		if key := mapping.Content[i]; 0 < key.Line && key.Line <= len(numbers) && numbers[key.Line-1] > 0 {
+			lines[strings.ToLower(key.Value)] = numbers[key.Line-1]
+		}
+	}
+	return lines
 }
 
 func metadataOf(kernel *yaml.Node) ir.Metadata {

@@ -1,6 +1,8 @@
 package ir
 
 import (
+	"strings"
+
 	"ldsperf/internal/asm"
 	"ldsperf/internal/diag"
 	"ldsperf/internal/isa"
@@ -24,6 +26,9 @@ type Kernel struct {
 	// DescriptorExpressions has the text of the descriptor's fields whose values only the assembler can work out.
 	DescriptorExpressions map[string]string
 	Metadata
+	// FieldLines says where a text has the fields of the descriptor and the metadata, by names such
+	// as ".amdhsa_next_free_vgpr" and ".vgpr_count". It lacks those that a macro writes.
+	FieldLines map[string]int
 }
 
 // Mark is a line that no analysis looks at, but that the printed kernel needs. One of Label and Directive is set.
@@ -83,6 +88,13 @@ type Caller = struct {
 // Place returns the place of the instruction at an index, for a finding.
 func (k *Kernel) Place(index int) diag.Place {
 	return diag.Place{Line: k.Code[index].Line, Index: index}
+}
+
+// StrictestGPU is the kernel's GPU with XNACK on, unless the file rules that out. Code whose target leaves it open must run either way.
+func (k *Kernel) StrictestGPU() target.Target {
+	gpu := k.GPU
+	gpu.XNACK = gpu.XNACK || !strings.Contains(k.TargetID, ":xnack-")
+	return gpu
 }
 
 // IsStrayJump reports whether one of the kernel's instructions goes to a place in its code that is not known.

@@ -92,6 +92,9 @@ const (
 	ReadsMask
 	SimpleALU
 	Prefetches
+	NarrowData
+	ReadsClock
+	AllocatesVGPRs
 )
 
 var tagged = map[Tags]Group{
@@ -163,6 +166,11 @@ var tagged = map[Tags]Group{
 	Has64BitSource:   "[sv]_*64*",
 	SignedWide:       "[sv]_*i64*",
 
+	// What moving instructions and renaming registers must know. Whether a narrow result keeps the
+	// rest of its register varies with the GPU and the encoding, so this group errs on the large side.
+	NarrowData:     "v_*_[fiub]16 v_*_[fiub]16_* v_*_bf16* v_*8* v_*fp4* *_d16*",
+	ReadsClock:     "s_get_shader_cycles_u64 s_memtime s_memrealtime",
+	AllocatesVGPRs: "s_alloc_vgpr",
 	// What a SIMD's second vector ALU can run.
 	SimpleALU: "v_mov_b32 v_add_f32 v_sub_f32 v_mul_f32 v_fma_f32 v_fmac_f32 v_fma[am]k_f32 v_add_u32 v_sub_u32 v_and_b32 v_or_b32 v_xor_b32",
 
