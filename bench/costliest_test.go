@@ -80,6 +80,10 @@ func costliestRequests() []costly {
 		{"assembly-detail", "/assembly/analyze?arch=gfx950&workgroup=1024&detail=true", func() string {
 			return "v_lshlrev_b32 v1, 4, v0\n.rept 5000\nv_xor_b32 v1, 16, v1\nds_read2_b64 v[4:7], v1 offset1:1\n.endr\n"
 		}},
+		{"fix-safety", "/assembly/fix?arch=gfx950&workgroup=320", func() string { return join(200_000, "\n", memoryOrMatrix) }},
+		{"fix-schedule", "/assembly/fix?arch=gfx950&workgroup=64&fixes=safety,waits,schedule&rename=true&effort=10", func() string {
+			return "top:\n" + join(40_000, "\n", memoryOrMatrix) + "\ns_cbranch_scc1 top\ns_endpgm"
+		}},
 		{"graph-yaml", "/graph/deduplicate", func() string { return string(graph.YAML()) + "extra:\n" + strings.Repeat("- abcdefgh\n", values) }},
 		{"graph-yaml-flow", "/graph/deduplicate", func() string { return string(graph.YAML()) + "extra:\n- [" + strings.Repeat("a,", values/6) + "a]" }},
 		{"graph-json", "/graph/deduplicate", func() string {

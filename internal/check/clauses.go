@@ -6,6 +6,9 @@ import (
 	"ldsperf/internal/ir"
 )
 
+// KeepsSize marks the code to which nothing may be added, because a number somewhere counts its bytes.
+func (p *Pass) KeepsSize() []bool { return spannedByDistances(p.Flow, p.Kernel) }
+
 // mendClauses keeps edits out of hard clauses, by ending each clause before the first of its lines that any edit changes.
 // All the findings in a clause share that one further edit, so they can still be taken in any combination.
 func (p *Pass) mendClauses() {

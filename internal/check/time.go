@@ -42,10 +42,7 @@ func predictTime(ctx context.Context, p *Pass) error {
 	if perUnit > 0 && p.Options.Workgroups == 0 {
 		t.Workgroups = min(t.Workgroups, perUnit)
 	}
-	model, err := cu.New(cu.Kernel{
-		GPU: gpu, WorkItems: p.Launch.WorkItems(), Workgroups: t.Workgroups, SIMDs: p.Residency.SIMDs,
-		Flow: p.Flow, Steps: p.meanSteps(), Skips: p.skips, Arrivals: p.arrivals,
-	}, p.simulation)
+	model, err := cu.New(p.Simulation(), p.simulation)
 	if err != nil {
 		return err
 	}
@@ -65,6 +62,14 @@ func predictTime(ctx context.Context, p *Pass) error {
 		}
 	}
 	return p.priceConflicts(ctx)
+}
+
+// Simulation is the kernel as Time runs it. Other code with the same blocks may be put in its place.
+func (p *Pass) Simulation() cu.Kernel {
+	return cu.Kernel{
+		GPU: p.Kernel.GPU, WorkItems: p.Launch.WorkItems(), Workgroups: p.Timing.Workgroups, SIMDs: p.Residency.SIMDs,
+		Flow: p.Flow, Steps: p.meanSteps(), Skips: p.skips, Arrivals: p.arrivals,
+	}
 }
 
 // workgroupsPerUnit is how many of the grid's workgroups the busiest compute unit runs in all, or 0 if that is not known.

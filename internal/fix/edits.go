@@ -32,7 +32,7 @@ func (f *fixer) editUntilDone(ctx context.Context, kind Kind, groups ...[]diag.R
 		for i, k := range f.report.Kernels {
 			for _, rules := range groups {
 				if changes[i].isEmpty() && !isRefused[i] {
-					changes[i].edits = editsOf(k, rules)
+					changes[i] = change{edits: editsOf(k, rules), areApart: areApart(k.Sites)}
 				}
 			}
 		}

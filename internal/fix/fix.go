@@ -66,6 +66,7 @@ type Declined struct {
 type version struct {
 	file   rewrite.File
 	report *check.Report
+	passes []*check.Pass // by kernel, if loops are to be reordered
 }
 
 // fixer holds one file while it is rewritten.
@@ -91,7 +92,7 @@ func File(ctx context.Context, text string, options Options) (*Result, error) {
 	for _, k := range f.report.Kernels {
 		f.kernels = append(f.kernels, Kernel{Before: k})
 	}
-	for kind, run := range []func(context.Context) error{Safety: f.addWhatIsMissing, Waits: f.loosenWaits} {
+	for kind, run := range []func(context.Context) error{Safety: f.addWhatIsMissing, Waits: f.loosenWaits, Schedule: f.reorderLoops} {
 		if !slices.Contains(options.Kinds, Kind(kind)) {
 			continue
 		}
@@ -116,7 +117,14 @@ func (f *fixer) audit(ctx context.Context, file rewrite.File) (v version, err er
 		return v, errTrace
 	}
 	v.file = file
-	v.report, err = check.Kernels(ctx, read, f.options.Options, append(slices.Clip(check.Analyzers), padInTurn))
+	analyzers := append(slices.Clip(check.Analyzers), padInTurn)
+	if slices.Contains(f.options.Kinds, Schedule) {
+		analyzers = append(analyzers, &check.Analyzer{Name: "keep", Run: func(_ context.Context, p *check.Pass) error {
+			v.passes = append(v.passes, p)
+			return nil
+		}})
+	}
+	v.report, err = check.Kernels(ctx, read, f.options.Options, analyzers)
 	return v, err
 }
 
@@ -124,6 +132,8 @@ func (f *fixer) audit(ctx context.Context, file rewrite.File) (v version, err er
 type change struct {
 	edits   []diag.Edit
 	splices []rewrite.Splice
+	// areApart is what the change takes for granted of LDS addresses. It may be nil.
+	areApart func(a, b int) bool
 }
 
 func (c change) isEmpty() bool { return len(c.edits)+len(c.splices) == 0 }
@@ -140,7 +150,7 @@ func (f *fixer) step(ctx context.Context, kind Kind, changes []change) (changed 
 			if changes[i].isEmpty() {
 				continue
 			}
-			passes, err := f.judge(ctx, kind, i, next.report.Kernels[i])
+			passes, err := f.judge(ctx, kind, i, changes[i], next.report.Kernels[i])
 			if err != nil {
 				return false, err
 			}

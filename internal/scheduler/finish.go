@@ -49,12 +49,7 @@ func (m *Machine) Finish(ctx context.Context, order []*Op) (*Schedule, error) {
 	if err != nil {
 		return nil, err
 	}
-	waitOps := make([]*waitcount.Op, len(order))
-	for i, op := range order {
-		waitOps[i] = &op.Op
-	}
-
-	placement, err := m.waits.Insert(ctx, flow, waitOps)
+	placement, err := m.PlaceWaits(ctx, flow, order)
 	if paths, disagree := errors.AsType[*waitcount.BranchError](err); disagree {
 		return nil, &BranchError{Branch: order[paths.Branch], Label: order[paths.Label]}
 	}
@@ -63,18 +58,15 @@ func (m *Machine) Finish(ctx context.Context, order []*Op) (*Schedule, error) {
 	}
 
 	// Hazards come after waits, because a wait instruction is a wait state too, and ends some hazards outright.
-	waits, waitLines := placement.Waits, make([]int, len(order))
-	for i, wait := range waits {
-		waitLines[i] = wait.Final().LineCount(m.GPU.ID)
-	}
-	padding, err := m.padHazards(ctx, order, flow, waits, waitLines)
+	waits := placement.Waits
+	padding, err := m.PadHazards(ctx, flow, order, waits)
 	if err != nil {
 		return nil, err
 	}
 
 	steps := make([]timeline.Step, len(order))
 	for i, op := range order {
-		steps[i] = op.paddedStep(waits[i].Final(), waitLines[i], padding.Fixes[i].Slots())
+		steps[i] = m.PaddedStep(op, waits[i].Final(), padding.Fixes[i])
 	}
 	prediction, err := m.Run(ctx, flow, steps)
 	if err != nil {
@@ -84,6 +76,20 @@ func (m *Machine) Finish(ctx context.Context, order []*Op) (*Schedule, error) {
 		Order: order, Waits: waits, Fixes: padding.Fixes, Prediction: prediction,
 		OpenHazards: padding.Open, Leftover: placement.Leftover, Banks: banks, flow: flow, steps: steps,
 	}, nil
+}
+
+// PlaceWaits returns the loosest waits that an order needs on every path, with those that its ops ask for.
+func (m *Machine) PlaceWaits(ctx context.Context, flow *ir.Flow, order []*Op) (waitcount.Placement, error) {
+	ops := make([]*waitcount.Op, len(order))
+	for i, op := range order {
+		ops[i] = &op.Op
+	}
+	return m.waits.Insert(ctx, flow, ops)
+}
+
+// PaddedStep is what an op costs the timeline, with a wait and a fix before it.
+func (m *Machine) PaddedStep(op *Op, wait waitcount.Counts, fix hazard.Fix) timeline.Step {
+	return op.paddedStep(wait, wait.LineCount(m.GPU.ID), fix.Slots())
 }
 
 // IsPadded reports whether any wait or fix is printed between an op and the one before it.

@@ -21,8 +21,8 @@ type HazardError struct {
 
 func (e *HazardError) Error() string { return e.Op.Text + ": " + e.Reason }
 
-// padHazards returns the fixes that an order needs, given its waits and how many lines spell each.
-func (m *Machine) padHazards(ctx context.Context, order []*Op, flow *ir.Flow, waits []waitcount.Placed, waitLines []int) (hazard.Padding, error) {
+// PadHazards returns the fixes that an order needs, given its waits.
+func (m *Machine) PadHazards(ctx context.Context, flow *ir.Flow, order []*Op, waits []waitcount.Placed) (hazard.Padding, error) {
 	if shifts := m.hazards.RiskyShifts(flow.Code); len(shifts) > 0 {
 		op := order[shifts[0]]
 		reason := fmt.Sprintf("on %s a 64-bit shift goes wrong if its amount is in the last allocated VGPR, and nothing here uses the one after %s (hazard %s); "+
@@ -32,8 +32,8 @@ func (m *Machine) padHazards(ctx context.Context, order []*Op, flow *ir.Flow, wa
 	ops, before := make([]*hazard.Op, len(order)), make([]hazard.Wait, len(order))
 	for i, op := range order {
 		ops[i] = op.hazard
-		if waitLines[i] > 0 {
-			before[i] = hazard.WaitOf(asm.WaitFields(waits[i].Final()), waitLines[i])
+		if wait := waits[i].Final(); !wait.Empty() {
+			before[i] = hazard.WaitOf(asm.WaitFields(wait), wait.LineCount(m.GPU.ID))
 		}
 	}
 	padding, err := m.hazards.Pad(ctx, hazard.Code{Flow: flow, Ops: ops}, before)

@@ -20,6 +20,9 @@ const (
 // beamWidths are by effort. The last holds all 34,650 orders of three chains of four ops.
 var beamWidths = [MaxEffort + 1]int{1: 2, 4, 8, 16, 48, 128, 512, 2048, 8192, 36_000}
 
+// BeamWidth is how many partial schedules a search keeps at an effort, where the problem is small enough for that.
+func BeamWidth(effort int) int { return beamWidths[effort] }
+
 // Search returns the fastest schedule that a beam search finds. The baselines' schedules
 // compete too, so the result is never slower than any of them, and a tie goes to the first.
 func (m *Machine) Search(ctx context.Context, problem Problem, effort int, baselines ...Procedure) (*Schedule, error) {
@@ -64,6 +67,19 @@ func (m *Machine) Search(ctx context.Context, problem Problem, effort int, basel
 	}
 	// There was no baseline, and every path of the beam deadlocked. A procedure will say how.
 	return m.follow(ctx, problem, Sequential())
+}
+
+// BestOrder runs the same beam as Search, for a caller that pads and judges the order itself. It is nil if every order deadlocks.
+func (m *Machine) BestOrder(ctx context.Context, problem Problem, effort int) ([]*Op, error) {
+	size := sizeOf(problem, beamWidths[effort])
+	if err := size.reserve(ctx, size.beamBytes()); err != nil {
+		return nil, err
+	}
+	paths, err := newBeam(m, problem, size, nil).run(ctx)
+	if err != nil || len(paths) == 0 {
+		return nil, err
+	}
+	return paths[0].replay(problem), nil
 }
 
 // selection keeps the fastest of the schedules that it is shown. Ties go to the one with the fastest loops, and then to the first.

@@ -40,3 +40,10 @@ func Instructions(assembly string) (lines []string) {
 	}
 	return lines
 }
+
+// GEMM compiles ../shared's gemm.hip. The macros choose its variant.
+func GEMM(tb testing.TB, gpu string, macros ...string) string {
+	tb.Helper()
+	flags := []string{"-xhip", "--offload-arch=" + gpu, "--cuda-device-only", "-nogpulib", "-nogpuinc", "-O3", "-S", "-o", "-", testenv.Shared(tb, "cases/sources/gemm.hip")}
+	return testenv.Run(tb, "", "clang-22", append(flags, macros...)...)
+}
