@@ -31,6 +31,8 @@ type Finding struct {
 	// Waves are those of a race: first the one on this line, then the one on the related line.
 	Waves []int `json:"waves,omitempty"`
 	*Overrun
+	// ClearedBy is the layouts that together would clear a bank conflict, one for each buffer in which it lies. It needs Layouts.
+	ClearedBy []LayoutChoice `json:"cleared_by,omitempty"`
 	// Fingerprint survives moved lines, new comments and renumbered registers. No two of a kernel's findings share one.
 	Fingerprint string `json:"fingerprint"`
 	// Fix is the instructions that cure the finding, even where it has no edits. In JSON, waits and hazards give them.
@@ -111,6 +113,9 @@ func newFinding(ctx context.Context, r *check.Result, f *diag.Finding) Finding {
 	}
 	if f.Rule == diag.Incomplete || f.Rule == diag.BankConflict || f.Rule == diag.Race {
 		finding.Code = f.Kind
+	}
+	if f.Rule == diag.BankConflict {
+		finding.addCures(r)
 	}
 	if f.Rule == diag.Hazard {
 		finding.Hazard = f.Kind

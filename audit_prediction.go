@@ -78,6 +78,9 @@ func newKernelAssumptions(r *check.Result) Assumptions {
 	a := newAssumptions(r.Terms.Assumptions(), r.Timing.Memory)
 	a.DefaultTrips = lanes.DefaultTrips
 	a.Notes = append(a.Notes, fmt.Sprintf("Workgroups on the compute unit: %d. They start together, and a call takes no time beyond its own instruction.", r.Timing.Workgroups))
+	if r.Buffers != nil {
+		a.Notes = append(a.Notes, layoutsNote)
+	}
 	if r.Timing.IsEstimate {
 		a.Notes = append(a.Notes, "There was too much code to simulate it all, so some times are only the greatest of their bounds.")
 	}

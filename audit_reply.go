@@ -23,6 +23,7 @@ type Kernel struct {
 	Findings      []Finding    `json:"findings"` // worst first
 	Warnings      []Warning    `json:"warnings,omitempty"`
 	LDS           []LDSAccess  `json:"lds"`
+	Buffers       []Buffer     `json:"buffers,omitzero"` // with Layouts
 	Waits         []WaitFault  `json:"waits"`
 	Hazards       []Hazard     `json:"hazards"`
 	TotalCycles   int          `json:"total_cycles"`

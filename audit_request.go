@@ -34,8 +34,9 @@ type AuditRequest struct {
 	// WorkgroupsPerCU overrides the occupancy. Code with no descriptor has 1.
 	WorkgroupsPerCU *int `json:"workgroups_per_cu,omitzero" validate:"omitnil,min=1,max=80"`
 	// Grid is how many workgroups are launched. With a product as Arch, it gives the prediction its Seconds.
-	Grid   *int `json:"grid,omitzero" validate:"omitnil,min=1,max=1000000000000"`
-	Detail bool `json:"detail,omitzero"` // adds each LDS instruction's Opcode and Addresses
+	Grid    *int `json:"grid,omitzero" validate:"omitnil,min=1,max=1000000000000"`
+	Detail  bool `json:"detail,omitzero"`  // adds each LDS instruction's Opcode and Addresses
+	Layouts bool `json:"layouts,omitzero"` // adds each kernel's Buffers
 
 	// Objdump is the path of llvm-objdump, which decodes machine code. By default it is the newest on PATH or under ROCm.
 	// It names a program to run, so neither JSON nor SetOption can set it.
@@ -49,7 +50,7 @@ func (r *AuditRequest) UnmarshalJSON(text []byte) error {
 }
 
 var auditOptions = []string{
-	"arch", "detail", "dynamic_lds_bytes", "grid", "kernargs", "kernargs_by_name", "kernel", "memory_bytes_per_cycle", "memory_latency_cycles",
+	"arch", "detail", "dynamic_lds_bytes", "grid", "kernargs", "kernargs_by_name", "kernel", "layouts", "memory_bytes_per_cycle", "memory_latency_cycles",
 	"trips", "wave_size", "workgroup", "workgroups_per_cu",
 }
 
@@ -67,10 +68,12 @@ func (r *AuditRequest) setOption(name, text string) (err error) {
 	case !slices.Contains(auditOptions, name):
 		return diag.Invalidf("unknown_field", "unknown option %s; the options are %s", diag.Quote(name), strings.Join(auditOptions, ", "))
 	case name == "detail":
-		if r.Detail, err = strconv.ParseBool(text); err != nil {
-			return diag.Invalidf("wrong_type", "want true or false")
-		}
+		r.Detail, err = parseOptionBoolean(text)
+		return err
 	case text == "":
+	case name == "layouts":
+		r.Layouts, err = parseOptionBoolean(text)
+		return err
 	case name == "arch":
 		r.Arch = text
 	case name == "kernel":
@@ -121,6 +124,14 @@ func (r *AuditRequest) setOption(name, text string) (err error) {
 		}
 	}
 	return nil
+}
+
+func parseOptionBoolean(text string) (bool, error) {
+	value, err := strconv.ParseBool(text)
+	if err != nil {
+		return false, diag.Invalidf("wrong_type", "want true or false")
+	}
+	return value, nil
 }
 
 func parseOptionInteger(text string) (int, error) {

@@ -37,6 +37,7 @@ func newKernel(ctx context.Context, r *check.Result, detail bool) Kernel {
 		Findings:    convertAll(diag.WorstFirst(r.Findings), func(f *diag.Finding) Finding { return newFinding(ctx, r, f) }),
 		Warnings:    warningsView(ctx, r),
 		LDS:         convertAll(r.Accesses, func(a check.Access) LDSAccess { return newLDSAccess(ctx, k, a, detail) }),
+		Buffers:     newBuffers(ctx, r),
 		Waits:       waitsView(ctx, r),
 		Hazards:     hazardsView(r),
 		TotalCycles: r.OnePass.TotalCycles,

@@ -172,6 +172,7 @@ paths:
         - {name: workgroups_per_cu, in: query, schema: {$ref: "#/components/schemas/WorkgroupsPerCU"}}
         - {name: grid, in: query, schema: {$ref: "#/components/schemas/Grid"}}
         - {name: detail, in: query, schema: {type: boolean}}
+        - {name: layouts, in: query, schema: {type: boolean}, description: Adds `buffers` to each kernel.}
       requestBody:
         required: true
         content:
@@ -235,6 +236,7 @@ paths:
         - {name: workgroups_per_cu, in: query, schema: {$ref: "#/components/schemas/WorkgroupsPerCU"}}
         - {name: grid, in: query, schema: {$ref: "#/components/schemas/Grid"}}
         - {name: detail, in: query, schema: {type: boolean}}
+        - {name: layouts, in: query, schema: {type: boolean}}
         - {name: fixes, in: query, schema: {type: string}, description: "Kinds of fix, as in `safety,waits,schedule`."}
         - {name: rename, in: query, schema: {type: boolean}}
         - {name: effort, in: query, schema: {type: integer, minimum: 1, maximum: 10}}
@@ -758,7 +760,7 @@ components:
         kinds:
           type: array
           minItems: 1
-          description: The default is both, which also allows their combinations.
+          description: The default is both, which also allows their combinations. Swizzles include rotations and permutations of the rows.
           items: {type: string, enum: [padding, swizzle]}
         max_extra_bytes: {type: integer, minimum: 0, description: The default is what fits the LDS.}
         top: {type: integer, minimum: 1, maximum: 100, default: 5, description: The most layouts to list.}
@@ -796,8 +798,17 @@ components:
         layouts:
           type: array
           minItems: 1
-          description: Those that beat the baseline, by `conflict_cycles`, then `extra_bytes`, then simplicity. If none does, the baseline alone.
+          description: Those that beat the baseline, by `conflict_cycles`, then `merged_conflict_cycles`, then `extra_bytes`, then simplicity. If none does, the baseline alone.
           items: {$ref: "#/components/schemas/Layout"}
+        narrower:
+          type: object
+          description: A layout with fewer conflicts and fewer cycles than the best, once some accesses are split. Its `accesses` have an entry for each piece.
+          required: [message, bytes, accesses, layout]
+          properties:
+            message: {type: string}
+            bytes: {type: integer, description: Of each piece.}
+            accesses: {$ref: "#/components/schemas/Integers"}
+            layout: {$ref: "#/components/schemas/Layout"}
         candidates:
           type: array
           description: In the order given. One that is not valid has a `reason` and no figures.
@@ -815,18 +826,19 @@ components:
         warnings: {$ref: "#/components/schemas/Warnings"}
     Layout:
       type: object
-      description: Only the baseline can have a warning, `misaligned`.
+      description: The baseline may warn `misaligned`, and the others `may_merge`.
       required: [kind, conflict_cycles, cycles, extra_bytes, address, address_python, inverse, inverse_python, accesses]
       properties:
-        kind: {type: string, enum: [row_major, padding, swizzle, combined]}
+        kind: {type: string, enum: [row_major, padding, swizzle, rotation, combined]}
         conflict_cycles: {type: integer, description: The weighted sum over the accesses.}
+        merged_conflict_cycles: {type: integer, description: The most that a compiler can make of `conflict_cycles` by merging accesses into two-address instructions.}
         cycles: {type: integer, description: The weighted sum over the accesses.}
         extra_bytes: {type: integer, description: "Beyond the tile's own, trailing pad included."}
         address: {type: string, description: "An element's byte address from `row` and `col`, in C and as a formula."}
         address_python: {type: string}
         inverse: {$ref: "#/components/schemas/Inverse"}
         inverse_python: {$ref: "#/components/schemas/Inverse"}
-        triton: {type: string, description: "A Gluon `SwizzledSharedLayout` or `PaddedSharedLayout`, where one fits."}
+        triton: {type: string, description: "A Gluon `SwizzledSharedLayout`, `PaddedSharedLayout` or `SharedLinearLayout`, where one fits."}
         accesses:
           type: array
           description: What `/lds/analyze` gives for each, before weighting.
@@ -1176,6 +1188,7 @@ components:
         workgroups_per_cu: {$ref: "#/components/schemas/WorkgroupsPerCU"}
         grid: {$ref: "#/components/schemas/Grid"}
         detail: {type: boolean, description: Adds `opcode` and `addresses` to each LDS instruction.}
+        layouts: {type: boolean, description: Adds `buffers` to each kernel.}
     Line:
       type: integer
       description: From 1, in the file as sent. What a macro expands to has the line of its call. In a binary it counts the kernel's instructions.
@@ -1236,6 +1249,7 @@ components:
           items: {$ref: "#/components/schemas/Finding"}
         warnings: {$ref: "#/components/schemas/LineWarnings"}
         lds: {type: array, items: {$ref: "#/components/schemas/LDSInstruction"}}
+        buffers: {type: array, description: "With `layouts`, in the order of their addresses.", items: {$ref: "#/components/schemas/Buffer"}}
         waits:
           type: array
           items:
@@ -1286,6 +1300,70 @@ components:
         calibration: {$ref: "#/components/schemas/Calibration"}
         resources: {$ref: "#/components/schemas/Resources"}
         prediction: {$ref: "#/components/schemas/Prediction"}
+    Buffer:
+      type: object
+      description: An array in the LDS. Its shape is inferred; a `remap` is right even if that is not. It may warn `assumed_address`, `shared_bytes`, `direct_loads` or `search_cut_short`.
+      required: [start, bytes, lines, pitch_bytes, rows, cols, element_bytes, stages, conflict_cycles, cycles, workgroups_per_cu, layouts]
+      properties:
+        start: {type: integer}
+        bytes: {type: integer}
+        lines: {type: array, description: One for each instruction that accesses it., items: {$ref: "#/components/schemas/Line"}}
+        pitch_bytes: {type: integer}
+        rows: {type: integer, description: Of each stage.}
+        cols: {type: integer}
+        element_bytes: {type: integer}
+        stages: {type: integer, description: "The copies of the tile that take turns, as in double buffering."}
+        triton: {type: string, description: The Gluon layout that it is taken to have now. A layout's `triton` replaces it.}
+        conflict_cycles: {type: integer, description: Over all executions.}
+        cycles: {type: integer}
+        workgroups_per_cu: {type: integer}
+        layouts: {type: array, description: "Those that beat it, best first.", items: {$ref: "#/components/schemas/BufferLayout"}}
+        reason: {type: string, description: "Why it has no layouts, unless it needs none."}
+        narrower:
+          type: object
+          description: A layout with fewer conflicts and fewer cycles than the best, once some lines are split.
+          required: [message, bytes, lines, layout]
+          properties:
+            message: {type: string}
+            bytes: {type: integer, description: Of each piece.}
+            lines: {type: array, items: {$ref: "#/components/schemas/Line"}}
+            layout: {$ref: "#/components/schemas/BufferLayout"}
+        warnings: {$ref: "#/components/schemas/Warnings"}
+    BufferLayout:
+      type: object
+      description: >-
+        A `Layout` whose figures are over all executions and stages. It may warn `may_merge`, `parts_neighbours`,
+        `lowers_occupancy` or `may_lower_occupancy`.
+      required: [kind, conflict_cycles, merged_conflict_cycles, cycles, extra_bytes, address, address_python, inverse, inverse_python, accesses, remap, remap_python, vector_bytes, workgroups_per_cu]
+      properties:
+        kind: {$ref: "#/components/schemas/Layout/properties/kind"}
+        conflict_cycles: {type: integer}
+        merged_conflict_cycles: {type: integer}
+        cycles: {type: integer}
+        extra_bytes: {type: integer}
+        address: {type: string, description: Within one stage.}
+        address_python: {type: string}
+        inverse: {$ref: "#/components/schemas/Inverse"}
+        inverse_python: {$ref: "#/components/schemas/Inverse"}
+        triton: {type: string}
+        accesses: {type: array, description: "The first execution of each of the buffer's `lines`.", items: {$ref: "#/components/schemas/AccessResult"}}
+        remap: {type: string, description: "A byte's new offset from its old one, `offset`, both from the buffer's `start`; in C and as a formula."}
+        remap_python: {type: string}
+        vector_bytes: {type: integer, description: Aligned vectors of up to this size stay whole.}
+        workgroups_per_cu: {type: integer, description: "If no other buffer changes, and the registers stay as they are."}
+        saving_cycles: {type: integer, description: "How much sooner a workgroup is predicted to finish, at the present occupancy."}
+        loops:
+          type: array
+          description: What it saves in each iteration of a loop, outside its inner loops.
+          items:
+            type: object
+            required: [label, first_line, saved_conflict_cycles, saving_cycles]
+            properties:
+              label: {type: string}
+              first_line: {$ref: "#/components/schemas/Line"}
+              saved_conflict_cycles: {type: integer}
+              saving_cycles: {type: integer}
+        warnings: {$ref: "#/components/schemas/Warnings"}
     Finding:
       type: object
       required: [rule, severity, message, fingerprint]
@@ -1306,6 +1384,15 @@ components:
         address: {type: integer, description: "Of `out_of_bounds`: a byte past the end."}
         lds_bytes: {type: integer, description: "Of `out_of_bounds`: the size that the workgroup has."}
         saving_cycles: {type: integer, description: "How much sooner a workgroup would finish without a `bank_conflict` or a `spill`. A conflict that other work hides has 0."}
+        cleared_by:
+          type: array
+          description: With `layouts`, those that together would clear a `bank_conflict`, one for each buffer in which it lies.
+          items:
+            type: object
+            required: [buffer, layout]
+            properties:
+              buffer: {type: integer, description: "An index in `buffers`."}
+              layout: {type: integer, description: "An index in that buffer's `layouts`."}
         related:
           type: array
           items:

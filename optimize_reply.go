@@ -4,8 +4,10 @@ import (
 	"context"
 	stdjson "encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 
@@ -19,7 +21,8 @@ type OptimizeReply struct {
 	Model      Model     `json:"model"`
 	BankCount  int       `json:"bank_count"`
 	Baseline   Layout    `json:"baseline"`
-	Layouts    []Layout  `json:"layouts,omitzero"`    // best first
+	Layouts    []Layout  `json:"layouts,omitzero"` // best first
+	Narrower   *Narrower `json:"narrower,omitzero"`
 	Candidates []Verdict `json:"candidates,omitzero"` // in the request's order
 	BestIndex  *int      `json:"best_index,omitzero"` // in Candidates, if any is valid
 	Warnings   []Warning `json:"warnings,omitempty"`
@@ -33,6 +36,7 @@ const (
 	LayoutRowMajor LayoutKind = "row_major"
 	LayoutPadding  LayoutKind = "padding"
 	LayoutSwizzle  LayoutKind = "swizzle"
+	LayoutRotation LayoutKind = "rotation"
 	LayoutCombined LayoutKind = "combined"
 )
 
@@ -40,6 +44,9 @@ const (
 type Layout struct {
 	Kind LayoutKind `json:"kind"`
 	LayoutCost
+	// MergedConflictCycles is the most that a compiler can make of ConflictCycles, by merging accesses into two-address instructions.
+	MergedConflictCycles int `json:"merged_conflict_cycles"`
+
 	Address       string     `json:"address"` // an element's byte address, as a formula of row and col in C
 	AddressPython string     `json:"address_python"`
 	Inverse       Inverse    `json:"inverse"`
@@ -48,6 +55,14 @@ type Layout struct {
 	Accesses      []Analysis `json:"accesses"`
 	Banks         *BankMap   `json:"banks,omitzero"` // with Detail
 	Warnings      []Warning  `json:"warnings,omitempty"`
+}
+
+// Narrower is a layout that beats all the others, once the widest accesses are split.
+type Narrower struct {
+	Message  string `json:"message"`
+	Bytes    int    `json:"bytes"`    // of each piece
+	Accesses []int  `json:"accesses"` // those of the request to split
+	Layout   Layout `json:"layout"`   // whose Accesses have an entry for each piece
 }
 
 // LayoutCost is what a layout costs. The cycles are weighted sums over the accesses.
@@ -115,11 +130,15 @@ func (m *BankMap) UnmarshalJSON(text []byte) error {
 
 func newOptimizeReply(ctx context.Context, request *OptimizeRequest, report *layout.Report) OptimizeReply {
 	reply := OptimizeReply{
-		Arch: report.Arch, Model: ModelHardware, BankCount: report.BankCount, Baseline: newLayout(ctx, request, report.Baseline),
+		Arch: report.Arch, Model: ModelHardware, BankCount: report.BankCount, Baseline: newLayout(ctx, report.Baseline),
 		BestIndex: report.BestIndex, Warnings: newWarnings(ctx, report.Warnings),
 	}
 	for _, described := range report.Layouts {
-		reply.Layouts = append(reply.Layouts, newLayout(ctx, request, described))
+		reply.Layouts = append(reply.Layouts, newLayout(ctx, described))
+	}
+	if n := report.Narrower; n != nil {
+		reply.Narrower = &Narrower{Bytes: n.Bytes, Accesses: n.Split(), Layout: newLayout(ctx, n.Layout)}
+		reply.Narrower.Message = narrowerMessage(n.Opcodes(), reply.Layouts[0].LayoutCost, reply.Narrower.Layout.LayoutCost)
 	}
 	if request.Candidates != nil {
 		reply.Candidates = make([]Verdict, len(report.Candidates))
@@ -130,15 +149,22 @@ func newOptimizeReply(ctx context.Context, request *OptimizeRequest, report *lay
 	return reply
 }
 
-func newLayout(ctx context.Context, request *OptimizeRequest, d layout.Described) Layout {
+func narrowerMessage(opcodes []string, best, narrower LayoutCost) string {
+	return fmt.Sprintf("the best layout for these accesses leaves %d conflict cycles of %d; with the wider ones split into %s, a layout leaves %d of %d",
+		best.ConflictCycles, best.Cycles, strings.Join(opcodes, " and "), narrower.ConflictCycles, narrower.Cycles)
+}
+
+func newLayout(ctx context.Context, d layout.Described) Layout {
 	l := Layout{
 		Kind: LayoutKind(d.Kind), LayoutCost: LayoutCost(d.Figures), Address: d.Address, AddressPython: d.AddressPython,
 		Inverse: Inverse(d.Inverse), InversePython: Inverse(d.InversePython), Triton: d.Triton, Warnings: newWarnings(ctx, d.Warnings),
-		Accesses: convertAll(d.Accesses, func(a ldsmodel.Analysis) Analysis { return newAnalysis(ctx, a) }),
+		Accesses:             convertAll(d.Accesses, func(a ldsmodel.Analysis) Analysis { return newAnalysis(ctx, a) }),
+		MergedConflictCycles: d.MergedConflictCycles,
 	}
 	if d.Banks != nil {
-		l.Banks = &BankMap{Cols: request.Cols, Banks: make([]uint8, 0, request.Rows*request.Cols)}
+		l.Banks = &BankMap{}
 		for row := range d.Banks.Rows {
+			l.Banks.Cols, l.Banks.Banks = len(row), slices.Grow(l.Banks.Banks, len(row))
 			for _, bank := range row {
 				l.Banks.Banks = append(l.Banks.Banks, uint8(bank))
 			}

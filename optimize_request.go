@@ -93,7 +93,7 @@ func (c *Coordinate) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 // SearchKind is a kind of layout to look for.
 type SearchKind string
 
-// The kinds. With both, the search also combines them.
+// The kinds. Swizzles include rotations and permutations of the rows. With both, the search also combines them.
 const (
 	SearchPadding SearchKind = "padding"
 	SearchSwizzle SearchKind = "swizzle"

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"ldsperf/internal/asmfile"
+	"ldsperf/internal/buffers"
 	"ldsperf/internal/diag"
 	"ldsperf/internal/feasible"
 	"ldsperf/internal/ir"
@@ -34,7 +35,7 @@ type Analyzer struct {
 }
 
 // Analyzers make up the audit. Findings of equal severity and cost are listed in this order.
-var Analyzers = []*Analyzer{Launch, Coverage, Addresses, Executions, Races, Bounds, Banks, Hazards, Waits, Stalls, Resources, Time, Spills}
+var Analyzers = []*Analyzer{Launch, Coverage, Addresses, Executions, Races, Bounds, Banks, Hazards, Waits, Stalls, Resources, Time, Spills, Buffers}
 
 // Options are what the caller says besides the file.
 type Options struct {
@@ -45,6 +46,7 @@ type Options struct {
 	MemoryLatency   int            // in cycles
 	DynamicLDSBytes *int           // what the launch adds to the descriptor's size; nil if that is not given
 	Trips           map[string]int // by the label of a loop
+	Layouts         bool           // asks for Buffers
 
 	// For the prediction. The zero value of each is its default.
 	MemoryBandwidth float64 // in bytes a cycle
@@ -75,6 +77,7 @@ type Result struct {
 	OnePass        timeline.Prediction // from Stalls
 	Residency      Residency           // from Resources
 	Timing         Timing              // from Time
+	Buffers        []*Buffer           // from Buffers; nil unless the options ask for layouts
 
 	// Findings are by analyzer, and then in the order of the code. diag.WorstFirst ranks them.
 	Findings []diag.Finding
@@ -94,6 +97,7 @@ type Pass struct {
 
 	tracer          *lanes.Tracer        // shared by the file's kernels, which have one limit between them
 	simulation      *cu.Budget           // likewise
+	searched        *int                 // likewise: the effort spent on layouts
 	unreportedBound *diag.Warning        // from Launch: the guess of the workgroup, until a fault rests on it
 	trace           *lanes.Trace         // from Addresses
 	possible        *possiblePaths       // made when first needed
@@ -102,6 +106,7 @@ type Pass struct {
 	detector        *race.Detector       // from Executions
 	tally           *tally               // from Executions
 	extent          *extent              // from Executions
+	recorder        *buffers.Recorder    // from Executions, if the options ask for layouts
 	routes          *routes              // from Executions
 	tracedRuns      []float64            // from Time: how often a trace ran each block
 	steps           []timeline.Step      // from Stalls
@@ -131,12 +136,13 @@ func Run(ctx context.Context, text string, options Options, analyzers []*Analyze
 func Kernels(ctx context.Context, file *asmfile.File, options Options, analyzers []*Analyzer) (*Report, error) {
 	report := &Report{GPU: file.GPU, Uncalled: file.Uncalled, Warnings: file.Warnings}
 	tracer, simulation, unmatched := &lanes.Tracer{}, &cu.Budget{}, maps.Clone(options.Trips)
+	searched := 0
 	for _, k := range file.Kernels {
 		flow, err := ir.NewFlow(k.Code)
 		if err != nil {
 			return nil, err
 		}
-		p := &Pass{Result: &Result{Kernel: k, spans: map[*Analyzer][2]int{}}, Options: &options, Flow: flow, tracer: tracer, simulation: simulation, measurements: file.Trace}
+		p := &Pass{Result: &Result{Kernel: k, spans: map[*Analyzer][2]int{}}, Options: &options, Flow: flow, tracer: tracer, simulation: simulation, searched: &searched, measurements: file.Trace}
 		if err := p.run(ctx, analyzers); err != nil {
 			return nil, err
 		}

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"ldsperf/internal/asm"
+	"ldsperf/internal/buffers"
 	"ldsperf/internal/diag"
 	"ldsperf/internal/ir"
 	"ldsperf/internal/lanes"
@@ -34,6 +35,9 @@ func runPaths(ctx context.Context, p *Pass) error {
 	p.detector = race.NewDetector(p.Kernel.GPU, p.Flow, p.Sites)
 	p.tally, p.extent = newTally(p.Kernel.GPU, p.Sites), p.newExtent()
 	p.runs = make([]int, len(p.Kernel.Code))
+	if p.Options.Layouts {
+		p.recorder = buffers.NewRecorder(p.Kernel, p.Launch.WorkItems())
+	}
 	isFirst := true
 	err := p.trace.EachPath(ctx, func(path *lanes.Path) error {
 		if isFirst {
@@ -44,6 +48,9 @@ func runPaths(ctx context.Context, p *Pass) error {
 		p.countRuns(path)
 		p.tally.add(path)
 		p.extent.add(path)
+		if p.recorder != nil {
+			p.recorder.Add(path)
+		}
 		return p.detector.Check(ctx, path)
 	})
 	for _, a := range p.Accesses {

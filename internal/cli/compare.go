@@ -24,7 +24,7 @@ var compareCommand = command{
 
 The exit status is 0, or 2 if some input could not be analysed.`,
 	flags: func() runner {
-		options := newOptionFlags[ldsperf.AuditRequest]("assembly", "detail", "kernargs", "kernargs_by_name")
+		options := newOptionFlags[ldsperf.AuditRequest]("assembly", "detail", "layouts", "kernargs", "kernargs_by_name")
 		return &compareFlags{Plugins: kong.Plugins{options.values.Interface()}, options: options}
 	},
 }

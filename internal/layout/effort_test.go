@@ -25,7 +25,11 @@ func TestASearchKeepsToItsAllowances(t *testing.T) {
 	}
 	var results [2][]rankedLayout
 	for i := range results {
-		s := newSearch(t.Context(), newWorkload(tile, []Access{a}), Options{Padding: true, Swizzle: true, Top: 5})
+		w, err := newWorkload(t.Context(), tile, []Access{a})
+		if err != nil {
+			t.Fatal(err)
+		}
+		s := newSearch(t.Context(), w, Options{Padding: true, Swizzle: true, Top: 5})
 		if err := s.run(short); err != nil {
 			t.Fatal(err)
 		}

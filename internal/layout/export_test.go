@@ -23,6 +23,13 @@ func Arbitrary(t *Tile, seed int) Described {
 			l.terms = append(l.terms, terms[random.IntN(len(terms))])
 		}
 	}
+	if interleaves := s.interleaves(); l.terms == nil && !widened && seed%4 < 2 {
+		if chunks := t.rowBytes() / s.grain; seed%4 == 0 && chunks > 1 && t.rowBytes()%s.grain == 0 {
+			l.rotation = rotation{every: 1 << random.IntN(3), phases: 2 << random.IntN(5), step: uint32((1 + random.IntN(chunks-1)) * s.grain), rowBytes: uint32(t.rowBytes())}
+		} else if interleaves != nil {
+			l.interleave = interleaves[random.IntN(len(interleaves))]
+		}
+	}
 	if intervals := s.regularIntervals(); !widened && random.IntN(2) == 0 {
 		l.pads = []pad{{intervals[random.IntN(len(intervals))], t.ElementBytes << random.IntN(3)}}
 		if l.terms == nil && random.IntN(2) == 0 {

@@ -10,6 +10,9 @@ import (
 type expression struct {
 	text string
 	form form
+	// If it is a shift to the right, these are its operands, so that two shifts can be made one.
+	unshifted *expression
+	right     int
 }
 
 // form is an expression's outermost operator.
@@ -23,7 +26,7 @@ const (
 	xorChain
 )
 
-func name(text string) expression { return expression{text, atom} }
+func name(text string) expression { return expression{text: text, form: atom} }
 
 // upTo brackets the expression unless it binds at least as tightly as a form.
 func (e expression) upTo(loosest form) string {
@@ -34,19 +37,19 @@ func (e expression) upTo(loosest form) string {
 }
 
 func (e expression) plus(o expression) expression {
-	return expression{e.upTo(sum) + " + " + o.upTo(sum), sum}
+	return expression{text: e.upTo(sum) + " + " + o.upTo(sum), form: sum}
 }
 
 func (e expression) minus(o expression) expression {
-	return expression{e.upTo(sum) + " - " + o.upTo(product), sum}
+	return expression{text: e.upTo(sum) + " - " + o.upTo(product), form: sum}
 }
 
 func (e expression) arithmetic(operator string, n int) expression {
-	return expression{e.upTo(product) + operator + strconv.Itoa(n), product}
+	return expression{text: e.upTo(product) + operator + strconv.Itoa(n), form: product}
 }
 
 func (e expression) bitwise(operator string, n int) expression {
-	return expression{e.upTo(atom) + " " + operator + " " + strconv.Itoa(n), bitwise}
+	return expression{text: e.upTo(atom) + " " + operator + " " + strconv.Itoa(n), form: bitwise}
 }
 
 func (e expression) times(n int) expression {
@@ -75,8 +78,12 @@ func (e expression) shifted(left int) expression {
 	switch {
 	case left > 0:
 		return e.bitwise("<<", left)
+	case left < 0 && e.unshifted != nil:
+		return e.unshifted.shifted(left - e.right)
 	case left < 0:
-		return e.bitwise(">>", -left)
+		shifted := e.bitwise(">>", -left)
+		shifted.unshifted, shifted.right = &e, -left
+		return shifted
 	}
 	return e
 }
@@ -90,7 +97,7 @@ func (e expression) xorBits(source expression, bits uint32, left int) expression
 	if e.form == xorChain {
 		first = e.text
 	}
-	return expression{first + " ^ " + source.bitwise("&", int(bits)).shifted(left).upTo(atom), xorChain}
+	return expression{text: first + " ^ " + source.bitwise("&", int(bits)).shifted(left).upTo(atom), form: xorChain}
 }
 
 // inPython translates a formula to Python, which differs only in how it divides integers.

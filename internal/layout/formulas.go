@@ -11,7 +11,8 @@ type Inverse struct {
 // addressFormula spells what the address method computes as a formula of row and col.
 func (l *layout) addressFormula(t *Tile) string {
 	row, col := name("row"), name("col")
-	inRow := col.times(t.ElementBytes)
+	inRow := l.rotation.formula(row, col.times(t.ElementBytes), t.Rows)
+	row = l.interleave.formula(row, t.Rows)
 	position := row.times(l.pitch).plus(inRow)
 	flip := func(e expression) expression {
 		if l.byRow {
@@ -20,7 +21,7 @@ func (l *layout) addressFormula(t *Tile) string {
 		return flipByPosition(e, l.terms, position)
 	}
 	if !l.staysInRow() {
-		return withPads(flip(position), l.pads).text
+		return withPads(flip(position), l.pads, 1).text
 	}
 	// Pads that fall evenly in each row lengthen it, and those between rows depend on the row alone.
 	inRow = flip(inRow)
@@ -58,7 +59,8 @@ func (l *layout) inverseFormulas(t *Tile) Inverse {
 		position, terms = flipByPosition(position, terms, position), nil
 	}
 	row, inRow := position.over(pitch), position.modulo(pitch)
-	return Inverse{row.text, l.flipByRow(inRow, terms, row, inRow, 1).over(t.ElementBytes).text}
+	inRow = l.rotation.inverse().formula(row, l.flipByRow(inRow, terms, row, inRow, 1), t.Rows)
+	return Inverse{l.interleave.inverse().formula(row, t.Rows).text, inRow.over(t.ElementBytes).text}
 }
 
 // flipByRow applies a swizzle that is keyed by row. Each term becomes up to two XORs: one with
@@ -80,10 +82,11 @@ func flipByPosition(e expression, terms []term, position expression) expression 
 	return e
 }
 
-func withPads(position expression, pads []pad) expression {
-	address := position
+// withPads gives an address in bytes, from a position and pads that count in units of so many.
+func withPads(position expression, pads []pad, unit int) expression {
+	address := position.times(unit)
 	for _, p := range pads {
-		address = address.plus(position.over(p.interval).times(p.bytes))
+		address = address.plus(position.over(p.interval).times(p.bytes * unit))
 	}
 	return address
 }
@@ -104,5 +107,5 @@ func (l *layout) fitsFormulas(t *Tile) bool {
 		return true
 	}
 	inverse := l.inverseFormulas(t)
-	return max(len(inPython(l.addressFormula(t))), len(inPython(inverse.Row)), len(inPython(inverse.Col))) <= formula.MaxBytes
+	return max(len(inPython(l.addressFormula(t))), len(inPython(l.remapFormula(t))), len(inPython(inverse.Row)), len(inPython(inverse.Col))) <= formula.MaxBytes
 }

@@ -118,10 +118,45 @@ func TestFormulasMeanTheSameInPython(t *testing.T) {
 
 func TestTritonLayoutsPlaceElementsAsTheFormulasDo(t *testing.T) {
 	all := slices.DeleteFunc(append(samples(t), arbitraryLayouts(600)[150:]...), func(l laidOut) bool { return l.Triton == "" })
-	for _, form := range []string{"Swizzled", "Padded", "], [", "per_phase=2"} {
+	for _, form := range []string{"Swizzled", "SharedLinear", "Padded", "], [", "per_phase=2"} {
 		if !slices.ContainsFunc(all, func(l laidOut) bool { return strings.Contains(l.Triton, form) }) {
 			t.Errorf("no layout has %q", form)
 		}
 	}
 	compareSums(t, all, runPython(t, "triton", all))
+}
+
+func TestEverySwizzleOfATritonShapeHasATritonForm(t *testing.T) {
+	isPowerOfTwo := func(n int) bool { return n&(n-1) == 0 }
+	swizzles := 0
+	for _, l := range arbitraryLayouts(600) {
+		if l.Kind == "swizzle" && isPowerOfTwo(l.Rows) && isPowerOfTwo(l.Cols) {
+			if swizzles++; l.Triton == "" {
+				t.Errorf("%d by %d: %s has none", l.Rows, l.Cols, l.Address)
+			}
+		}
+	}
+	if swizzles < 50 {
+		t.Errorf("there are only %d swizzles", swizzles)
+	}
+}
+
+func TestARemapPlacesEachStageAsTheAddressDoes(t *testing.T) {
+	for seed := range 600 {
+		c := tiles.Case{Tile: tiles.Seeded(seed).Tile}
+		c.DirectLoadBytes, c.Stages, c.GatheredBytes = 0, 1+seed%3, seed/3%3*8
+		l := layout.Arbitrary(c.Tile, seed)
+		var old, want []int64
+		for stage := range c.Stages {
+			for element, address := range addressesOf(c, l.Address) {
+				for i := range c.ElementBytes {
+					old = append(old, int64(stage*tileBytes(c)+element*c.ElementBytes+i))
+					want = append(want, address+int64(stage*(tileBytes(c)+l.ExtraBytes)+i))
+				}
+			}
+		}
+		if !slices.Equal(evaluate(l.Remap, []string{"offset"}, old), want) {
+			t.Errorf("seed %d: %d stages of %d by %d: %s is not %s", seed, c.Stages, c.Rows, c.Cols, l.Remap, l.Address)
+		}
+	}
 }

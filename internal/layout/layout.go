@@ -1,18 +1,29 @@
 package layout
 
-import "math/bits"
+import (
+	"math/bits"
+	"slices"
+)
 
-// layout gives each byte of a tile an address, in three steps:
+// layout gives each byte of a tile an address, in four steps:
 //
-//  1. Rows are set pitch bytes apart. That gives the byte's position.
-//  2. A swizzle XORs some bits of the position with higher bits of the byte's key.
-//  3. Each pad is inserted after every whole interval of positions.
+//  1. The rows are permuted, or each is rotated.
+//  2. Rows are set pitch bytes apart. That gives the byte's position.
+//  3. A swizzle XORs some bits of the position with higher bits of the byte's key.
+//  4. Each pad is inserted after every whole interval of positions.
 //
 // For example, pitch 128 with the term {shift: 3, mask: 0x70} is the swizzle row*128 + (byte ^ (row&7)<<4).
 type layout struct {
+	interleave interleave
+	rotation   rotation
 	frame
 	terms []term // of the swizzle
 	pads  []pad  // at most two; the first's interval divides the second's
+}
+
+func (l *layout) equal(other *layout) bool {
+	return l.interleave == other.interleave && l.rotation == other.rotation && l.frame == other.frame &&
+		slices.Equal(l.terms, other.terms) && slices.Equal(l.pads, other.pads)
 }
 
 // frame gives each byte its position, and its key, which is the number whose bits a swizzle reads.
@@ -53,6 +64,9 @@ func flips(terms []term, key uint32) (flipped uint32) {
 }
 
 func (l *layout) address(p point) uint32 {
+	if l.isReordered() {
+		p = l.reordered(p)
+	}
 	position := l.position(p)
 	if l.terms != nil {
 		position ^= flips(l.terms, l.key(p))
@@ -82,7 +96,10 @@ func (l *layout) staysInRow() bool { return l.pitch%l.swizzleSpan() == 0 }
 
 // splits reports whether the layout may divide or misalign blocks of so many bytes.
 func (l *layout) splits(block int) bool {
-	used := 0
+	used := int(l.rotation.step)
+	if l.isReordered() {
+		used |= l.pitch
+	}
 	for _, t := range l.terms {
 		used |= int(t.mask)
 	}
@@ -90,6 +107,15 @@ func (l *layout) splits(block int) bool {
 		used |= p.interval | p.bytes
 	}
 	return used%block != 0
+}
+
+// vectorBytes is the size of the largest aligned pieces that stay whole and aligned, up to one turn of 32 banks.
+func (l *layout) vectorBytes(t *Tile) int {
+	bytes := 32 * dwordBytes
+	for l.splits(bytes) || l.pitch != t.rowBytes() && (l.pitch|t.rowBytes())%bytes != 0 {
+		bytes /= 2
+	}
+	return bytes
 }
 
 // extraBytes is what the layout needs beyond the tile's own bytes. A pad that falls after the last byte counts.
@@ -108,7 +134,31 @@ func (l *layout) extraBytes(t *Tile) int {
 const keyBits = 22
 
 // matrix is a linear map over GF(2): entry i is the bits that bit i of the key flips.
-type matrix [keyBits]uint8
+type matrix [keyBits]uint16
+
+// matrixReach is the size of the blocks within which a matrix can move bytes.
+const matrixReach = 1 << 16
+
+// Swizzle is an XOR of a tile's byte offsets: entry i is the lower bits that bit i of the offset flips.
+type Swizzle matrix
+
+func (s Swizzle) terms() []term { return (*matrix)(&s).terms() }
+
+func matrixOf(terms []term) (m matrix) {
+	for source := range m {
+		m[source] = uint16(flips(terms, 1<<source))
+	}
+	return m
+}
+
+// compose returns the swizzle that does the work of two in turn.
+func compose(first, second []term) []term {
+	m := matrixOf(first)
+	for source, flipped := range m {
+		m[source] ^= uint16(flips(second, 1<<source^uint32(flipped)))
+	}
+	return m.terms()
+}
 
 // terms has one term for each diagonal of the matrix that is in use.
 func (m *matrix) terms() (terms []term) {
@@ -129,7 +179,7 @@ func invert(terms []term) []term {
 	var inverse matrix
 	for source := range inverse {
 		for flipped := flips(terms, 1<<source); flipped != 0; flipped = flips(terms, flipped) {
-			inverse[source] ^= uint8(flipped)
+			inverse[source] ^= uint16(flipped)
 		}
 	}
 	return inverse.terms()

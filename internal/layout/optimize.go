@@ -12,9 +12,17 @@ import (
 // Options choose the layouts to look for and what to say of them.
 type Options struct {
 	Padding, Swizzle bool
-	Top              int
+	Top              int  // at most MaxTop
 	Detail           bool // adds each element's bank
+	// ExpectsMerging ranks layouts by their conflicts once a compiler has merged what it may, and not by those of the accesses as given.
+	ExpectsMerging bool
 }
+
+// CannotAlign is the code of the error that says that no layout aligns every access.
+const CannotAlign = "misaligned"
+
+// MaxTop is the most layouts that a search lists.
+const MaxTop = 100
 
 // Report is the row-major layout, and either the best that a search found or the scores of the caller's own.
 type Report struct {
@@ -23,9 +31,11 @@ type Report struct {
 	BankCount  int
 	Baseline   Described
 	Layouts    []Described
+	Narrower   *Narrower
 	Candidates []Verdict
 	BestIndex  *int // in Candidates
 	Warnings   []diag.Warning
+	Effort     int // that the searches took
 }
 
 // Figures are what a layout costs. The cycles are weighted sums over the accesses.
@@ -39,6 +49,16 @@ type Figures struct {
 type Described struct {
 	Kind string
 	Figures
+	// MergedConflictCycles is the most conflict cycles that a compiler can leave by merging accesses.
+	// MayMerge marks, by access, those that it may merge into an opcode with other phases.
+	MergedConflictCycles int
+	MayMerge             []bool
+	mergedCycles         int // the cycles to go with MergedConflictCycles
+
+	Remap       string // a byte's new offset, as a formula of its row-major one
+	RemapPython string
+	VectorBytes int // Remap keeps aligned pieces of this size whole
+
 	Address       string
 	AddressPython string
 	Inverse       Inverse
@@ -63,7 +83,7 @@ func Optimize(ctx context.Context, t *Tile, accesses []Access, options Options) 
 	if s.ranked == nil {
 		rowMajor := t.rowMajor()
 		r := s.brokenRule(&rowMajor)
-		return nil, diag.At(diag.Invalidf("misaligned", "work-item %d cannot be aligned: row %d starts at byte %d, %s needs a multiple of %d, and no allowed padding aligns every access; see kinds, %s and %s",
+		return nil, diag.At(diag.Invalidf(CannotAlign, "work-item %d cannot be aligned: row %d starts at byte %d, %s needs a multiple of %d, and no allowed padding aligns every access; see kinds, %s and %s",
 			r.workItem, r.from.row, int(r.from.row)*t.rowBytes(), accesses[r.access].Opcode.Name, r.alignment, diag.MaxExtraBytes, diag.DirectLoadBytes), "accesses", r.access, "row")
 	}
 	for i := range s.ranked {
@@ -71,21 +91,23 @@ func Optimize(ctx context.Context, t *Tile, accesses []Access, options Options) 
 		if err != nil {
 			return nil, err
 		}
+		described.WarnOfMerging()
 		report.Layouts = append(report.Layouts, described)
 	}
 	if s.cutShort && report.Layouts[0].ConflictCycles > 0 {
 		report.Warnings = append(report.Warnings, diag.Warningf("search_cut_short", "the search reached its limit of work, so a layout with fewer conflicts may exist"))
 	}
-	return report, nil
+	report.Effort = s.meter.Spent()
+	return report, w.adviseNarrower(ctx, options, report)
 }
 
 // begin builds the workload and starts a report with the row-major layout, as both searching and scoring do.
 func begin(ctx context.Context, t *Tile, accesses []Access, detail bool) (*workload, *Report, error) {
-	const effortPerWorkItem = 32
-	if err := work.Spend(ctx, effortPerWorkItem*len(accesses)*len(accesses[0].Rows)); err != nil {
+	w, err := newWorkload(ctx, t, accesses)
+	if err != nil {
 		return nil, nil, err
 	}
-	w, rowMajor := newWorkload(t, accesses), t.rowMajor()
+	rowMajor := t.rowMajor()
 	baseline, err := w.describe(ctx, &rowMajor, detail)
 	return w, &Report{Arch: t.GPU.String(), Model: target.Hardware, BankCount: w.banks, Baseline: baseline}, err
 }
@@ -116,10 +138,35 @@ func (w *workload) describe(ctx context.Context, l *layout, detail bool) (Descri
 			d.Warnings = append(d.Warnings, diag.Warningf("misaligned", "access %d is misaligned in the row-major layout, which costs cycles but does not count as conflicts", i))
 		}
 	}
+	w.describeMerging(&d, l, addresses)
 	if detail {
 		d.Banks = &BankMap{w, l}
 	}
 	return d, nil
+}
+
+// describeMerging prices the accesses that may merge as their two-address opcodes. Addresses is scratch memory.
+func (w *workload) describeMerging(d *Described, l *layout, addresses []int64) {
+	d.MergedConflictCycles, d.mergedCycles, d.MayMerge = d.ConflictCycles, d.Cycles, make([]bool, len(w.accesses))
+	for i, partners := range w.partners(l) {
+		if partners == 0 {
+			continue
+		}
+		index := w.mergers[i].access
+		a := &w.accesses[index]
+		half := ldsmodel.HalfOfPairCost(w.GPU, w.instruction(a, l, addresses))
+		d.MayMerge[index] = true
+		d.MergedConflictCycles += a.Weight * max(half.ConflictCycles-d.Accesses[index].ConflictCycles, 0)
+		d.mergedCycles += a.Weight * max(half.Cycles-d.Accesses[index].Cycles, 0)
+	}
+}
+
+// WarnOfMerging adds a warning if the layout does not hold once accesses are merged.
+func (d *Described) WarnOfMerging() {
+	if d.MergedConflictCycles > d.ConflictCycles {
+		d.Warnings = append(d.Warnings, diag.Warningf("may_merge",
+			"a compiler may merge accesses that stay a constant apart into two-address instructions, which would leave up to %d conflict cycles", d.MergedConflictCycles))
+	}
 }
 
 // spell describes all that does not depend on the accesses.
@@ -127,14 +174,18 @@ func (l *layout) spell(t *Tile) Described {
 	d := Described{Address: l.addressFormula(t), Inverse: l.inverseFormulas(t), Triton: l.triton(t)}
 	d.AddressPython, d.InversePython = inPython(d.Address), Inverse{inPython(d.Inverse.Row), inPython(d.Inverse.Col)}
 	d.ExtraBytes = l.extraBytes(t)
-	d.Kind = kind(l.terms != nil, d.ExtraBytes > 0)
+	d.Remap, d.VectorBytes = l.remapFormula(t), l.vectorBytes(t)
+	d.RemapPython = inPython(d.Remap)
+	d.Kind = l.kind(d.ExtraBytes > 0)
 	return d
 }
 
-func kind(swizzled, padded bool) string {
-	switch {
+func (l *layout) kind(padded bool) string {
+	switch swizzled := l.terms != nil || l.isReordered(); {
 	case swizzled && padded:
 		return "combined"
+	case l.rotation.step != 0:
+		return "rotation"
 	case swizzled:
 		return "swizzle"
 	case padded:

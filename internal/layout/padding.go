@@ -8,7 +8,7 @@ const maxMultiple = 64
 // regularPads tries every pad after each regular interval.
 func (s *search) regularPads() {
 	for _, interval := range s.regularIntervals() {
-		s.tryPads(interval, s.limitToBeListed)
+		s.tryPads(s.rowMajor(), interval, s.limitToBeListed)
 	}
 }
 
@@ -21,7 +21,7 @@ func (s *search) irregularPads() {
 	}
 	for _, interval := range s.usable(others) {
 		if !slices.Contains(regular, interval) {
-			s.tryPads(interval, s.limitToBeBest)
+			s.tryPads(s.rowMajor(), interval, s.limitToBeBest)
 		}
 	}
 	for _, inner := range regular {
@@ -60,9 +60,8 @@ func (s *search) usable(intervals []int) (kept []int) {
 	return kept
 }
 
-// tryPads tries each size of pad at one interval. It stops where the banks repeat, or once limitFor says that no larger pad can be listed.
-func (s *search) tryPads(interval int, limitFor func(extraBytes int) int) {
-	l := s.rowMajor()
+// tryPads tries a layout with each size of pad at one interval. It stops where the banks repeat, or once limitFor says that no larger pad can be listed.
+func (s *search) tryPads(l layout, interval int, limitFor func(extraBytes int) int) {
 	l.pads = []pad{{interval: interval}}
 	for bytes := s.unit(); bytes <= s.bankPeriod(); bytes += s.unit() {
 		l.pads[0].bytes = bytes

@@ -15,16 +15,16 @@ type phase struct {
 	weight int     // summed over the phases that it stands for
 }
 
-// addPhases adds those of an access's phases that could conflict, unless they are known.
-// It returns their indexes in w.phases, with an index repeated if the access repeats the phase.
-func (w *workload) addPhases(a *Access, known map[string]int) (indexes []int32) {
+// addPhases adds to a list those of an access's phases that could conflict, as an opcode
+// would serve it, unless they are known. It returns their indexes in the list,
+// with an index repeated if the access repeats the phase.
+func (w *workload) addPhases(list *[]phase, a *Access, op *ldsmodel.Opcode, known map[string]int) (indexes []int32) {
 	var (
-		phases  = ldsmodel.PhasesOf(w.GPU, a.Opcode)
-		banking = ldsmodel.BankingOf(w.GPU, a.Opcode)
+		phases  = ldsmodel.PhasesOf(w.GPU, op)
+		banking = ldsmodel.BankingOf(w.GPU, op)
 		offsets []uint32
 		key     []byte
 	)
-	w.banks = max(w.banks, phases.Banks)
 	for first := 0; first < len(a.Rows); first += w.GPU.WaveSize {
 		for lanes := range slices.Chunk(phases.Order, phases.Lanes) {
 			offsets = offsets[:0]
@@ -43,12 +43,12 @@ func (w *workload) addPhases(a *Access, known map[string]int) (indexes []int32) 
 			key = appendPhaseKey(key[:0], banking, offsets)
 			index, ok := known[string(key)]
 			if !ok {
-				index = len(w.phases)
+				index = len(*list)
 				known[string(key)] = index
-				w.phases = append(w.phases, phase{Banking: banking, points: w.points(offsets)})
+				*list = append(*list, phase{Banking: banking, points: w.points(offsets)})
 			}
 			// A two-address opcode's second pass is its first moved by a constant, so it conflicts just as much.
-			w.phases[index].weight += a.Weight * a.Opcode.Addresses()
+			(*list)[index].weight += a.Weight * a.Opcode.Addresses()
 			indexes = append(indexes, int32(index))
 		}
 	}

@@ -33,14 +33,26 @@ func newSearch(ctx context.Context, w *workload, options Options) *search {
 	return &search{workload: w, Options: options, meter: work.NewBudget(ctx, work.Limit{Steps: math.MaxInt, UnitsPerStep: 1})}
 }
 
-// rankedLayout is a legal layout with the three figures that rank it, the weightiest first.
+// rankedLayout is a legal layout with the figures that rank it, the weightiest first.
 type rankedLayout struct {
 	layout
-	conflicts, extraBytes, complexity int
+	conflicts              int
+	mergedConflicts        int // the same, until hedge has assessed it
+	extraBytes, complexity int
+}
+
+func (s *search) rank(l *layout, conflicts int) rankedLayout {
+	r := rankedLayout{layout: *l, conflicts: conflicts, mergedConflicts: conflicts, extraBytes: l.extraBytes(s.Tile), complexity: l.complexity(s.Tile)}
+	r.terms, r.pads = slices.Clone(l.terms), slices.Clone(l.pads)
+	return r
 }
 
 func (a rankedLayout) compare(b rankedLayout) int {
-	return cmp.Or(a.conflicts-b.conflicts, a.extraBytes-b.extraBytes, a.complexity-b.complexity)
+	return cmp.Or(a.conflicts-b.conflicts, a.compareForms(b))
+}
+
+func (a rankedLayout) compareForms(b rankedLayout) int {
+	return cmp.Or(a.extraBytes-b.extraBytes, a.complexity-b.complexity)
 }
 
 // stage tries one family of layouts. Its effort is bounded by a count, of about
@@ -55,14 +67,37 @@ type stage struct {
 var stages = []stage{
 	{swizzle: true, effort: 50e6, run: (*search).oneTerm},
 	{swizzle: true, effort: 40e6, run: (*search).manyTerms},
+	{swizzle: true, effort: 10e6, run: (*search).rotations},
+	{swizzle: true, effort: 5e6, run: (*search).rowPermutations},
 	{padding: true, effort: 200e6, run: (*search).regularPads},
 	{padding: true, effort: 30e6, run: (*search).irregularPads},
 	{padding: true, swizzle: true, effort: 20e6, run: (*search).swizzledWiderRows},
 	{padding: true, swizzle: true, effort: 15e6, run: (*search).paddedSwizzles},
+	{padding: true, swizzle: true, effort: 10e6, run: (*search).paddedRowPermutations},
+}
+
+// briefly returns the stages with less effort, for the searches that follow the main one.
+func briefly(stages []stage) []stage {
+	const share = 8
+	brief := slices.Clone(stages)
+	for i := range brief {
+		brief[i].effort /= share
+	}
+	return brief
 }
 
 // run fills s.ranked, which stays empty only if no layout is legal. It fails if the caller stops it.
 func (s *search) run(stages []stage) error {
+	s.runStages(stages)
+	mayGainConflicts := func(r rankedLayout) bool { return s.mergeRisk(&r.layout).addedConflicts > 0 }
+	if s.mergers != nil && s.meter.Err() == nil && slices.ContainsFunc(s.ranked, mayGainConflicts) {
+		return s.hedge(stages)
+	}
+	return s.meter.Err()
+}
+
+func (s *search) runStages(stages []stage) {
+	s.ranked, s.worstFirst = nil, nil
 	for i := range s.phases {
 		s.worstFirst = append(s.worstFirst, &s.phases[i])
 	}
@@ -70,7 +105,7 @@ func (s *search) run(stages []stage) error {
 	rowMajor := s.rowMajor()
 	s.rowMajorLegal = s.brokenRule(&rowMajor) == nil
 	if s.rowMajorLegal {
-		s.baselineConflicts = s.conflicts(&rowMajor, math.MaxInt)
+		s.baselineConflicts = s.allConflicts(&rowMajor)
 	}
 	for _, stage := range stages {
 		if (s.Padding || !stage.padding) && (s.Swizzle || !stage.swizzle) {
@@ -81,7 +116,6 @@ func (s *search) run(stages []stage) error {
 	if s.rowMajorLegal && s.ranked == nil {
 		s.ranked = []rankedLayout{{layout: rowMajor}}
 	}
-	return s.meter.Err()
 }
 
 // spend counts effort. The meter remembers any failure, for stopped to find.
@@ -137,19 +171,15 @@ func (s *search) try(l *layout, limit int) int {
 	if conflicts >= limit || !likelyIllegal && s.brokenRule(l) != nil {
 		return limit
 	}
-	e := rankedLayout{
-		layout:     layout{frame: l.frame, terms: slices.Clone(l.terms), pads: slices.Clone(l.pads)},
-		conflicts:  conflicts,
-		extraBytes: l.extraBytes(s.Tile),
-		complexity: l.complexity(s.Tile),
-	}
-	if e.extraBytes <= s.maxExtraBytes() && l.fitsFormulas(s.Tile) {
+	if e := s.rank(l, conflicts); e.extraBytes <= s.maxExtraBytes() && l.fitsFormulas(s.Tile) {
 		s.ranked = append(s.ranked, e)
 		slices.SortStableFunc(s.ranked, rankedLayout.compare)
 		s.ranked = s.ranked[:min(len(s.ranked), s.Top)]
 	}
 	return conflicts
 }
+
+func (s *search) allConflicts(l *layout) int { return s.conflicts(l, math.MaxInt) }
 
 // conflicts is a legal layout's weighted conflict cycles. It stops counting at limit.
 func (s *search) conflicts(l *layout, limit int) (total int) {
@@ -189,9 +219,12 @@ func (s *search) brokenRule(l *layout) *rule {
 }
 
 // complexity orders layouts that cost the same: fewer parts first, then those that
-// need no division and work row by row, then those that Triton has.
+// need no division and work row by row, then those that Triton's familiar classes have.
 func (l *layout) complexity(t *Tile) int {
 	score := 4 * (len(l.terms) + len(l.pads))
+	if l.isReordered() {
+		score += 8
+	}
 	if !l.byRow || len(l.pads) > 0 && l.pads[0].interval != l.pitch {
 		score += 2
 	}

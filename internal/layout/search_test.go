@@ -89,7 +89,7 @@ func TestEveryLayoutIsWhatItClaims(t *testing.T) {
 			t.Errorf("seed %d: the layouts are too many or out of order", seed)
 		}
 	})
-	if len(kinds) != 4 {
+	if len(kinds) != 5 {
 		t.Errorf("the tiles do not bring out every kind: %v", kinds)
 	}
 }

@@ -205,7 +205,7 @@ func (s *search) extend(sys *system, from *partial, source, limit int, placed []
 			effort += g.end - g.first
 		}
 		if p.conflicts < limit {
-			p.matrix[source], p.flips = uint8(value), p.flips+bits.OnesCount32(value)
+			p.matrix[source], p.flips = uint16(value), p.flips+bits.OnesCount32(value)
 			p.shifts |= bits.Reverse32(value) >> (31 - source)
 			next = append(next, p)
 		}

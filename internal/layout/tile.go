@@ -4,8 +4,8 @@
 // A layout gives each element a byte address. It is legal when it is one-to-one,
 // fits the budget, and leaves every instruction as it was: each work-item's
 // bytes stay in order and aligned, and a second address stays as far from the
-// first. Among legal layouts, fewer weighted conflict cycles are better, then
-// fewer extra bytes, then a simpler formula.
+// first. Among legal layouts, fewer weighted conflict cycles are better, then fewer
+// once a compiler has merged accesses, then fewer extra bytes, then a simpler formula.
 package layout
 
 import (
@@ -19,8 +19,8 @@ import (
 
 const dwordBytes = 4
 
-// maxWeight keeps the weighted sums well inside 64 bits.
-const maxWeight = 1_000_000_000
+// MaxWeight keeps the weighted sums well inside 64 bits.
+const MaxWeight = 1_000_000_000
 
 // Tile is a matrix in the LDS.
 type Tile struct {
@@ -29,6 +29,12 @@ type Tile struct {
 	ElementBytes    int // 1, 2, 4, 8 or 16
 	MaxExtraBytes   int // the most that a layout may add, if the LDS has the room
 	DirectLoadBytes int // what each lane loads straight into the LDS: 4 or 16, or 0 if the tile is not filled that way
+
+	// These describe a tile that was found in compiled code, and change only how its layouts are spelled.
+	Stages  int     // how many copies follow one another, as in double buffering; 0 means 1
+	Swizzle Swizzle // that its offsets have already. A layout is applied after it, and a Triton form replaces both.
+	// GatheredBytes is the size of the vectors that a compiler may have made of single elements, or 0.
+	GatheredBytes int
 }
 
 // Access is one instruction's use of a tile.
@@ -37,6 +43,9 @@ type Access struct {
 	Offsets    [2]int64 // as in ldsmodel.Access; they count bytes of the row-major tile
 	Rows, Cols []int64  // of each work-item's first element; ldsmodel.Inactive in either disables it
 	Weight     int      // how much its cycles count, such as how often it runs
+
+	Region        int  // a compiler merges only accesses of one region
+	IsConsecutive bool // a wave's addresses all follow from one, so its work-items must stay as far apart as they are
 }
 
 // point is one byte of a tile.
@@ -71,8 +80,8 @@ func (t *Tile) Check() error {
 
 // CheckWeight refuses a weight that an access cannot have. An error's pointer is relative to the access.
 func CheckWeight(weight int) error {
-	if weight < 0 || weight > maxWeight {
-		return diag.At(diag.Invalidf("out_of_range", "weight must be at least 0 and at most %d", maxWeight), "weight")
+	if weight < 0 || weight > MaxWeight {
+		return diag.At(diag.Invalidf("out_of_range", "weight must be at least 0 and at most %d", MaxWeight), "weight")
 	}
 	return nil
 }

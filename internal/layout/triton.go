@@ -6,24 +6,69 @@ import (
 	"strings"
 )
 
-// triton is the layout in Gluon's Python, or "" where neither class fits. Triton counts elements, not bytes.
+// Triton counts elements, not bytes, and its tensors have sides that are powers of two. Any XOR swizzle or row
+// permutation of such a tile is linear, and Triton states it by its bases: the element in slot 1, 2, 4 and so on.
+// The two familiar classes are used where they fit.
+
+// Triton is the layout that the tile has now, in Gluon's Python, or "" where Triton cannot express it.
+func (t *Tile) Triton() string {
+	rowMajor := t.rowMajor()
+	return rowMajor.triton(t)
+}
+
+// triton is the layout in Gluon's Python, or "" where Triton cannot express it.
 func (l *layout) triton(t *Tile) string {
+	if !l.hasTritonShape(t) || l.rotation.step != 0 {
+		return ""
+	}
+	whole := *l
+	whole.terms = compose(t.Swizzle.terms(), l.terms)
 	switch {
-	case l.isTritonSwizzle(t):
+	case whole.isTritonSwizzle(t):
 		vec, perPhase, maxPhase := 1, 1, 1
-		for _, only := range l.terms {
+		for _, only := range whole.terms {
 			chunk := lowestBit(int(only.mask))
 			vec, perPhase, maxPhase = chunk/t.ElementBytes, chunk<<only.shift/l.pitch, int(only.mask)/chunk+1
 		}
 		return fmt.Sprintf("SwizzledSharedLayout(vec=%d, per_phase=%d, max_phase=%d, order=[1, 0])", vec, perPhase, maxPhase)
-	case l.isTritonPadding(t):
-		var pairs []string
-		for _, p := range l.pads {
-			pairs = append(pairs, fmt.Sprintf("[%d, %d]", p.interval/t.ElementBytes, p.bytes/t.ElementBytes))
-		}
-		return fmt.Sprintf("PaddedSharedLayout.with_identity_for([%s], [%d, %d], [1, 0])", strings.Join(pairs, ", "), t.Rows, t.Cols)
+	case whole.isTritonPadding(t):
+		return fmt.Sprintf("PaddedSharedLayout.with_identity_for(%s, [%d, %d], [1, 0])", l.tritonPads(t), t.Rows, t.Cols)
+	case l.pads != nil: // Triton does not pad a swizzled tile.
+		return ""
 	}
-	return ""
+	return fmt.Sprintf("SharedLinearLayout(offset_bases=%s)", l.tritonBases(t))
+}
+
+func (l *layout) tritonPads(t *Tile) string {
+	var pairs [][2]int
+	for _, p := range l.pads {
+		pairs = append(pairs, [2]int{p.interval / t.ElementBytes, p.bytes / t.ElementBytes})
+	}
+	return pythonList(pairs)
+}
+
+// tritonBases lists the row and column of the element at each position that is a power of two.
+func (l *layout) tritonBases(t *Tile) string {
+	var bases [][2]int
+	undo, undoPresent := invert(l.terms), invert(t.Swizzle.terms())
+	for position := uint32(t.ElementBytes); int(position) < t.bytes(); position *= 2 {
+		p := t.advance(point{}, int64(position^flips(undo, position)))
+		if l.isReordered() {
+			p.row = l.interleave.inverse().apply(p.row)
+		}
+		offset := uint32(t.offset(p))
+		p = t.advance(point{}, int64(offset^flips(undoPresent, offset)))
+		bases = append(bases, [2]int{int(p.row), int(p.byteInRow) / t.ElementBytes})
+	}
+	return pythonList(bases)
+}
+
+func pythonList(pairs [][2]int) string {
+	var items []string
+	for _, pair := range pairs {
+		items = append(items, fmt.Sprintf("[%d, %d]", pair[0], pair[1]))
+	}
+	return "[" + strings.Join(items, ", ") + "]"
 }
 
 func (l *layout) hasTritonShape(t *Tile) bool {
@@ -32,7 +77,7 @@ func (l *layout) hasTritonShape(t *Tile) bool {
 
 // isTritonSwizzle holds where one run of the row's bits, or none, flips one run of the column's.
 func (l *layout) isTritonSwizzle(t *Tile) bool {
-	if !l.hasTritonShape(t) || len(l.pads) > 0 || len(l.terms) > 1 {
+	if !l.hasTritonShape(t) || l.isReordered() || len(l.pads) > 0 || len(l.terms) > 1 {
 		return false
 	}
 	return !slices.ContainsFunc(l.terms, func(only term) bool {
@@ -42,6 +87,6 @@ func (l *layout) isTritonSwizzle(t *Tile) bool {
 }
 
 func (l *layout) isTritonPadding(t *Tile) bool {
-	return l.hasTritonShape(t) && len(l.terms) == 0 && len(l.pads) > 0 &&
+	return l.hasTritonShape(t) && !l.isReordered() && len(l.terms) == 0 && len(l.pads) > 0 &&
 		!slices.ContainsFunc(l.pads, func(p pad) bool { return !isPowerOfTwo(p.interval) || !isPowerOfTwo(p.bytes) })
 }

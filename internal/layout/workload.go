@@ -1,6 +1,11 @@
 package layout
 
-import "ldsperf/internal/ldsmodel"
+import (
+	"context"
+
+	"ldsperf/internal/ldsmodel"
+	"ldsperf/internal/work"
+)
 
 // workload is a tile's accesses with their repeats removed: the phases that
 // decide what a layout costs, and the rules that decide whether it is legal.
@@ -12,6 +17,9 @@ type workload struct {
 	phasesOf [][]int32 // for each access, its indexes in phases
 	runs     []rule    // from the first byte to the last of what one lane reads or writes at one address
 	ties     []rule    // between addresses that an instruction derives from one another: by an offset, or from the lane's number
+
+	mergers      []merger
+	pairedPhases []phase // those of the mergers, once merged
 
 	banks int // the most banks that any of the opcodes uses
 	grain int // how many bytes a swizzle must move as one to keep every run whole
@@ -34,15 +42,24 @@ func (r *rule) heldBy(l *layout) bool {
 }
 
 // newWorkload takes accesses that have passed CheckAccess.
-func newWorkload(t *Tile, accesses []Access) *workload {
-	w := &workload{Tile: t, accesses: accesses, grain: max(dwordBytes, t.unit())}
-	knownPhases, knownRules := map[string]int{}, map[uint64]bool{}
-	for i := range accesses {
-		w.grain = max(w.grain, accesses[i].Opcode.Alignment())
-		w.phasesOf = append(w.phasesOf, w.addPhases(&accesses[i], knownPhases))
-		w.addRules(i, knownRules)
+func newWorkload(ctx context.Context, t *Tile, accesses []Access) (*workload, error) {
+	const effortPerWorkItem = 32
+	if err := work.Spend(ctx, effortPerWorkItem*len(accesses)*len(accesses[0].Rows)); err != nil {
+		return nil, err
 	}
-	return w
+	w := &workload{Tile: t, accesses: accesses, grain: max(dwordBytes, t.unit())}
+	knownPhases, knownPaired, knownRules := map[string]int{}, map[string]int{}, map[uint64]bool{}
+	for i := range accesses {
+		a := &accesses[i]
+		w.grain, w.banks = max(w.grain, a.Opcode.Alignment()), max(w.banks, ldsmodel.PhasesOf(t.GPU, a.Opcode).Banks)
+		w.phasesOf = append(w.phasesOf, w.addPhases(&w.phases, a, a.Opcode, knownPhases))
+		w.addRules(i, knownRules)
+		w.addMerger(i, knownPaired)
+	}
+	if len(w.mergers) == 1 { // It has nothing to merge with.
+		w.mergers = nil
+	}
+	return w, nil
 }
 
 // addRules adds the rules that an access needs, unless they are known.
@@ -67,7 +84,7 @@ func (w *workload) addRules(index int, known map[uint64]bool) {
 			add(&w.runs, piece, point{piece.row, piece.byteInRow + uint32(op.Bytes) - 1}, op.Alignment())
 			add(&w.ties, start, piece, 1)
 		}
-		if op.FromM0 {
+		if op.FromM0 || a.IsConsecutive {
 			add(&w.ties, w.start(a, w.firstActiveInWave(a, item)), start, 1)
 		}
 	}

@@ -8,7 +8,11 @@
 // make one request.
 package ldsmodel
 
-import "ldsperf/internal/target"
+import (
+	"cmp"
+
+	"ldsperf/internal/target"
+)
 
 // Inactive stands for the address of a lane that EXEC disables.
 const Inactive int64 = -1
@@ -37,6 +41,15 @@ func CostOf(gpu target.Target, model target.Model, a Access) (Cost, error) {
 		return HardwareCost(gpu, a), nil
 	}
 	return RocRollerCost(gpu.ID, a)
+}
+
+// Then is the cost of one access followed by another. The zero Cost is that of no access.
+func (c Cost) Then(next Cost) Cost {
+	return Cost{
+		Cycles: c.Cycles + next.Cycles, IssueCycles: c.IssueCycles + next.IssueCycles, DataCycles: c.DataCycles + next.DataCycles,
+		ConflictCycles: c.ConflictCycles + next.ConflictCycles, MisalignedCycles: c.MisalignedCycles + next.MisalignedCycles,
+		Ways: max(c.Ways, next.Ways), Evidence: min(cmp.Or(c.Evidence, next.Evidence), next.Evidence),
+	}
 }
 
 func (c *Cost) addGroup(ways int) {

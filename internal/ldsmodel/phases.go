@@ -26,6 +26,11 @@ type Phases struct {
 	Banks int
 }
 
+// Equal reports whether two opcodes' lanes are served alike.
+func (p Phases) Equal(other Phases) bool {
+	return p.Lanes == other.Lanes && p.Banks == other.Banks && slices.Equal(p.Order, other.Order)
+}
+
 var (
 	inOrder = quads(0, 1, 2, 3, 4, 5, 6, 7)
 	// Wide reads on most GPUs take their lanes from all over a half-wave.

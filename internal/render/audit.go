@@ -24,6 +24,7 @@ func Audit(w io.Writer, r *ldsperf.AuditReply) {
 		}
 		k.writeSummary(w, r.Arch)
 		k.writeWorst(w)
+		k.writeBuffers(w)
 		k.writeTime(w)
 		k.writeListing(w)
 		k.writeMeasured(w)

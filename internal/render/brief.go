@@ -70,6 +70,10 @@ func (b *Brief) Kernel(w io.Writer, k *Judged) (hidden int) {
 		}
 		b.writeFinding(w, k, f, len(group)-1)
 	}
+	if len(k.Buffers) > 0 {
+		kernel{k.Kernel}.writeBuffers(w)
+		fmt.Fprintln(w)
+	}
 	if k.Calibration != nil { // Whoever sends a trace wants its times.
 		kernel{k.Kernel}.writeTime(w)
 	}

@@ -25,10 +25,21 @@ func Optimize(w io.Writer, r *ldsperf.OptimizeReply) {
 			fmt.Fprintf(w, "Warning: %s: %s\n", warning.Code, warning.Message)
 		}
 	}
+	if n := r.Narrower; n != nil {
+		fmt.Fprintf(w, "\nNarrower accesses: %s\n  C  %s%s\n", n.Message, n.Layout.Address, ifMerged(&n.Layout))
+	}
 	writeBankMap(w, r.Baseline.Banks, "the baseline")
 	if r.Layouts != nil {
 		writeBankMap(w, r.Layouts[0].Banks, "layout 1")
 	}
+}
+
+// ifMerged flags a layout that does not hold once a compiler merges accesses. It is a comment, so that the formula before it still pastes.
+func ifMerged(l *ldsperf.Layout) string {
+	if l.MergedConflictCycles <= l.ConflictCycles {
+		return ""
+	}
+	return fmt.Sprintf("  // %s if accesses are merged", counted(l.MergedConflictCycles, "conflict cycle"))
 }
 
 func costColumns(f ldsperf.LayoutCost) string {
@@ -38,7 +49,7 @@ func costColumns(f ldsperf.LayoutCost) string {
 func writeLayouts(w io.Writer, r *ldsperf.OptimizeReply) {
 	fmt.Fprintln(w, "layout\tkind\tconflict cycles\tcycles\textra bytes\taddress")
 	row := func(label string, d *ldsperf.Layout) {
-		fmt.Fprintf(w, "%s\t%s\t%s\t%s\n", label, d.Kind, costColumns(d.LayoutCost), d.Address)
+		fmt.Fprintf(w, "%s\t%s\t%s\t%s%s\n", label, d.Kind, costColumns(d.LayoutCost), d.Address, ifMerged(d))
 	}
 	row("baseline", &r.Baseline)
 	for i := range r.Layouts {

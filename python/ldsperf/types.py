@@ -100,6 +100,7 @@ class AssemblyRequest(TypedDict, total=False):
     kernargs: Mapping[str, int]
     kernargs_by_name: Mapping[str, int]
     kernel: str
+    layouts: bool
     memory_bytes_per_cycle: float
     memory_latency_cycles: int
     trips: Mapping[str, int]
@@ -123,6 +124,60 @@ class Bounds(TypedDict, total=False):
     matrix: Required[int]
     memory: Required[int]
     valu: Required[int]
+
+
+class Buffer(TypedDict, total=False):
+    bytes: Required[int]
+    cols: Required[int]
+    conflict_cycles: Required[int]
+    cycles: Required[int]
+    element_bytes: Required[int]
+    layouts: Required[Sequence[BufferLayout]]
+    lines: Required[Sequence[int]]
+    narrower: BufferNarrower
+    pitch_bytes: Required[int]
+    reason: str
+    rows: Required[int]
+    stages: Required[int]
+    start: Required[int]
+    triton: str
+    warnings: Sequence[WarningsItem]
+    workgroups_per_cu: Required[int]
+
+
+class BufferLayout(TypedDict, total=False):
+    accesses: Required[Sequence[AccessResult]]
+    address: Required[str]
+    address_python: Required[str]
+    conflict_cycles: Required[int]
+    cycles: Required[int]
+    extra_bytes: Required[int]
+    inverse: Required[Inverse]
+    inverse_python: Required[Inverse]
+    kind: Required[Literal["row_major", "padding", "swizzle", "rotation", "combined"]]
+    loops: Sequence[BufferLayoutLoopsItem]
+    merged_conflict_cycles: Required[int]
+    remap: Required[str]
+    remap_python: Required[str]
+    saving_cycles: int
+    triton: str
+    vector_bytes: Required[int]
+    warnings: Sequence[WarningsItem]
+    workgroups_per_cu: Required[int]
+
+
+class BufferLayoutLoopsItem(TypedDict, total=False):
+    first_line: Required[int]
+    label: Required[str]
+    saved_conflict_cycles: Required[int]
+    saving_cycles: Required[int]
+
+
+class BufferNarrower(TypedDict, total=False):
+    bytes: Required[int]
+    layout: Required[BufferLayout]
+    lines: Required[Sequence[int]]
+    message: Required[str]
 
 
 class Calibration(TypedDict, total=False):
@@ -164,6 +219,7 @@ class Fault(TypedDict, total=False):
 
 class Finding(TypedDict, total=False):
     address: int
+    cleared_by: Sequence[FindingClearedByItem]
     code: str
     code_address: str
     cost_cycles: int
@@ -179,6 +235,11 @@ class Finding(TypedDict, total=False):
     severity: Required[Literal["error", "warning", "note"]]
     source: Source
     waves: Sequence[int]
+
+
+class FindingClearedByItem(TypedDict, total=False):
+    buffer: Required[int]
+    layout: Required[int]
 
 
 class FindingEditsItem(TypedDict, total=False):
@@ -270,6 +331,7 @@ class Inverse(TypedDict, total=False):
 class Kernel(TypedDict, total=False):
     arch: Required[str]
     assumptions: Required[Assumptions]
+    buffers: Sequence[Buffer]
     calibration: Calibration
     demangled_name: str
     findings: Required[Sequence[Finding]]
@@ -386,7 +448,8 @@ class Layout(TypedDict, total=False):
     extra_bytes: Required[int]
     inverse: Required[Inverse]
     inverse_python: Required[Inverse]
-    kind: Required[Literal["row_major", "padding", "swizzle", "combined"]]
+    kind: Required[Literal["row_major", "padding", "swizzle", "rotation", "combined"]]
+    merged_conflict_cycles: int
     triton: str
     warnings: Sequence[WarningsItem]
 
@@ -423,6 +486,7 @@ class OptimizeReply(TypedDict, total=False):
     candidates: Sequence[OptimizeReplyCandidatesItem]
     layouts: Sequence[Layout]
     model: Required[Literal["rocroller", "hardware"]]
+    narrower: OptimizeReplyNarrower
     warnings: Sequence[WarningsItem]
 
 
@@ -433,6 +497,13 @@ class OptimizeReplyCandidatesItem(TypedDict, total=False):
     id: str | float
     reason: str
     valid: Required[bool]
+
+
+class OptimizeReplyNarrower(TypedDict, total=False):
+    accesses: Required[Sequence[int]]
+    bytes: Required[int]
+    layout: Required[Layout]
+    message: Required[str]
 
 
 class OptimizeRequest(TypedDict, total=False):

@@ -1,6 +1,6 @@
 """Print a checksum of each layout's addresses, from its Python formulas or its Triton layout.
 
-The two classes follow the definitions in Triton's LinearLayoutConversions.cpp and
+The classes follow the definitions in Triton's LinearLayoutConversions.cpp and
 gluon/language/_layouts.py. Each gives the element in every slot of the buffer, the
 opposite direction to ldsperf's formulas.
 """
@@ -13,20 +13,29 @@ def powers_of_two(*values):
     return all(value > 0 and value & (value - 1) == 0 for value in values)
 
 
+class SharedLinearLayout:
+    def __init__(self, offset_bases):
+        self.bases = offset_bases
+
+    def slots(self, rows, cols):
+        """Double the buffer by each basis."""
+        slots = [(0, 0)]
+        for down, across in self.bases:
+            slots += [(row ^ down, col ^ across) for row, col in slots]
+        assert len(set(slots)) == len(slots) == rows * cols
+        return slots
+
+
 class SwizzledSharedLayout:
     def __init__(self, vec, per_phase, max_phase, order):
         assert order == [1, 0] and powers_of_two(vec, per_phase, max_phase)
         self.shift = lambda row: vec * (row // per_phase % max_phase)
 
     def slots(self, rows, cols):
-        """Double the buffer by each basis of the linear layout."""
         assert powers_of_two(rows, cols)
         bases = [(0, 1 << bit) for bit in range(cols.bit_length() - 1)]
         bases += [(1 << bit, self.shift(1 << bit) % cols) for bit in range(rows.bit_length() - 1)]
-        slots = [(0, 0)]
-        for down, across in bases:
-            slots += [(row ^ down, col ^ across) for row, col in slots]
-        return slots
+        return SharedLinearLayout(bases).slots(rows, cols)
 
 
 class PaddedSharedLayout:
