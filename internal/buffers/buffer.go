@@ -37,7 +37,7 @@ type part struct {
 // Buffers groups what has been recorded. The workgroup has so many bytes of LDS, or 0 if that is not known.
 func (r *Recorder) Buffers(ctx context.Context, sites []*lanes.Site, ldsBytes int) ([]*Buffer, error) {
 	// The memory is mostly that of the searches which follow.
-	const unitsPerAddress, bytesPerAddress, fewAddresses = 256, 160, 1 << 14
+	const unitsPerAddress, unitsPerReplay, bytesPerAddress, fewAddresses = 256, 16, 160, 1 << 14
 	uses := r.uses(sites)
 	addresses := min(r.executions*r.workItems, maxAddresses)
 	if addresses > fewAddresses {
@@ -45,7 +45,7 @@ func (r *Recorder) Buffers(ctx context.Context, sites []*lanes.Site, ldsBytes in
 			return nil, err
 		}
 	}
-	if err := work.Spend(ctx, unitsPerAddress*addresses); err != nil {
+	if err := work.Spend(ctx, unitsPerAddress*addresses+unitsPerReplay*min(r.steps*r.workItems, maxReplayedAddresses)); err != nil {
 		return nil, err
 	}
 	groups := groupUses(uses, r.replays)

@@ -21,7 +21,10 @@ func fragment(t *testing.T, code ...string) *ldsperf.Kernel {
 	return audit(t, ldsperf.AuditRequest{Arch: "gfx942", Workgroup: ldsperf.Shape{64}, Assembly: start + strings.Join(code, "\n")})
 }
 
-const barrier = "s_waitcnt lgkmcnt(0)\ns_barrier"
+const (
+	barrier = "s_waitcnt lgkmcnt(0)\ns_barrier"
+	repeat  = "s_sub_u32 s5, s5, 1\ns_cmp_lg_u32 s5, 0\ns_cbranch_scc1 again\ns_endpgm"
+)
 
 func extents(k *ldsperf.Kernel) string {
 	var all []string
@@ -52,6 +55,12 @@ func TestAccessesAreGroupedIntoBuffers(t *testing.T) {
 			"s_cmp_eq_u32 s5, 0", "s_cbranch_scc1 other", "ds_write_b32 v1, v9", "ds_read_b32 v4, v1", barrier, "s_branch both",
 			"other:", barrier, "ds_write_b128 v2, v[8:11]", "both:", barrier, "ds_read_b32 v4, v1",
 		}, "0+1024 [6 7 14 18]"},
+		"arrays that take turns in a loop": {[]string{
+			"again:", "ds_write_b32 v1, v9", "ds_read_b32 v4, v1", barrier, "ds_write_b128 v2, v[8:11]", "ds_read_b128 v[4:7], v2", barrier, repeat,
+		}, "0+256 [5 6] 0+1024 [9 10]"},
+		"data for the next iteration": {[]string{
+			"ds_write_b32 v1, v9", "again:", "ds_read_b32 v4, v1", barrier, "ds_write_b128 v2, v[8:11]", "ds_read_b128 v[4:7], v2", barrier, repeat,
+		}, "0+1024 [4 6 9 10]"},
 		"lanes that are parked": {[]string{"v_cmp_gt_u32 vcc, 32, v0", "v_cndmask_b32 v1, -1, v1, vcc", "ds_write_b32 v1, v9"}, "0+128 [6]"},
 	} {
 		if k := fragment(t, test.code...); extents(k) != test.want || k.Buffers == nil {
@@ -211,7 +220,7 @@ func reprice(t *testing.T, k *ldsperf.Kernel, b *ldsperf.Buffer, l *ldsperf.Buff
 
 func TestRealKernelsGetLegalRemapsAndTheSameAudit(t *testing.T) {
 	for file, want := range map[string]string{
-		"flydsl_hgemm.gfx950.s":           "0:2x512x64",
+		"flydsl_hgemm.gfx950.s":           "0:4x256x64",
 		"hipcc_cktile_a8w8.gfx950.s":      "0:1x64x528",
 		"rocroller_gemm.gfx90a.s":         "0:1x64x512",
 		"triton_attn_async.gfx950.amdgcn": "26048:3x32x256",

@@ -178,7 +178,7 @@ func (b *Buffer) parted(at *placement) []int {
 	}
 	keyOf := func(p part, distance int) key {
 		_, address := p.first()
-		return key{p.moment, patternOf(p.use, p.execution, address), address + distance}
+		return key{p.moment, patternOf(p.use, p.execution, address, 0), address + distance}
 	}
 	starts := map[key]int{}
 	for _, p := range b.parts {

@@ -14,10 +14,11 @@ import (
 	"ldsperf/internal/ldsmodel"
 )
 
-// Limits on the distinct executions of one kernel.
+// Limits on the distinct executions of one kernel, and on the repeats of them that are replayed.
 const (
-	maxExecutions = 1 << 13
-	maxAddresses  = 1 << 21
+	maxExecutions        = 1 << 13
+	maxAddresses         = 1 << 21
+	maxReplayedAddresses = 1 << 25
 )
 
 // Recorder gathers the distinct executions of a kernel's LDS instructions.
@@ -26,10 +27,10 @@ type Recorder struct {
 	workItems int
 	sites     map[int]*siteRecord // by instruction
 
-	replays    [][]step // by path
-	executions int
-	isFull     bool
-	unknown    int // an instruction that has an execution with no addresses, or ir.Nowhere
+	replays           [][]step // by path
+	executions, steps int
+	isFull            bool
+	unknown           int // an instruction that has an execution with no addresses, or ir.Nowhere
 }
 
 type siteRecord struct {
@@ -37,15 +38,6 @@ type siteRecord struct {
 	executions []execution
 	known      map[string]int // each execution's index, by its events' keys
 	path       int            // the first that ran the site
-	during     lifetime
-	lastPaths  []int // by execution: the last path that had it
-}
-
-// reach makes the site's lifetime long enough to have a path.
-func (s *siteRecord) reach(path int) {
-	for len(s.during) <= path {
-		s.during = append(s.during, never)
-	}
 }
 
 // NewRecorder starts on a kernel whose workgroup has so many work-items.
@@ -80,6 +72,11 @@ func (r *Recorder) Add(path *lanes.Path) {
 		if byWave != nil {
 			r.addSite(path, index, byWave)
 		}
+	}
+	steps := &r.replays[len(r.replays)-1]
+	*steps = thinned(*steps)
+	if r.steps += len(*steps); r.steps*r.workItems > maxReplayedAddresses {
+		r.isFull, *steps = true, nil
 	}
 }
 
@@ -130,23 +127,18 @@ func (r *Recorder) addExecution(site *siteRecord, events []*lanes.Event, weight 
 		}
 		index, site.known[string(key)] = len(site.executions), len(site.executions)
 		site.executions = append(site.executions, execution{number: index, addresses: r.addressesOf(events), moment: when})
-		site.lastPaths = append(site.lastPaths, -1)
 	}
 	path := len(r.replays) - 1
 	if site.path == path {
 		site.executions[index].weight += weight
 	}
-	site.reach(path)
-	site.during[path] = site.during[path].union(span{when.epoch, when.epoch + 1})
-	if site.lastPaths[index] != path {
-		site.lastPaths[index], r.replays[path] = path, append(r.replays[path], step{moment: when, index: site.index, execution: index})
-	}
+	r.replays[path] = append(r.replays[path], step{when.epoch, executionID{site.index, index}})
 }
 
 // hasRoom counts one more execution.
 func (r *Recorder) hasRoom() bool {
 	r.executions++
-	r.isFull = r.executions > maxExecutions || r.executions*r.workItems > maxAddresses
+	r.isFull = r.isFull || r.executions > maxExecutions || r.executions*r.workItems > maxAddresses
 	return !r.isFull
 }
 

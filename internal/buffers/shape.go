@@ -53,25 +53,28 @@ func (s *shape) findStages() {
 	}
 }
 
+// takesTurns holds if the stages are read alike, and either one instruction goes from stage to stage, or no epoch reads two.
 func (s *shape) takesTurns(stages, bytes int) bool {
-	reads, stageOf := make([][]uint64, stages), map[int]int{}
+	stageOf := func(address int) int { return (address - s.bytes.first) / bytes }
+	reads, byEpoch := make([][]uint64, stages), map[int]int{}
+	rotates, readsTwo := false, false
 	for u, x := range s.executions {
 		extent := u.extentOf(x)
-		stage := (extent.first - s.bytes.first) / bytes
-		base := s.bytes.first + stage*bytes
-		if extent.end > base+bytes {
+		stage := stageOf(extent.first)
+		if stageOf(extent.end-1) != stage {
 			return false
 		}
 		if u.kind != lanes.Read {
 			continue
 		}
-		if other, found := stageOf[x.epoch]; found && other != stage {
-			return false
-		}
-		reads[stage], stageOf[x.epoch] = append(reads[stage], patternOf(u, x, base)), stage
+		first := &u.executions[0]
+		_, address := first.first()
+		other, found := byEpoch[x.epoch]
+		rotates, readsTwo = rotates || first.epoch != x.epoch && stageOf(address) != stage, readsTwo || found && other != stage
+		reads[stage], byEpoch[x.epoch] = append(reads[stage], patternOf(u, x, s.bytes.first+stage*bytes, 0)), stage
 	}
 	first := hashOfSet(slices.Clone(reads[0]))
-	return !slices.ContainsFunc(reads, func(patterns []uint64) bool { return hashOfSet(patterns) != first })
+	return (rotates || !readsTwo) && !slices.ContainsFunc(reads, func(patterns []uint64) bool { return hashOfSet(patterns) != first })
 }
 
 // findSwizzle looks for an XOR swizzle that the code has already. In Triton's register layouts each bit of a work-item's
@@ -163,7 +166,7 @@ func (s *shape) findPitch() {
 		}
 	}
 	s.rowBytes = cmp.Or(best.stride, even.stride)
-	if best.stride > 0 && best.count < longColumn {
+	if best.count < longColumn {
 		s.rowBytes = cmp.Or(s.strideWithinWorkItems(best.stride), s.rowBytes)
 	}
 }
@@ -185,28 +188,44 @@ func (s *shape) jumpOf(x *execution) (j jump) {
 	return j
 }
 
-// strideWithinWorkItems is for work-items that each gather several rows, an element at a time, so that a jump spans
-// them all. Loads into one register, or into neighbouring ones, are then a row apart. It returns 0 if they show nothing.
+// strideWithinWorkItems is for work-items that each gather a column, an element at a time, so that a jump spans several
+// rows or there is none. Loads that make up one operand are then a row apart. It returns 0 if they show nothing.
 func (s *shape) strideWithinWorkItems(jump int) int {
 	const reach = 64 // how many uses apart a compiler may put such loads
 	votes := map[int]int{}
 	for i, a := range s.uses {
-		for _, b := range s.uses[i+1 : min(i+reach, len(s.uses))] {
-			if a.kind != lanes.Read || b.kind != lanes.Read || a.bytes > dwordBytes || a.index != b.index && max(a.register-b.register, b.register-a.register) > a.bytes/dwordBytes {
+		for skipped, b := range s.uses[i+1 : min(i+reach, len(s.uses))] {
+			weight := neighbourliness(a, b, skipped == 0)
+			if weight == 0 || jump == 0 && a.bytes >= dwordBytes {
 				continue
 			}
 			_, from := a.executions[0].first()
 			_, to := b.executions[0].first()
-			if stride := max(s.unswizzled(from)-s.unswizzled(to), s.unswizzled(to)-s.unswizzled(from)); stride >= shortestRow && jump%stride == 0 {
-				votes[stride]++
+			if stride := abs(s.unswizzled(from) - s.unswizzled(to)); stride >= shortestRow && jump%stride == 0 {
+				votes[stride] += weight
 			}
 		}
 	}
 	best := 0
 	for _, stride := range slices.Sorted(maps.Keys(votes)) {
-		if votes[stride] > votes[best] && 4*votes[stride] >= len(s.uses)/2 {
+		if votes[stride] > votes[best] && 8*votes[stride] >= len(s.uses) {
 			best = stride
 		}
 	}
 	return best
 }
+
+// neighbourliness weighs the signs that two uses load neighbouring elements of one operand.
+func neighbourliness(a, b *use, isNext bool) int {
+	const sure, likely = 4, 1
+	switch isNarrow := a.bytes < dwordBytes; {
+	case a.kind != lanes.Read || b.kind != lanes.Read || a.bytes > dwordBytes:
+	case isNarrow && a.register == b.register && a.opcode != b.opcode: // one for each half of the register
+		return sure
+	case isNarrow && isNext, !isNarrow && abs(a.register-b.register) <= 1:
+		return likely
+	}
+	return 0
+}
+
+func abs(n int) int { return max(n, -n) }

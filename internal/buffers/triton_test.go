@@ -32,6 +32,27 @@ func written(k *ldsperf.Kernel, b *ldsperf.Buffer) (offsets [][]int64) {
 	return offsets
 }
 
+func TestTritonsTilesAreRecognised(t *testing.T) {
+	// With one stage, Q, K, P and V take turns in the same bytes, and so does a reduction's scratch.
+	attention := auditTriton(t, triton.Compile(t, triton.Attention, target.Of(target.GFX950), triton.Config{K: 64, Stages: 1}))
+	if got := shapes(attention); strings.Count(got, "0:1x64x128") != 4 || len(attention.Buffers) != 5 {
+		t.Errorf("attention has the buffers %s", got)
+	}
+	for _, test := range []struct {
+		gpu    target.ID
+		config triton.Config
+		want   string
+	}{
+		{target.GFX950, triton.Config{Stages: 3}, "0:2x64x64 8192:2x32x128"},
+		{target.GFX90A, triton.Config{M: 32, N: 32}, "0:1x32x64 2048:1x32x64"},                  // each lane gathers a column
+		{target.GFX1201, triton.Config{M: 32, N: 32, K: 64, Stages: 1}, "0:1x32x128 0:1x64x64"}, // the tiles take turns in the same bytes
+	} {
+		if got := shapes(auditTriton(t, triton.Compile(t, triton.Matmul, target.Of(test.gpu), test.config))); got != test.want {
+			t.Errorf("%v, %+v: got %s, want %s", test.gpu, test.config, got, test.want)
+		}
+	}
+}
+
 func TestGluonConfirmsLayoutsThatBeatTritonsOwn(t *testing.T) {
 	const plain = "SwizzledSharedLayout(vec=1, per_phase=1, max_phase=1, order=[1, 0])"
 	for _, test := range []struct {

@@ -1,6 +1,7 @@
 package buffers
 
 import (
+	"math"
 	"slices"
 
 	"ldsperf/internal/isa"
@@ -23,7 +24,7 @@ type use struct {
 	register         int   // the first that holds its data
 
 	executions []execution
-	during     lifetime
+	isUnplaced bool // no path ran it, so nothing shows when it runs or where its data goes
 }
 
 // execution stands for all those of a use that have the same addresses.
@@ -37,12 +38,6 @@ type execution struct {
 // moment orders executions. Those of one moment run together, so a compiler may merge them.
 type moment struct{ epoch, block, ordinal int }
 
-// span is a range of bytes or of epochs. It does not include its end.
-type span struct{ first, end int }
-
-func (s span) overlaps(o span) bool { return s.first < o.end && o.first < s.end }
-func (s span) union(o span) span    { return span{min(s.first, o.first), max(s.end, o.end)} }
-
 // active yields each active work-item, with its address.
 func (x *execution) active(yield func(item, address int) bool) {
 	for item, address := range x.addresses {
@@ -53,7 +48,7 @@ func (x *execution) active(yield func(item, address int) bool) {
 }
 
 func (u *use) extentOf(x *execution) span {
-	s := never
+	s := span{first: math.MaxInt}
 	for _, address := range x.active {
 		s = s.union(span{address, address + u.bytes})
 	}
@@ -69,10 +64,8 @@ func (r *Recorder) uses(sites []*lanes.Site) (uses []*use) {
 		record := r.sites[index]
 		if status, _ := site.Status(); record == nil && (status == lanes.Known || status == lanes.Assumed) && r.hasRoom() {
 			record = &siteRecord{executions: []execution{{addresses: site.Access(nil).Addresses, weight: 1}}}
-			record.during = slices.Repeat(lifetime{always}, len(r.replays)) // No replay shows where its data goes.
 		}
 		if record != nil {
-			record.reach(len(r.replays) - 1)
 			uses = append(uses, r.usesOf(index, site, record)...)
 		}
 	}
@@ -81,7 +74,7 @@ func (r *Recorder) uses(sites []*lanes.Site) (uses []*use) {
 
 func (r *Recorder) usesOf(index int, site *lanes.Site, record *siteRecord) []*use {
 	gpu, in := r.kernel.GPU, r.kernel.Code[index]
-	u := use{index: index, kind: site.Kind, opcode: site.Opcode, bytes: site.Bytes(), during: record.during, register: int(in.Register(0).First)}
+	u := use{index: index, kind: site.Kind, opcode: site.Opcode, bytes: site.Bytes(), isUnplaced: r.sites[index] == nil, register: int(in.Register(0).First)}
 	distance := max(site.Offsets()[0], site.Offsets()[1])
 	switch {
 	case in.Has(isa.Tensor):
