@@ -101,6 +101,18 @@ func ExampleAudit() {
 	// Output: 3 missing s_waitcnt lgkmcnt(0)
 }
 
+func ExampleFix() {
+	reply, err := ldsperf.Fix(ctx, ldsperf.FixRequest{Arch: "gfx942", Assembly: "ds_read_b32 v1, v0\nv_mov_b32 v2, v1\n"})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Print(reply.Assembly)
+	// Output:
+	// ds_read_b32 v1, v0
+	// s_waitcnt lgkmcnt(0)
+	// v_mov_b32 v2, v1
+}
+
 func ExampleDeduplicate() {
 	graph, err := os.ReadFile("examples/deduplicate.yaml")
 	if err != nil {

@@ -59,6 +59,13 @@ func fixFile(ctx context.Context, r *FixRequest) (FixReply, error) {
 	if err != nil {
 		return FixReply{}, err
 	}
+	var reply FixReply
+	options.AsGiven = func(report *check.Report) {
+		reply.Kernels = convertAll(report.Kernels, func(k *check.Result) FixedKernel { return newFixedKernel(ctx, k) })
+		for _, w := range report.Warnings {
+			reply.Warnings = append(reply.Warnings, Warning{Code: w.Code, Message: word(ctx, w.Message), Line: w.Line})
+		}
+	}
 	result, err := fix.File(ctx, r.Assembly, options)
 	if fault, ok := errors.AsType[*diag.Error](err); ok && fault.Pointer == "" {
 		err = diag.At(err, "assembly")
@@ -67,12 +74,9 @@ func fixFile(ctx context.Context, r *FixRequest) (FixReply, error) {
 		return FixReply{}, err
 	}
 	name := cmp.Or(r.FileName, "kernel.s")
-	reply := FixReply{
-		Assembly: result.Text, Diff: string(diff.Diff(name, []byte(r.Assembly), name, []byte(result.Text))),
-		Kernels: convertAll(result.Kernels, func(k fix.Kernel) FixedKernel { return newFixedKernel(ctx, &k) }),
-	}
-	for _, w := range result.Warnings {
-		reply.Warnings = append(reply.Warnings, Warning{Code: w.Code, Message: word(ctx, w.Message), Line: w.Line})
+	reply.Assembly, reply.Diff = result.Text, string(diff.Diff(name, []byte(r.Assembly), name, []byte(result.Text)))
+	for i := range result.Kernels {
+		reply.Kernels[i].addOutcome(ctx, &result.Kernels[i])
 	}
 	if r.Rename && !slices.Contains(options.Kinds, fix.Schedule) {
 		reply.Warnings = append(reply.Warnings, Warning{Code: "unused_option", Message: "rename does nothing unless schedule is among the fixes"})
@@ -105,17 +109,22 @@ func (r *FixRequest) options() (options fix.Options, err error) {
 	return options, nil
 }
 
-func newFixedKernel(ctx context.Context, k *fix.Kernel) FixedKernel {
+func newFixedKernel(ctx context.Context, before *check.Result) FixedKernel {
+	k := before.Kernel
+	return FixedKernel{
+		Name: k.Name, DemangledName: demangledName(k), Arch: k.GPU.String(), Before: newKernelFigures(before), Warnings: newWarnings(ctx, before.LaunchWarnings),
+	}
+}
+
+func (f *FixedKernel) addOutcome(ctx context.Context, k *fix.Kernel) {
 	nameOf := func(kind fix.Kind) FixKind { return FixKind(fixKinds.names[kind]) }
-	code := k.Before.Kernel
-	fixed := FixedKernel{
-		Name: code.Name, DemangledName: demangledName(code), Arch: code.GPU.String(), Applied: convertAll(k.Applied, nameOf),
-		Before: newKernelFigures(k.Before), After: newKernelFigures(k.After), Warnings: newWarnings(ctx, slices.Concat(k.Before.LaunchWarnings, k.Warnings)),
-	}
+	f.Applied, f.After, f.Warnings = convertAll(k.Applied, nameOf), newKernelFigures(k.After), append(f.Warnings, newWarnings(ctx, k.Warnings)...)
 	for _, d := range k.Declined {
-		fixed.Declined = append(fixed.Declined, DeclinedFix{Fix: nameOf(d.Kind), Rule: Rule(d.Rule), Line: d.Line, Reason: word(ctx, d.Reason)})
+		f.Declined = append(f.Declined, DeclinedFix{Fix: nameOf(d.Kind), Rule: Rule(d.Rule), Line: d.Line, Reason: word(ctx, d.Reason)})
 	}
-	return fixed
+	if !k.After.Summary().Complete {
+		f.Warnings = append(f.Warnings, Warning{Code: "incomplete", Message: "some of this code is not understood, so it may have faults that were not found; the audit says where"})
+	}
 }
 
 func newKernelFigures(r *check.Result) KernelFigures {

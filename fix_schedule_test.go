@@ -84,6 +84,18 @@ func TestKnownAddressesLetAReadPassAWrite(t *testing.T) {
 	}
 }
 
+// Wave 1 reads what wave 0 writes with no barrier, so the write may be a flag that says that the load is done.
+func TestNothingPassesWhatMayBeAFlag(t *testing.T) {
+	for address, passes := range map[string]bool{"v_lshlrev_b32 v1, 2, v0|v_mov_b32 v6, v1": true, "v_lshlrev_b32 v1, 2, v0|v_xor_b32 v6, 256, v1": false} {
+		text := asLines(address + "|top:|ds_read_b32 v7, v6|s_waitcnt lgkmcnt(0)|v_add_f32 v8, v7, v8|ds_write_b32 v1, v8|" +
+			"global_load_dword v3, v1, s[6:7]|s_waitcnt vmcnt(0)|v_add_f32 v5, v5, v3|s_cbranch_scc1 top|s_endpgm")
+		got, _ := reschedule(t, FixRequest{Arch: "gfx942", Assembly: text, Workgroup: Shape{128}})
+		if strings.Index(got, "global_load") < strings.Index(got, "ds_write") != passes {
+			t.Errorf("got\n%s", got)
+		}
+	}
+}
+
 func TestClausesAndDelaysAreMadeAnew(t *testing.T) {
 	half := func(pointer, a, b string) string {
 		return "s_clause 0x1|global_load_b32 " + a + ", v0, " + pointer + "|global_load_b32 " + b + ", v0, " + pointer + " offset:4|s_waitcnt vmcnt(0)|" +

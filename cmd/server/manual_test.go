@@ -83,3 +83,13 @@ func runWorkflow(t *testing.T, text string) {
 		t.Errorf("the job wrote %.500s", log)
 	}
 }
+
+func TestTheManualOfFixes(t *testing.T) {
+	root, folder := testenv.Root(t), t.TempDir()
+	page := testenv.Run(t, "", "cat", filepath.Join(root, "docs/fixes.md"))
+	t.Setenv("PATH", filepath.Dir(service.Build(t))+":"+os.Getenv("PATH"))
+	testenv.Run(t, "", "cp", "-R", filepath.Join(root, "examples"), folder)
+	t.Chdir(folder)
+	checkSession(t, regexp.MustCompile("(?ms)^```console\n(.*?)^```").FindStringSubmatch(page)[1])
+	testenv.Run(t, "", "ldsperf", "audit", "fixed.s")
+}

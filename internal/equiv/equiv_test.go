@@ -127,6 +127,7 @@ var cases = []struct {
 	{"a store at its flag", "gfx942", use[1:] + "|{s_waitcnt vmcnt(0)>}|global_store_dword v0, v2, s[2:3] sc1", Wait},
 	{"a load into LDS at a read", "gfx942", fill + "|{s_waitcnt vmcnt(0)>}|ds_read_b32 v2, v0", Wait},
 	{"the trip before's load into LDS", "gfx942", "top:|" + fill + "|s_waitcnt vmcnt({1>2})|s_barrier|s_cbranch_scc1 top", Wait},
+	{"the prologue's load into LDS", "gfx942", fill + "|top:|s_waitcnt vmcnt({1>2})|s_barrier|global_load_dword v1, v0, s[0:1]|s_cbranch_scc1 top", Wait},
 
 	{"a lost nop", "gfx942", "v_mfma_f32_16x16x16_f16 v[4:7], v[0:1], v[2:3], v[4:7]|s_nop {7>2}|v_mov_b32 v1, v4", Hazard},
 	{"a gap that closes", "gfx942", "s_mov_b32 m0, 0|{v_mov_b32 v1, 0<>" + fill + "}", Hazard},

@@ -19,15 +19,21 @@ type flight struct {
 	index   int32
 	counter asm.Counter
 	stream  stream
-	// lap is how often the instruction has run again since. A pipelined loop waits for an earlier trip's copies, and not for this one's.
-	lap    uint8
-	effect effect
+	lap     lap
+	effect  effect
 	// younger is the fewest operations that have followed it in its stream, on any path.
 	younger uint8
 }
 
+// lap tells apart the executions of an instruction by how long ago they were. A pipelined
+// loop waits for the copies of an earlier trip, or of its prologue, and not for this trip's.
+type lap struct {
+	reruns uint8 // of the instruction
+	trips  uint8 // of any loop that have begun; counted only until the first rerun
+}
+
 const (
-	mostLaps    = 3
+	mostLaps    = 4
 	mostYounger = 64
 )
 
@@ -64,7 +70,7 @@ const (
 // exposure is an instruction that may issue while a flight that it may depend on is unfinished.
 type exposure struct {
 	user, producer int // the user is outside for the code that follows a fragment or a function
-	lap            uint8
+	lap            lap
 	need           need
 }
 
@@ -150,6 +156,13 @@ func (p *proof) join(into *[]flight, from []flight) (grew bool) {
 func (p *proof) fly(program *program, block int, flights []flight, visit func(exposure)) []flight {
 	b, gpu := &program.flow.Blocks[block], program.GPU.ID
 	flights = slices.Clone(flights)
+	if slices.ContainsFunc(b.Predecessors, func(other int) bool { return other >= block }) {
+		for i := range flights {
+			if l := &flights[i].lap; l.reruns == 0 {
+				l.trips = min(l.trips+1, mostLaps)
+			}
+		}
+	}
 	for i := b.First; i < b.End && p.budget.Spend(1+len(flights)) == nil; i++ {
 		in := program.code[i]
 		if in.Has(isa.Wait) {
@@ -195,7 +208,7 @@ func launch(gpu target.ID, flights []flight, newest flight) []flight {
 			f.younger = min(f.younger+1, mostYounger)
 		}
 		if f.index == newest.index && f.counter == newest.counter {
-			f.lap = min(f.lap+1, mostLaps)
+			f.lap = lap{reruns: min(f.lap.reruns+1, mostLaps)}
 		}
 	}
 	if gpu.Generation() == target.GFX9 { // A full counter holds the next operation back until the oldest has finished.

@@ -37,21 +37,22 @@ type Options struct {
 	Kinds  []Kind
 	Rename bool // Schedule may give values other registers
 	Effort int  // of Schedule's search
+	// AsGiven is shown the audit of the file as it was given. That is not kept, since it may be large.
+	AsGiven func(*check.Report)
 }
 
 // Result is a rewritten file.
 type Result struct {
-	Text     string
-	Kernels  []Kernel
-	Warnings []asmfile.Warning
+	Text    string
+	Kernels []Kernel
 }
 
 // Kernel is what became of one kernel or function.
 type Kernel struct {
-	Before, After *check.Result
-	Applied       []Kind // those that changed it
-	Declined      []Declined
-	Warnings      []diag.Warning
+	After    *check.Result
+	Applied  []Kind // those that changed it
+	Declined []Declined
+	Warnings []diag.Warning
 }
 
 // Declined is a change that was asked for and not made.
@@ -88,10 +89,8 @@ func File(ctx context.Context, text string, options Options) (*Result, error) {
 		return nil, err
 	}
 	f.options.AnyLength = true // What is added must not take a file over a limit.
-	warnings := f.report.Warnings
-	for _, k := range f.report.Kernels {
-		f.kernels = append(f.kernels, Kernel{Before: k})
-	}
+	f.kernels = make([]Kernel, len(f.report.Kernels))
+	options.AsGiven(f.report)
 	for kind, run := range []func(context.Context) error{Safety: f.addWhatIsMissing, Waits: f.loosenWaits, Schedule: f.reorderLoops} {
 		if !slices.Contains(options.Kinds, Kind(kind)) {
 			continue
@@ -103,7 +102,7 @@ func File(ctx context.Context, text string, options Options) (*Result, error) {
 	for i, k := range f.report.Kernels {
 		f.kernels[i].After = k
 	}
-	return &Result{Text: f.file.String(), Kernels: f.kernels, Warnings: warnings}, nil
+	return &Result{Text: f.file.String(), Kernels: f.kernels}, nil
 }
 
 var errTrace = diag.Invalidf("not_assembly", "this is a trace, which cannot be assembled; give the assembly that its kernel was built from")

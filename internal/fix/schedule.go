@@ -16,14 +16,7 @@ import (
 
 // reorderLoops is the step for Schedule.
 func (f *fixer) reorderLoops(ctx context.Context) error {
-	changes, budget := make([]change, len(f.kernels)), &reorder.Budget{}
-	for _, pass := range f.passes {
-		for block, loop := range pass.Flow.Nest().Innermost {
-			if b := &pass.Flow.Blocks[block]; loop != ir.Nowhere {
-				budget.InLoops += b.End - b.First
-			}
-		}
-	}
+	changes, budget := make([]change, len(f.kernels)), &reorder.Budget{InLoops: f.instructionsInLoops()}
 	for i, k := range f.report.Kernels {
 		areApart, err := f.apartInEveryLaunch(ctx, k)
 		if err != nil {
@@ -32,7 +25,7 @@ func (f *fixer) reorderLoops(ctx context.Context) error {
 		pass := f.passes[i]
 		result, err := reorder.Loops(ctx, reorder.Kernel{
 			Kernel: k.Kernel, File: f.file, Simulation: pass.Simulation(), Memory: k.Timing.Memory, KeepsSize: pass.KeepsSize(),
-			AreApart: areApart, WholeWaves: hasWholeWaves(k),
+			AreApart: areApart, WholeWaves: hasWholeWaves(k), HasRaces: k.Summary().Races > 0,
 		}, reorder.Options{Effort: cmp.Or(f.options.Effort, reorder.DefaultEffort), Rename: f.options.Rename, MostVGPRs: mostVGPRs(k)}, budget)
 		if err != nil {
 			return err
@@ -46,11 +39,27 @@ func (f *fixer) reorderLoops(ctx context.Context) error {
 		return err
 	}
 	for i := range f.kernels {
-		if k := &f.kernels[i]; slices.Contains(k.Applied, Schedule) {
-			k.Warnings = append(k.Warnings, diag.Warningf("predicted", "the new order is faster by prediction, with the memory that was assumed; time it on the GPU before relying on that"))
+		k, pass := &f.kernels[i], f.passes[i]
+		if !slices.Contains(k.Applied, Schedule) {
+			continue
+		}
+		k.Warnings = append(k.Warnings, diag.Warningf("predicted", "the new order is faster by prediction, with the memory that was assumed; time it on the GPU before relying on that"))
+		if !pass.Kernel.Function && slices.ContainsFunc(pass.Flow.Blocks, func(b ir.Block) bool { return b.Leaves }) {
+			k.Warnings = append(k.Warnings, diag.Warningf("open_end", "the code that follows this is not seen, and may now come too soon after a loop's last instructions; audit the two together"))
 		}
 	}
 	return nil
+}
+
+func (f *fixer) instructionsInLoops() (count int) {
+	for _, pass := range f.passes {
+		for block, loop := range pass.Flow.Nest().Innermost {
+			if b := &pass.Flow.Blocks[block]; loop != ir.Nowhere {
+				count += b.End - b.First
+			}
+		}
+	}
+	return count
 }
 
 func hasWholeWaves(k *check.Result) bool {

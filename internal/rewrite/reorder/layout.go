@@ -141,14 +141,14 @@ func (r *reorderer) keepOnlyNewPadding(l *layout) bool {
 		if index == planned {
 			continue
 		}
-		l.waits[i].Asked, l.fixes[i].DrainAfter = waitcount.Counts{}, 0
+		l.waits[i].Asked = waitcount.Counts{}
 		if lacked := r.lackedWaits[index].Final(); lacked.Combine(l.waits[i].Need) == lacked {
 			l.waits[i].Need = waitcount.Counts{}
 		}
 		if r.lackedFixes[index].Covers(l.fixes[i]) {
 			l.fixes[i] = hazard.Fix{}
 		}
-		if l.isPadded(i) && (!r.hasOwnLine(index) || index < clauseEnd) {
+		if (l.isPadded(i) || l.fixes[i].DrainAfter != 0) && (!r.hasOwnLine(index) || index < clauseEnd) {
 			return false
 		}
 		clauseEnd = max(clauseEnd, index+1+r.Code[index].ClauseLength())
@@ -168,7 +168,7 @@ func (r *reorderer) time(ctx context.Context, l *layout, flow *ir.Flow) error {
 	k := r.Simulation
 	k.Flow, k.Steps = flow, make([]timeline.Step, len(l.ops))
 	for i, op := range l.ops {
-		if k.Steps[i] = op.Step; l.indexes[i] == planned || l.isPadded(i) {
+		if k.Steps[i] = op.Step; l.indexes[i] == planned || l.isPadded(i) || !l.fixes[i].Empty() {
 			k.Steps[i] = r.machine.PaddedStep(op, l.waits[i].Final().Combine(op.Step.Wait), l.fixes[i])
 		}
 	}

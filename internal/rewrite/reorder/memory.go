@@ -5,12 +5,9 @@ import (
 	"slices"
 
 	"ldsperf/internal/asm"
-	"ldsperf/internal/diag"
 	"ldsperf/internal/ir"
 	"ldsperf/internal/isa"
-	"ldsperf/internal/target"
 	"ldsperf/internal/waitcount"
-	"ldsperf/internal/work"
 )
 
 // access is what an instruction does to memory, or a union of those.
@@ -29,7 +26,7 @@ const (
 
 // accessOf makes a fence of every store to memory, since nothing is known of which addresses meet there,
 // and a store may be the flag that another wave waits for.
-func accessOf(in *asm.Instruction) (a access) {
+func (r *reorderer) accessOf(in *asm.Instruction) (a access) {
 	_, isGDS := in.Modifier("gds")
 	if isGDS || in.Has(isa.SMEM|isa.Flat|isa.FromLDS|isa.Message|isa.Export) {
 		a = outOfOrder
@@ -38,6 +35,7 @@ func accessOf(in *asm.Instruction) (a access) {
 	switch {
 	case in.Has(isa.Shuffle) || !in.Has(isa.LDS|isa.VectorMemory|isa.SMEM|isa.Tensor|isa.Barrier):
 		return a
+	case r.HasRaces && in.Has(isa.LDS): // It is a fence.
 	case isPlainLoad && in.Has(isa.IntoLDS):
 		return copiesIn
 	case isPlainLoad && in.Has(isa.LDS):
@@ -70,7 +68,9 @@ type pendingKinds [asm.Counters]access
 // anyOperation marks a queue that has something pending, even if that touches no memory.
 const anyOperation = outOfOrder << 1
 
-func (p *pendingKinds) pass(gpu target.ID, in *asm.Instruction) {
+// pass moves the pending kinds past an instruction.
+func (r *reorderer) pass(p *pendingKinds, in *asm.Instruction) {
+	gpu := r.GPU.ID
 	for counter := asm.Counter(0); in.Has(isa.Wait) && counter < asm.Counters; counter++ {
 		if count, isSet := waitcount.Counts(in.Wait).Get(counter); isSet && count == 0 {
 			p[waitcount.Shared(gpu, counter)] = 0
@@ -80,7 +80,7 @@ func (p *pendingKinds) pass(gpu target.ID, in *asm.Instruction) {
 		p[waitcount.Shared(gpu, asm.StoreCounter)] |= fences | outOfOrder | anyOperation
 	}
 	for counter := range waitcount.Raised(gpu, in).All() {
-		p[waitcount.Shared(gpu, counter)] |= accessOf(in) | anyOperation
+		p[waitcount.Shared(gpu, counter)] |= r.accessOf(in) | anyOperation
 	}
 }
 
@@ -90,7 +90,7 @@ func (r *reorderer) findPendingKinds(ctx context.Context) ([]pendingKinds, error
 		Through: func(block int, pending pendingKinds) pendingKinds {
 			b := &r.flow.Blocks[block]
 			for _, in := range r.Code[b.First:b.End] {
-				pending.pass(r.GPU.ID, in)
+				r.pass(&pending, in)
 			}
 			return pending
 		},
@@ -104,13 +104,10 @@ func (r *reorderer) findPendingKinds(ctx context.Context) ([]pendingKinds, error
 	}.Forward(ctx, r.flow)
 }
 
-const maxPairs = 20_000_000
-
-var errTooManyPairs = diag.TooLargef("the loops of a kernel that is rescheduled may have %d pairs of accesses to compare; send less code at once", maxPairs)
-
 // orderAccesses goes through a region as it is written. It gives each access those that it must follow,
 // and requires of every later order that what the original's waits have finished for it is finished still.
-func (r *reorderer) orderAccesses(g *region, pairs *work.Budget) error {
+// It returns how many pairs it has compared.
+func (r *reorderer) orderAccesses(g *region) (pairs int) {
 	state, next := progress{gpu: r.GPU.ID, incoming: &g.incoming}, 0
 	var open []int32 // the accesses that no fence has yet waited for
 	lastFence := int32(-1)
@@ -122,9 +119,7 @@ func (r *reorderer) orderAccesses(g *region, pairs *work.Budget) error {
 		id, n := int32(next), &g.nodes[next]
 		next++
 		if n.access != 0 {
-			if err := pairs.Spend(len(open)); err != nil {
-				return err
-			}
+			pairs += len(open)
 			r.compareWithEarlier(g, n, open, lastFence, &state)
 			if n.access&fences != 0 {
 				open, lastFence = slices.DeleteFunc(open, func(other int32) bool { return state.hasFinished(&g.nodes[other], g.nodes[other].ticket) }), id
@@ -137,7 +132,7 @@ func (r *reorderer) orderAccesses(g *region, pairs *work.Budget) error {
 		}
 	}
 	g.orderExit(&state)
-	return nil
+	return pairs
 }
 
 func (r *reorderer) compareWithEarlier(g *region, n *node, open []int32, lastFence int32, state *progress) {

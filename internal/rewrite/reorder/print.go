@@ -30,8 +30,9 @@ func (r *reorderer) splices() (splices []rewrite.Splice) {
 		if index == planned {
 			continue
 		}
-		if lines := r.paddingBefore(i, r.Code[index].Line); lines != nil {
-			splices = append(splices, rewrite.Splice{First: r.Code[index].Line, Lines: lines})
+		line := r.Code[index].Line
+		if before, after := r.paddingBefore(i, line), r.indented(line, l.fixes[i].After(r.GPU.ID)...); len(before)+len(after) > 0 {
+			splices = append(splices, rewrite.Splice{First: line, Count: 1, Lines: slices.Concat(before, []string{r.File.Line(line)}, after)})
 		}
 	}
 	return append(splices, r.newCounts()...)

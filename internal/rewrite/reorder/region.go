@@ -147,20 +147,23 @@ func (r *reorderer) findRegions(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	pairs := work.NewBudget(ctx, work.Limit{Steps: maxPairs, UnitsPerStep: 2, Exceeded: errTooManyPairs})
 	for block, b := range r.flow.Blocks {
 		loop, pending := r.nest.Innermost[block], incoming[block]
 		for first := b.First; first < b.End && loop != ir.Nowhere; {
 			end := r.regionEnd(first, b.End, loop)
-			if g := r.newRegion(first, end, loop, pending); len(g.nodes) > 1 {
-				if err := r.orderAccesses(g, pairs); err != nil {
+			if g := r.newRegion(first, end, loop, pending); len(g.nodes) > 1 && r.budget.pairs < maxPairs {
+				const unitsPerPair = 4
+				pairs := r.orderAccesses(g)
+				if err := work.Spend(ctx, unitsPerPair*pairs); err != nil {
 					return err
 				}
-				r.regions = append(r.regions, g)
+				if r.budget.pairs, r.regions = r.budget.pairs+pairs, append(r.regions, g); r.budget.pairs >= maxPairs {
+					r.obstacles[loop] = "the file has too many accesses in loops to compare them all"
+				}
 			}
 			end = max(end, min(first+1+r.Code[first].ClauseLength(), b.End)) // A clause that cannot move is passed whole.
 			for _, in := range r.Code[first:end] {
-				pending.pass(r.GPU.ID, in)
+				r.pass(&pending, in)
 			}
 			first = end
 		}
@@ -248,7 +251,7 @@ func (r *reorderer) newRegion(first, end, loop int, incoming pendingKinds) *regi
 			clause, clauseEnd = i, i+1+length
 		}
 		if !isPadding(in) {
-			g.nodes = append(g.nodes, node{index: i, op: &r.ops[i], access: accessOf(in), clause: clause})
+			g.nodes = append(g.nodes, node{index: i, op: &r.ops[i], access: r.accessOf(in), clause: clause})
 		}
 	}
 	if len(g.nodes) > 1 {

@@ -11,7 +11,6 @@ package reorder
 
 import (
 	"context"
-	"slices"
 
 	"ldsperf/internal/hazard"
 	"ldsperf/internal/ir"
@@ -37,6 +36,8 @@ type Kernel struct {
 	// AreApart reports whether two LDS accesses, by their indexes, surely share no byte. It may be nil.
 	AreApart   func(a, b int) bool
 	WholeWaves bool // as for ir.Kernel.FullExec
+	// HasRaces says that waves share bytes of LDS with no barrier between them, so any access there may be to a flag.
+	HasRaces bool
 }
 
 // Options say how far to go.
@@ -53,11 +54,13 @@ type Budget struct {
 	InLoops int
 
 	simulation cu.Budget
+	pairs      int  // of accesses that were compared
 	laidOut    int  // instructions
 	isSpent    bool // no more orders are tried
 }
 
 const (
+	maxPairs       = 20_000_000
 	maxLaidOut     = 4_000_000
 	maxBeamEntries = 200_000 // instructions times the beam's width
 )
@@ -139,122 +142,6 @@ func newReorderer(k Kernel, options Options, budget *Budget) *reorderer {
 	}
 }
 
-// improve tries each tactic on the registers as they are, and then on renamed ones.
-func (r *reorderer) improve(ctx context.Context) (err error) {
-	if r.asWritten, err = r.layOut(ctx, make([]*plan, len(r.regions))); err != nil || r.asWritten == nil {
-		return err
-	}
-	r.best = r.asWritten
-	starts, nodes := make([]*plan, len(r.regions)), 0
-	for i, g := range r.regions {
-		starts[i], nodes = g.asWritten(), nodes+len(g.nodes)
-	}
-	r.tactics = tacticsFor(nodes, r.options.Effort)
-	if err := r.tryTactics(ctx, starts); err != nil || !r.options.Rename {
-		return err
-	}
-	if err := r.prepareRenaming(ctx); err != nil {
-		return err
-	}
-	// The second round starts from the best order so far, which shows better where registers are short.
-	for round := range min(len(r.tactics), 2) {
-		for i, g := range r.regions {
-			if starts[i] = g.asWritten(); round > 0 {
-				starts[i] = r.best.plans[i]
-			}
-			if starts[i] != nil {
-				starts[i] = r.rename(g, starts[i])
-			}
-		}
-		if err := r.tryTactics(ctx, starts); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// tryTactics searches from a plan for each region, or leaves the region out if that is nil.
-func (r *reorderer) tryTactics(ctx context.Context, starts []*plan) (err error) {
-	for _, t := range r.tactics {
-		plans := make([]*plan, len(r.regions))
-		for i, g := range r.regions {
-			if starts[i] == nil || r.budget.isSpent {
-				continue
-			}
-			if plans[i], err = r.search(ctx, g, starts[i], t); err != nil {
-				return err
-			}
-		}
-		if err := r.tryPlans(ctx, plans); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// tryPlans gives each loop the plans of all its regions, and then of its largest alone. Inner loops
-// come first, and loops of one depth are tried together, since none's time depends on another's.
-func (r *reorderer) tryPlans(ctx context.Context, plans []*plan) error {
-	const mostAlone = 4
-	for depth := slices.Max(r.nest.Depth); depth > 0; depth-- {
-		byLoop := map[int][]int{}
-		for i, region := range r.regions {
-			if plans[i] != nil && r.nest.Depth[region.loop] == depth {
-				byLoop[region.loop] = append(byLoop[region.loop], i)
-			}
-		}
-		if err := r.try(ctx, plans, byLoop); err != nil {
-			return err
-		}
-		for _, members := range byLoop {
-			slices.SortStableFunc(members, func(a, b int) int { return len(r.regions[b].nodes) - len(r.regions[a].nodes) })
-		}
-		for rank := range mostAlone {
-			alone := map[int][]int{}
-			for loop, members := range byLoop {
-				if len(members) > max(rank, 1) && r.best.plans[members[rank]] != plans[members[rank]] {
-					alone[loop] = members[rank : rank+1]
-				}
-			}
-			if err := r.try(ctx, plans, alone); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// leastGain is the share of a loop's time that a change must save. Less is within the simulation's own noise.
-const leastGain = 0.01
-
-// try lays the kernel out with new plans for some regions of some loops, and keeps those of the loops that gain.
-func (r *reorderer) try(ctx context.Context, plans []*plan, byLoop map[int][]int) error {
-	for len(byLoop) > 0 && !r.budget.isSpent {
-		chosen := slices.Clone(r.best.plans)
-		for _, members := range byLoop {
-			for _, i := range members {
-				chosen[i] = plans[i]
-			}
-		}
-		trial, err := r.layOut(ctx, chosen)
-		if err != nil || trial == nil || r.budget.isSpent {
-			return err
-		}
-		gaining := map[int][]int{}
-		for loop, members := range byLoop {
-			if trial.cycles[loop] < min(r.best.cycles[loop], (1-leastGain)*r.asWritten.cycles[loop]) {
-				gaining[loop] = members
-			}
-		}
-		if len(gaining) == len(byLoop) {
-			r.best = trial
-			return nil
-		}
-		byLoop = gaining
-	}
-	return nil
-}
-
 func (r *reorderer) declinedLoops() (declined []Declined) {
 	isSettled := map[int]bool{}
 	for i, region := range r.regions {
@@ -264,7 +151,7 @@ func (r *reorderer) declinedLoops() (declined []Declined) {
 		if depth > 0 && !isSettled[header] {
 			reason := "no order was found that is predicted to be faster"
 			if r.budget.isSpent {
-				reason = "there was too much code to simulate other orders; pick fewer kernels"
+				reason = "the file has too much code in loops to try other orders of it all; pick fewer kernels"
 			} else if obstacle := r.obstacles[header]; obstacle != "" {
 				reason += "; " + obstacle
 			}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"flag"
+	"fmt"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -199,10 +200,14 @@ func damage(random *rand.Rand, text string) string {
 
 func TestShuffledCompilerOutputIsProvedAndAssembles(t *testing.T) {
 	random, total := rand.New(rand.NewPCG(1, 19)), 0
-	for _, gpu := range []target.ID{target.GFX908, target.GFX90A, target.GFX950, target.GFX1030, target.GFX1100, target.GFX1201, target.GFX1250} {
-		text := compiled.Assembly(t, target.Of(gpu), "-gline-tables-only")
+	gpus := []target.Target{must(target.Of(target.GFX1100).WithWaveSize(64))}
+	for _, id := range []target.ID{target.GFX908, target.GFX90A, target.GFX950, target.GFX1030, target.GFX1100, target.GFX1201, target.GFX1250} {
+		gpus = append(gpus, target.Of(id))
+	}
+	for _, gpu := range gpus {
+		text := compiled.Assembly(t, gpu, "-gline-tables-only")
 		shuffled, renamed := shuffle(t, random, text, check.Options{})
-		if binaries.Assemble(t, shuffled, gpu.String()); shuffled == text {
+		if binaries.Assemble(t, shuffled, gpu.String(), fmt.Sprint("-mattr=+wavefrontsize", gpu.WaveSize)); shuffled == text {
 			t.Errorf("nothing moved on %s", gpu)
 		}
 		total += renamed
