@@ -46,14 +46,15 @@ func expand(code string) (original, rewritten string) {
 	}
 }
 
+const proved Fault = ""
+
 const (
-	proved     Fault = ""
-	use              = "|global_store_dword v0, v1, s[0:1]"
-	masked           = "s_and_saveexec_b64 s[8:9], vcc|"
-	restored         = "|s_or_b64 exec, exec, s[8:9]"
-	fill             = "global_load_lds_dword v0, s[0:1]"
-	named            = ".type k,@function|k:|"
-	descriptor       = "|s_endpgm|.amdhsa_kernel k|"
+	use        = "|global_store_dword v0, v1, s[0:1]"
+	masked     = "s_and_saveexec_b64 s[8:9], vcc|"
+	restored   = "|s_or_b64 exec, exec, s[8:9]"
+	fill       = "global_load_lds_dword v0, s[0:1]"
+	named      = ".type k,@function|k:|"
+	descriptor = "|s_endpgm|.amdhsa_kernel k|"
 )
 
 var cases = []struct {

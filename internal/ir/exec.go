@@ -59,7 +59,7 @@ func followMasks(partial *isa.RegisterSet, in *asm.Instruction, exec isa.Registe
 			partial.Add(written)
 		}
 	}
-	if resultIsFull && !(in.Tagged(isa.SavesEXEC) && in.Register(0).Overlaps(exec)) {
+	if resultIsFull && (!in.Tagged(isa.SavesEXEC) || !in.Register(0).Overlaps(exec)) {
 		partial.Remove(in.Register(0))
 	}
 }
