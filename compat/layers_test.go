@@ -18,7 +18,7 @@ var layers = [][]string{
 	{"render", "web"},
 	{rootPackage},
 	{"fix"},
-	{"check", "rewrite", "equiv", "scheduler", "buffers", "layout", "kernelgraph"},
+	{"check", "rewrite", "equiv", "scheduler", "buffers", "layout", "tritonlayout", "kernelgraph"},
 	{"race", "timeline", "lanes", "waitcount", "hazard", "ldsmodel"},
 	{"feasible", "asmfile", "objfile", "tracefile"},
 	{"ir"},
