@@ -746,9 +746,9 @@ components:
           items:
             type: object
             description: >-
-              `row` and `col` name each work-item's first element; `null` in either is an inactive lane.
+              An instruction needs `opcode`, `row` and `col`. The last two name each work-item's first element; `null` in either is an inactive lane.
               Offsets count through the row-major tile, and every layout keeps them right.
-            required: [opcode, row, col]
+              An access with `store` or `load` is all the instructions that move the whole tile, and has no other field but `weight`.
             additionalProperties: false
             properties:
               opcode: {$ref: "#/components/schemas/Opcode"}
@@ -756,6 +756,8 @@ components:
               col: {$ref: "#/components/schemas/Coordinate"}
               offset0: {$ref: "#/components/schemas/Offset"}
               offset1: {$ref: "#/components/schemas/Offset"}
+              store: {$ref: "#/components/schemas/RegisterLayout"}
+              load: {$ref: "#/components/schemas/RegisterLayout"}
               weight: {type: integer, minimum: 0, maximum: 1000000000, default: 1, description: "How often it runs. With 0 it must stay legal, but its conflicts do not count."}
         kinds:
           type: array
@@ -774,11 +776,30 @@ components:
           maxItems: 10000
           items:
             type: object
-            required: [address]
+            description: It needs an `address` or a `layout`.
             additionalProperties: false
             properties:
               id: {$ref: "#/components/schemas/CandidateID"}
+              layout:
+                type: string
+                maxLength: 4096
+                description: >-
+                  A shared layout as Triton's IR prints it (`#ttg.swizzled_shared`, `padded_shared`, `shared_linear` or `amd_rotating_shared`)
+                  or as a reply's `triton` has it, or CuTe's `Swizzle<B,M,S>` over the elements' row-major numbers.
               address: {type: string, maxLength: 1024, description: "An element's byte address, as a formula of `row` and `col`."}
+        definitions:
+          description: "The `#name = …` lines of Triton's IR, which layouts may use. Other text is passed over, so the whole file will do, up to 4 MiB."
+          oneOf: [{type: string}, {type: array, items: {type: string}}]
+    RegisterLayout:
+      type: string
+      maxLength: 4096
+      description: >-
+        As Triton's IR prints it: `#ttg.blocked`, `linear`, `dot_op`, `amd_mfma`, `amd_wmma` or `slice`. Its warps give the workgroup.
+        A request may have 32. With any, layouts and candidates are ranked by `cycles` first, since their instructions may differ.
+    OpcodeCounts:
+      type: object
+      description: How many instructions of each opcode a wave executes for the `store` and `load` accesses, before weighting.
+      additionalProperties: {type: integer}
     Coordinate:
       oneOf:
         - $ref: "#/components/schemas/Formula"
@@ -822,14 +843,16 @@ components:
               conflict_cycles: {type: integer}
               cycles: {type: integer}
               extra_bytes: {type: integer}
-        best_index: {type: integer, description: "The first valid candidate with the fewest `conflict_cycles`, then `extra_bytes`; absent if none is valid."}
+              opcodes: {$ref: "#/components/schemas/OpcodeCounts"}
+              warnings: {$ref: "#/components/schemas/Warnings"}
+        best_index: {type: integer, description: "The first valid candidate with the fewest `conflict_cycles`, then `extra_bytes`; absent if none is valid. With register layouts, `cycles` come first, and one that Triton miscompiles comes last."}
         warnings: {$ref: "#/components/schemas/Warnings"}
     Layout:
       type: object
-      description: The baseline may warn `misaligned`, and the others `may_merge`.
+      description: The baseline may warn `misaligned`, and the others `may_merge`. With register layouts, any layout or candidate may warn `misaligned`, `may_differ` or `miscompiled`.
       required: [kind, conflict_cycles, cycles, extra_bytes, address, address_python, inverse, inverse_python, accesses]
       properties:
-        kind: {type: string, enum: [row_major, padding, swizzle, rotation, combined]}
+        kind: {type: string, enum: [row_major, padding, swizzle, rotation, combined, column_major]}
         conflict_cycles: {type: integer, description: The weighted sum over the accesses.}
         merged_conflict_cycles: {type: integer, description: The most that a compiler can make of `conflict_cycles` by merging accesses into two-address instructions.}
         cycles: {type: integer, description: The weighted sum over the accesses.}
@@ -843,6 +866,7 @@ components:
           type: array
           description: What `/lds/analyze` gives for each, before weighting.
           items: {$ref: "#/components/schemas/AccessResult"}
+        opcodes: {$ref: "#/components/schemas/OpcodeCounts"}
         banks:
           type: array
           description: The bank of each element's first byte, by row and then column.

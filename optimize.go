@@ -37,9 +37,18 @@ func optimize(ctx context.Context, r *OptimizeRequest) (reply OptimizeReply, err
 	if len(r.Accesses) == 0 {
 		return reply, required("accesses", "give a list of accesses, each with an opcode, a row and a col")
 	}
-	accesses := make([]layout.Access, len(r.Accesses))
+	reader, err := r.layoutReader(ctx, tile)
+	if err != nil {
+		return reply, err
+	}
+	accesses, err := reader.copies(r, w)
+	if err != nil {
+		return reply, err
+	}
 	err = eachItem("accesses", r.Accesses, func(i int, given *TileAccess) (err error) {
-		accesses[i], err = given.parse(ctx, w, tile)
+		if !given.isCopy() {
+			accesses[i], err = given.parse(ctx, w, tile)
+		}
 		return err
 	})
 	if err != nil {
@@ -51,7 +60,7 @@ func optimize(ctx context.Context, r *OptimizeRequest) (reply OptimizeReply, err
 		report, err = layout.Optimize(ctx, tile, accesses, options)
 	} else {
 		var candidates []layout.Candidate
-		if candidates, err = r.candidates(ctx, w); err == nil {
+		if candidates, err = r.candidates(ctx, w, reader); err == nil {
 			report, err = layout.Score(ctx, tile, accesses, candidates, r.Detail)
 		}
 	}
@@ -121,12 +130,17 @@ func (c Coordinate) resolve(ctx context.Context, w *workgroup, field string) (La
 }
 
 // candidates refuses a formula that cannot be read, or too much work, before any candidate is scored.
-func (r *OptimizeRequest) candidates(ctx context.Context, w *workgroup) ([]layout.Candidate, error) {
+func (r *OptimizeRequest) candidates(ctx context.Context, w *workgroup, reader layoutReader) ([]layout.Candidate, error) {
 	grid := formula.Grid{Rows: r.Rows, Cols: r.Cols}
 	candidates := make([]layout.Candidate, len(r.Candidates))
-	return candidates, eachItem("candidates", r.Candidates, func(i int, given *Candidate) error {
+	return candidates, eachItem("candidates", r.Candidates, func(i int, given *Candidate) (err error) {
 		if id := jsontext.Value(given.id()); id != nil && (len(id) > maxIDBytes || !id.IsValid() || id.Kind() != '"' && id.Kind() != '0') {
 			return diag.At(diag.Invalidf("wrong_type", "want a string or a number, of at most %d bytes as JSON", maxIDBytes), "id")
+		}
+		if given.Layout != "" {
+			// Placing every element is as much work as a formula's one operator.
+			candidates[i], err = reader.candidate(ctx, given)
+			return cmp.Or(err, diag.At(w.formulas.Spend(r.Rows*r.Cols), "layout"))
 		}
 		if given.Address == "" {
 			return required("address", `give a formula such as "row*144 + col*2"`)

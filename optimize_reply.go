@@ -38,6 +38,8 @@ const (
 	LayoutSwizzle  LayoutKind = "swizzle"
 	LayoutRotation LayoutKind = "rotation"
 	LayoutCombined LayoutKind = "combined"
+	// LayoutColumnMajor is proposed only where every access is a register layout.
+	LayoutColumnMajor LayoutKind = "column_major"
 )
 
 // Layout is a placing of a tile's elements, with its cost, in each form that users paste.
@@ -47,14 +49,15 @@ type Layout struct {
 	// MergedConflictCycles is the most that a compiler can make of ConflictCycles, by merging accesses into two-address instructions.
 	MergedConflictCycles int `json:"merged_conflict_cycles"`
 
-	Address       string     `json:"address"` // an element's byte address, as a formula of row and col in C
-	AddressPython string     `json:"address_python"`
-	Inverse       Inverse    `json:"inverse"`
-	InversePython Inverse    `json:"inverse_python"`
-	Triton        string     `json:"triton,omitempty"` // if Triton can express it
-	Accesses      []Analysis `json:"accesses"`
-	Banks         *BankMap   `json:"banks,omitzero"` // with Detail
-	Warnings      []Warning  `json:"warnings,omitempty"`
+	Address       string         `json:"address"` // an element's byte address, as a formula of row and col in C
+	AddressPython string         `json:"address_python"`
+	Inverse       Inverse        `json:"inverse"`
+	InversePython Inverse        `json:"inverse_python"`
+	Triton        string         `json:"triton,omitempty"` // if Triton can express it
+	Accesses      []Analysis     `json:"accesses"`
+	Opcodes       map[string]int `json:"opcodes,omitzero"` // how many of each a wave executes for the register layouts
+	Banks         *BankMap       `json:"banks,omitzero"`   // with Detail
+	Warnings      []Warning      `json:"warnings,omitempty"`
 }
 
 // Narrower is a layout that beats all the others, once the widest accesses are split.
@@ -84,6 +87,8 @@ type Verdict struct {
 	Valid  bool               `json:"valid"`
 	Reason string             `json:"reason,omitempty"`
 	*LayoutCost
+	Opcodes  map[string]int `json:"opcodes,omitzero"` // as in a Layout
+	Warnings []Warning      `json:"warnings,omitempty"`
 }
 
 // BankMap is each element's bank. In JSON it is a list of rows.
@@ -144,7 +149,10 @@ func newOptimizeReply(ctx context.Context, request *OptimizeRequest, report *lay
 		reply.Candidates = make([]Verdict, len(report.Candidates))
 	}
 	for i, v := range report.Candidates {
-		reply.Candidates[i] = Verdict{ID: request.Candidates[i].id(), Valid: v.Valid, Reason: word(ctx, v.Reason), LayoutCost: (*LayoutCost)(v.Figures)}
+		reply.Candidates[i] = Verdict{
+			ID: request.Candidates[i].id(), Valid: v.Valid, Reason: word(ctx, v.Reason), LayoutCost: (*LayoutCost)(v.Figures),
+			Opcodes: v.Opcodes, Warnings: newWarnings(ctx, v.Warnings),
+		}
 	}
 	return reply
 }
@@ -159,7 +167,7 @@ func newLayout(ctx context.Context, d layout.Described) Layout {
 		Kind: LayoutKind(d.Kind), LayoutCost: LayoutCost(d.Figures), Address: d.Address, AddressPython: d.AddressPython,
 		Inverse: Inverse(d.Inverse), InversePython: Inverse(d.InversePython), Triton: d.Triton, Warnings: newWarnings(ctx, d.Warnings),
 		Accesses:             convertAll(d.Accesses, func(a ldsmodel.Analysis) Analysis { return newAnalysis(ctx, a) }),
-		MergedConflictCycles: d.MergedConflictCycles,
+		MergedConflictCycles: d.MergedConflictCycles, Opcodes: d.Opcodes,
 	}
 	if d.Banks != nil {
 		l.Banks = &BankMap{}

@@ -9,10 +9,11 @@ type BankMap struct {
 // Rows yields each row's banks, in a slice that it reuses.
 func (m *BankMap) Rows(yield func(banks []int) bool) {
 	w := m.workload
-	banks := make([]int, w.Cols)
-	for row := range w.Rows {
+	banks := make([]int, w.Tensor().Cols)
+	for row := range w.Tensor().Rows {
 		for col := range banks {
-			banks[col] = int(m.layout.address(point{uint32(row), uint32(col * w.ElementBytes)})) / dwordBytes % w.banks
+			line, place := inOrder(w.Tile, row, col)
+			banks[col] = int(m.layout.address(point{uint32(line), uint32(place * w.ElementBytes)})) / dwordBytes % w.banks
 		}
 		if !yield(banks) {
 			return

@@ -4,13 +4,16 @@ import (
 	"cmp"
 	"context"
 
+	"ldsperf/internal/diag"
 	"ldsperf/internal/formula"
+	"ldsperf/internal/tritonlayout"
 	"ldsperf/internal/work"
 )
 
-// Candidate is a layout of the caller's.
+// Candidate is a layout of the caller's. It has one of these.
 type Candidate struct {
 	Address string // a formula of row and col; parsed, it would take thirty times the memory
+	Shared  *tritonlayout.Shared
 }
 
 // Verdict is a candidate's figures or, so that it cannot win, only the reason that it is not legal.
@@ -18,6 +21,18 @@ type Verdict struct {
 	Valid  bool
 	Reason string
 	*Figures
+	Opcodes  map[string]int // of the copies
+	Warnings []diag.Warning
+
+	isMiscompiled bool
+}
+
+// MaxCopyAddresses bounds the addresses that are priced for the copies, over all candidates.
+const MaxCopyAddresses = 100_000_000
+
+var copyLimit = work.Limit{
+	Steps: MaxCopyAddresses, UnitsPerStep: 4,
+	Exceeded: diag.TooLargef("the candidates of one request may price %d addresses of register layouts; split the request", MaxCopyAddresses),
 }
 
 // Score judges the caller's layouts, in order. It takes what Optimize does; detail applies to the baseline.
@@ -30,29 +45,58 @@ func Score(ctx context.Context, t *Tile, accesses []Access, candidates []Candida
 	if err := work.Spend(ctx, effort); err != nil {
 		return nil, err
 	}
-	scorer := newScorer(w)
+	scorer, copies := newScorer(w), work.NewBudget(ctx, copyLimit)
 	report.Candidates = make([]Verdict, len(candidates))
 	for i, c := range candidates {
-		f, err := formula.ParseGrid(c.Address)
-		if err != nil {
+		var f *formula.Formula
+		operations := 0
+		if c.Shared == nil {
+			if f, err = formula.ParseGrid(c.Address); err != nil {
+				return nil, err
+			}
+			operations = scorer.grid.Operations(f)
+		}
+		if err := work.Spend(ctx, effort+operations); err != nil {
 			return nil, err
 		}
-		if err := work.Spend(ctx, effort+scorer.grid.Operations(f)); err != nil {
-			return nil, err
-		}
-		figures, err := scorer.score(f)
+		v := &report.Candidates[i]
+		figures, err := scorer.score(f, c.Shared)
 		if err != nil {
-			report.Candidates[i] = Verdict{Reason: err.Error()}
+			v.Reason = err.Error()
 			continue
 		}
-		report.Candidates[i] = Verdict{Valid: true, Figures: &figures}
-		if report.BestIndex == nil || figures.compare(*report.Candidates[*report.BestIndex].Figures) < 0 {
+		v.Valid, v.Figures = true, &figures
+		if w.hasCopies() {
+			if err := copies.Spend(scorer.addCopies(v, c.Shared)); err != nil {
+				return nil, diag.At(err, "candidates", i)
+			}
+		}
+		if report.BestIndex == nil || w.isBetter(v, &report.Candidates[*report.BestIndex]) {
 			report.BestIndex = new(i)
 		}
 	}
 	return report, nil
 }
 
-func (a Figures) compare(b Figures) int {
-	return cmp.Or(a.ConflictCycles-b.ConflictCycles, a.ExtraBytes-b.ExtraBytes)
+// addCopies adds the copies to a verdict on the other accesses, and returns its effort. Shared is nil for a formula.
+func (s *scorer) addCopies(v *Verdict, shared *tritonlayout.Shared) (effort int) {
+	const effortPerElement = 3
+	if shared == nil {
+		shared, effort = tritonlayout.FromAddresses(s.Tensor(), s.addresses), effortPerElement*len(s.addresses)
+	}
+	price := s.priceCopies(shared)
+	v.ConflictCycles += price.ConflictCycles
+	v.Cycles += price.Cycles
+	v.Opcodes, v.Warnings, v.isMiscompiled = price.opcodes, price.warnings, price.isMiscompiled
+	return effort + price.effort
+}
+
+func (w *workload) isBetter(a, b *Verdict) bool {
+	switch {
+	case a.isMiscompiled != b.isMiscompiled:
+		return b.isMiscompiled
+	case w.hasCopies():
+		return cmp.Or(a.compareCycles(*b.Figures), a.ExtraBytes-b.ExtraBytes) < 0
+	}
+	return cmp.Or(a.ConflictCycles-b.ConflictCycles, a.ExtraBytes-b.ExtraBytes) < 0
 }

@@ -2,6 +2,7 @@ package layout_test
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -103,6 +104,26 @@ func TestExtraBytesIncludeATrailingPad(t *testing.T) {
 	} {
 		if v := judge(c, address); !v.Valid || v.ExtraBytes != want {
 			t.Errorf("%s: got %+v %s, want %d", address, v.Figures, v.Reason, want)
+		}
+	}
+}
+
+// Small elements share dwords with their neighbours in a row, with those in a column, or with neither.
+func TestVerdictsCountSharedDwordsOnce(t *testing.T) {
+	for _, size := range []struct {
+		bytes  int
+		opcode string
+	}{{1, "ds_read_u8"}, {2, "ds_write_b16"}, {4, "ds_read_u16"}} {
+		c := newCase(target.GFX942, 32, 32, size.bytes)
+		for _, lanes := range [][2]string{{"lane", "0"}, {"0", "lane"}, {"lane/2", "lane%2*3"}, {"lane*7/3", "lane*lane"}, {"lane/2*4 + lane%2", "lane/2 + lane%2"}} {
+			c = with(c, [3]string{size.opcode, "(" + lanes[0] + ")%32", "(" + lanes[1] + ")%32"})
+		}
+		for _, place := range []string{"row*32 + col", "row*33 + col", "col*32 + row", "col*35 + row", "row*32 + (col ^ row)", "(row + 32 - col)%32*32 + col", "(row*32 + col)*65%1024"} {
+			address := fmt.Sprintf("(%s)*%d", place, size.bytes)
+			v := judge(c, address)
+			if conflicts, cycles := price(c, addressesOf(c, address)); !v.Valid || v.ConflictCycles != conflicts || v.Cycles != cycles {
+				t.Errorf("%s at %s: got %+v %s, want %d and %d", size.opcode, address, v.Figures, v.Reason, conflicts, cycles)
+			}
 		}
 	}
 }

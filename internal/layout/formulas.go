@@ -10,7 +10,7 @@ type Inverse struct {
 
 // addressFormula spells what the address method computes as a formula of row and col.
 func (l *layout) addressFormula(t *Tile) string {
-	row, col := name("row"), name("col")
+	row, col := inOrder(t, name("row"), name("col"))
 	inRow := l.rotation.formula(row, col.times(t.ElementBytes), t.Rows)
 	row = l.interleave.formula(row, t.Rows)
 	position := row.times(l.pitch).plus(inRow)

@@ -221,7 +221,7 @@ func (s *search) separate(l layout) layout {
 			}
 			nextRisk := s.mergeRisk(&next)
 			isBetter := nextRisk.compare(risk) < 0 && cmp.Or(nextRisk.compare(bestRisk), next.complexity(s.Tile)-best.complexity(s.Tile)) < 0
-			if isBetter && s.brokenRule(&next) == nil && next.fitsFormulas(s.Tile) {
+			if isBetter && s.brokenRule(&next) == nil && next.fitsFormulas(s.Tile) && (s.copies == nil || next.hasTritonForm(s.Tile)) && s.suitsTriton(&next) {
 				best, bestRisk = next, nextRisk
 			}
 		}

@@ -65,8 +65,10 @@ type Described struct {
 	InversePython Inverse
 	Triton        string
 	Accesses      []ldsmodel.Analysis
+	Opcodes       map[string]int // of the copies
 	Banks         *BankMap
 	Warnings      []diag.Warning
+	isMiscompiled bool // by Triton, for some copy
 }
 
 // Optimize searches for layouts that beat row-major; if none does, it lists row-major alone.
@@ -75,6 +77,14 @@ func Optimize(ctx context.Context, t *Tile, accesses []Access, options Options) 
 	w, report, err := begin(ctx, t, accesses, options.Detail)
 	if err != nil {
 		return nil, err
+	}
+	if w.hasCopies() {
+		cutShort, err := w.searchCopies(ctx, options, report)
+		if err != nil {
+			return nil, err
+		}
+		report.warnIf(cutShort)
+		return report, nil
 	}
 	s := newSearch(ctx, w, options)
 	if err := s.run(stages); err != nil {
@@ -87,18 +97,27 @@ func Optimize(ctx context.Context, t *Tile, accesses []Access, options Options) 
 			r.workItem, r.from.row, int(r.from.row)*t.rowBytes(), accesses[r.access].Opcode.Name, r.alignment, diag.MaxExtraBytes, diag.DirectLoadBytes), "accesses", r.access, "row")
 	}
 	for i := range s.ranked {
-		described, err := w.describe(ctx, &s.ranked[i].layout, options.Detail)
-		if err != nil {
+		if err := w.list(ctx, &s.ranked[i].layout, options.Detail, report); err != nil {
 			return nil, err
 		}
-		described.WarnOfMerging()
-		report.Layouts = append(report.Layouts, described)
 	}
-	if s.cutShort && report.Layouts[0].ConflictCycles > 0 {
-		report.Warnings = append(report.Warnings, diag.Warningf("search_cut_short", "the search reached its limit of work, so a layout with fewer conflicts may exist"))
-	}
+	report.warnIf(s.cutShort)
 	report.Effort = s.meter.Spent()
 	return report, w.adviseNarrower(ctx, options, report)
+}
+
+// list adds a layout to a report.
+func (w *workload) list(ctx context.Context, l *layout, detail bool, report *Report) error {
+	described, err := w.describe(ctx, l, detail)
+	described.WarnOfMerging()
+	report.Layouts = append(report.Layouts, described)
+	return err
+}
+
+func (r *Report) warnIf(cutShort bool) {
+	if cutShort && r.Layouts[0].ConflictCycles > 0 {
+		r.Warnings = append(r.Warnings, diag.Warningf("search_cut_short", "the search reached its limit of work, so a layout with fewer conflicts may exist"))
+	}
 }
 
 // begin builds the workload and starts a report with the row-major layout, as both searching and scoring do.
@@ -127,6 +146,9 @@ func (w *workload) describe(ctx context.Context, l *layout, detail bool) (Descri
 	addresses := make([]int64, len(w.accesses[0].Rows))
 	for i := range w.accesses {
 		a := &w.accesses[i]
+		if a.isCopy() {
+			continue
+		}
 		analysis, err := ldsmodel.Analyze(w.GPU, target.Hardware, w.instruction(a, l, addresses), false)
 		if err != nil {
 			return d, err
@@ -141,6 +163,9 @@ func (w *workload) describe(ctx context.Context, l *layout, detail bool) (Descri
 	w.describeMerging(&d, l, addresses)
 	if detail {
 		d.Banks = &BankMap{w, l}
+	}
+	if w.hasCopies() {
+		return d, work.Spend(ctx, w.describeCopies(&d, l))
 	}
 	return d, nil
 }
@@ -172,11 +197,14 @@ func (d *Described) WarnOfMerging() {
 // spell describes all that does not depend on the accesses.
 func (l *layout) spell(t *Tile) Described {
 	d := Described{Address: l.addressFormula(t), Inverse: l.inverseFormulas(t), Triton: l.triton(t)}
+	d.Inverse.Row, d.Inverse.Col = inOrder(t, d.Inverse.Row, d.Inverse.Col)
 	d.AddressPython, d.InversePython = inPython(d.Address), Inverse{inPython(d.Inverse.Row), inPython(d.Inverse.Col)}
 	d.ExtraBytes = l.extraBytes(t)
 	d.Remap, d.VectorBytes = l.remapFormula(t), l.vectorBytes(t)
 	d.RemapPython = inPython(d.Remap)
-	d.Kind = l.kind(d.ExtraBytes > 0)
+	if d.Kind = l.kind(d.ExtraBytes > 0); d.Kind == "row_major" && t.isTransposed {
+		d.Kind = "column_major"
+	}
 	return d
 }
 

@@ -71,7 +71,8 @@ func (l *layout) reordered(p point) point {
 // rotations tries turning the rows by whole grains, with the shortest cycles of phases first.
 func (s *search) rotations() {
 	const mostRowsAlike = 16
-	if !s.rowMajorLegal || s.rowBytes()%s.grain != 0 {
+	// A tile of Triton's shape has every XOR open to it, and Triton has no form for a rotation.
+	if !s.rowMajorLegal || s.rowBytes()%s.grain != 0 || isPowerOfTwo(s.Rows) && isPowerOfTwo(s.Cols) {
 		return
 	}
 	l := s.rowMajor()

@@ -9,7 +9,7 @@ import (
 
 	"ldsperf/internal/diag"
 	"ldsperf/internal/formula"
-	"ldsperf/internal/ldsmodel"
+	"ldsperf/internal/tritonlayout"
 )
 
 // scorer checks and prices layouts that are given as formulas. A formula may be anything, so it is
@@ -17,32 +17,28 @@ import (
 type scorer struct {
 	*workload
 	grid      formula.Grid
-	least     []ldsmodel.Cost // for each access, its cost with no conflicts
-	addresses []int64         // by element, row after row
-	used      []uint64        // a bit for each byte of the LDS
-	elements  []uint32        // the element that each lane asks for, phase after phase
-	conflicts []uint8         // by phase
+	addresses []int64  // by element, row after row
+	used      []uint64 // a bit for each byte of the LDS
+	longRuns  []rule   // those of more than one element
+	pricer    *pricer
 }
 
 func newScorer(w *workload) *scorer {
 	s := &scorer{
 		workload: w, grid: formula.Grid{Rows: w.Rows, Cols: w.Cols},
-		addresses: make([]int64, w.Rows*w.Cols), used: make([]uint64, w.GPU.LDSBytes()/64+1), conflicts: make([]uint8, len(w.phases)),
+		addresses: make([]int64, w.Rows*w.Cols), used: make([]uint64, w.GPU.LDSBytes()/64+1), pricer: newPricer(w),
 	}
-	for _, a := range w.accesses {
-		s.least = append(s.least, ldsmodel.LeastCost(w.GPU, a.Opcode, len(a.Rows)))
-	}
-	for _, p := range w.phases {
-		for _, at := range p.points {
-			s.elements = append(s.elements, uint32(w.offset(at)/w.ElementBytes))
-		}
-	}
+	s.longRuns = slices.DeleteFunc(slices.Clone(w.runs), func(r rule) bool {
+		return int(max(r.distance+1, r.alignment)) <= w.ElementBytes && int(r.from.byteInRow)%w.ElementBytes == 0
+	})
 	return s
 }
 
-// score returns a layout's figures. An error is the reason that the layout is not legal.
-func (s *scorer) score(f *formula.Formula) (figures Figures, err error) {
-	if err := s.grid.Eval(f, s.addresses); err != nil {
+// score returns the figures of a formula or a shared layout, without the copies. An error is the reason that the layout is not legal.
+func (s *scorer) score(f *formula.Formula, shared *tritonlayout.Shared) (figures Figures, err error) {
+	if shared != nil {
+		shared.Fill(s.addresses)
+	} else if err := s.grid.Eval(f, s.addresses); err != nil {
 		return figures, err
 	}
 	end, err := s.markUsedBytes()
@@ -52,11 +48,15 @@ func (s *scorer) score(f *formula.Formula) (figures Figures, err error) {
 	if err != nil {
 		return figures, err
 	}
-	figures.ExtraBytes = end + s.trailingPad(f, end) - s.bytes()
+	if shared != nil {
+		figures.ExtraBytes = max(end, shared.Bytes()) - s.bytes()
+	} else {
+		figures.ExtraBytes = end + s.trailingPad(f, end) - s.bytes()
+	}
 	if figures.ExtraBytes > s.maxExtraBytes() {
 		return figures, fmt.Errorf("over the budget: it needs %d extra bytes, and %s and the LDS allow %d", figures.ExtraBytes, diag.MaxExtraBytes, s.maxExtraBytes())
 	}
-	figures.ConflictCycles, figures.Cycles = s.price()
+	figures.ConflictCycles, figures.Cycles = s.pricer.price(s.addresses)
 	return figures, nil
 }
 
@@ -104,8 +104,16 @@ func (s *scorer) contiguous(offset, bytes int) bool {
 }
 
 func (s *scorer) checkRules() error {
-	for i := range s.runs {
-		r := &s.runs[i]
+	var allBits int64
+	for _, address := range s.addresses {
+		allBits |= address
+	}
+	runs := s.runs
+	if allBits%int64(s.ElementBytes) == 0 { // An aligned element keeps the rules that lie within it.
+		runs = s.longRuns
+	}
+	for i := range runs {
+		r := &runs[i]
 		from := s.offset(r.from)
 		if !s.contiguous(from, int(r.distance)+1) {
 			return fmt.Errorf("not contiguous: the %d bytes of access %d, work-item %d are split or out of order", r.distance+1, r.access, r.workItem)
@@ -186,29 +194,4 @@ func (s *scorer) trailingPad(f *formula.Formula, end int) int {
 		}
 	}
 	return 0
-}
-
-// price returns the weighted cycles of the layout that is in s.addresses.
-func (s *scorer) price() (conflictCycles, cycles int) {
-	var buffer [ldsmodel.MaxPhaseLanes]uint32
-	table, elements := s.addresses, s.elements
-	for i := range s.phases {
-		p := &s.phases[i]
-		addresses := buffer[:len(p.points)]
-		for lane, element := range elements[:len(addresses)] {
-			addresses[lane] = uint32(table[element])
-		}
-		elements = elements[len(addresses):]
-		s.conflicts[i] = uint8(s.counter.Ways(p.Banking, addresses) - 1)
-	}
-	for i, a := range s.accesses {
-		conflicts := 0
-		for _, index := range s.phasesOf[i] {
-			conflicts += int(s.conflicts[index])
-		}
-		conflicts *= a.Opcode.Addresses()
-		conflictCycles += a.Weight * conflicts
-		cycles += a.Weight * max(s.least[i].Cycles, s.least[i].DataCycles+conflicts)
-	}
-	return conflictCycles, cycles
 }

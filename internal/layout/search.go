@@ -159,7 +159,7 @@ func (s *search) limitToBeBest(extraBytes int) int {
 func (s *search) try(l *layout, limit int) int {
 	const overhead = 8
 	s.spend(overhead)
-	if limit <= 0 || s.stopped() || s.lastBroken != nil && !s.lastBroken.heldBy(l) {
+	if limit <= 0 || s.copies != nil && !l.hasTritonForm(s.Tile) || s.stopped() || s.lastBroken != nil && !s.lastBroken.heldBy(l) {
 		return limit
 	}
 	// A layout must be both legal and good enough. Whichever test is likelier to fail goes first.
@@ -168,7 +168,7 @@ func (s *search) try(l *layout, limit int) int {
 		return limit
 	}
 	conflicts := s.conflicts(l, limit)
-	if conflicts >= limit || !likelyIllegal && s.brokenRule(l) != nil {
+	if conflicts >= limit || !likelyIllegal && s.brokenRule(l) != nil || !s.suitsTriton(l) {
 		return limit
 	}
 	if e := s.rank(l, conflicts); e.extraBytes <= s.maxExtraBytes() && l.fitsFormulas(s.Tile) {

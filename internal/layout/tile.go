@@ -15,6 +15,7 @@ import (
 	"ldsperf/internal/diag"
 	"ldsperf/internal/ldsmodel"
 	"ldsperf/internal/target"
+	"ldsperf/internal/tritonlayout"
 )
 
 const dwordBytes = 4
@@ -35,6 +36,8 @@ type Tile struct {
 	Swizzle Swizzle // that its offsets have already. A layout is applied after it, and a Triton form replaces both.
 	// GatheredBytes is the size of the vectors that a compiler may have made of single elements, or 0.
 	GatheredBytes int
+
+	isTransposed bool // its rows are the caller's columns
 }
 
 // Access is one instruction's use of a tile.
@@ -46,6 +49,8 @@ type Access struct {
 
 	Region        int  // a compiler merges only accesses of one region
 	IsConsecutive bool // a wave's addresses all follow from one, so its work-items must stay as far apart as they are
+
+	registers *tritonlayout.Registers // if it is a copy, which has no active work-items of its own
 }
 
 // point is one byte of a tile.
@@ -56,6 +61,14 @@ func (t *Tile) bytes() int    { return t.Rows * t.rowBytes() }
 
 // maxExtraBytes is the most extra bytes that a layout may have.
 func (t *Tile) maxExtraBytes() int { return min(t.MaxExtraBytes, t.GPU.LDSBytes()-t.bytes()) }
+
+// inOrder turns something of the caller's row and column into the same of the tile's, or back.
+func inOrder[T any](t *Tile, row, col T) (T, T) {
+	if t.isTransposed {
+		return col, row
+	}
+	return row, col
+}
 
 // unit is the size of the pieces that no layout divides: an element, or one lane's direct load.
 func (t *Tile) unit() int { return max(t.ElementBytes, t.DirectLoadBytes) }

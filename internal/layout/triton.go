@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"ldsperf/internal/tritonlayout"
 )
 
 // Triton counts elements, not bytes, and its tensors have sides that are powers of two. Any XOR swizzle or row
@@ -18,9 +20,10 @@ func (t *Tile) Triton() string {
 
 // triton is the layout in Gluon's Python, or "" where Triton cannot express it.
 func (l *layout) triton(t *Tile) string {
-	if !l.hasTritonShape(t) || l.rotation.step != 0 {
+	if !l.hasTritonForm(t) || l.pads != nil && t.Swizzle != (Swizzle{}) {
 		return ""
 	}
+	order, shape := fmt.Sprintf("[%d, %d]", pairOf(t, 1, 0)...), fmt.Sprintf("[%d, %d]", pairOf(t, t.Rows, t.Cols)...)
 	whole := *l
 	whole.terms = compose(t.Swizzle.terms(), l.terms)
 	switch {
@@ -30,13 +33,39 @@ func (l *layout) triton(t *Tile) string {
 			chunk := lowestBit(int(only.mask))
 			vec, perPhase, maxPhase = chunk/t.ElementBytes, chunk<<only.shift/l.pitch, int(only.mask)/chunk+1
 		}
-		return fmt.Sprintf("SwizzledSharedLayout(vec=%d, per_phase=%d, max_phase=%d, order=[1, 0])", vec, perPhase, maxPhase)
+		return fmt.Sprintf("SwizzledSharedLayout(vec=%d, per_phase=%d, max_phase=%d, order=%s)", vec, perPhase, maxPhase, order)
 	case whole.isTritonPadding(t):
-		return fmt.Sprintf("PaddedSharedLayout.with_identity_for(%s, [%d, %d], [1, 0])", l.tritonPads(t), t.Rows, t.Cols)
-	case l.pads != nil: // Triton does not pad a swizzled tile.
-		return ""
+		return fmt.Sprintf("PaddedSharedLayout.with_identity_for(%s, %s, %s)", l.tritonPads(t), shape, order)
+	case l.pads != nil:
+		return fmt.Sprintf("PaddedSharedLayout(%s, %s, [], %s)", l.tritonPads(t), pythonList(l.tritonBases(t)), shape)
 	}
-	return fmt.Sprintf("SharedLinearLayout(offset_bases=%s)", l.tritonBases(t))
+	return fmt.Sprintf("SharedLinearLayout(offset_bases=%s)", pythonList(l.tritonBases(t)))
+}
+
+func pairOf(t *Tile, row, col int) []any {
+	first, second := inOrder(t, row, col)
+	return []any{first, second}
+}
+
+// hasTritonForm holds for linear layouts. Triton pads only by powers of two, and only a tile whose bits are permuted, not XORed.
+func (l *layout) hasTritonForm(t *Tile) bool {
+	return l.hasTritonShape(t) && l.rotation.step == 0 && (l.pads == nil || len(l.terms) == 0) &&
+		!slices.ContainsFunc(l.pads, func(p pad) bool { return !isPowerOfTwo(p.interval) || !isPowerOfTwo(p.bytes) })
+}
+
+// shared is a layout that has a Triton form, as the copies see it.
+func (l *layout) shared(t *Tile) *tritonlayout.Shared {
+	var (
+		elements []uint32
+		pads     []tritonlayout.Pad
+	)
+	for _, basis := range l.tritonBases(t) {
+		elements = append(elements, uint32(basis[0]*t.Tensor().Cols+basis[1]))
+	}
+	for _, p := range l.pads {
+		pads = append(pads, tritonlayout.Pad{Interval: p.interval / t.ElementBytes, Elements: p.bytes / t.ElementBytes})
+	}
+	return tritonlayout.NewShared(t.Tensor(), elements, pads)
 }
 
 func (l *layout) tritonPads(t *Tile) string {
@@ -48,8 +77,7 @@ func (l *layout) tritonPads(t *Tile) string {
 }
 
 // tritonBases lists the row and column of the element at each position that is a power of two.
-func (l *layout) tritonBases(t *Tile) string {
-	var bases [][2]int
+func (l *layout) tritonBases(t *Tile) (bases [][2]int) {
 	undo, undoPresent := invert(l.terms), invert(t.Swizzle.terms())
 	for position := uint32(t.ElementBytes); int(position) < t.bytes(); position *= 2 {
 		p := t.advance(point{}, int64(position^flips(undo, position)))
@@ -58,9 +86,10 @@ func (l *layout) tritonBases(t *Tile) string {
 		}
 		offset := uint32(t.offset(p))
 		p = t.advance(point{}, int64(offset^flips(undoPresent, offset)))
-		bases = append(bases, [2]int{int(p.row), int(p.byteInRow) / t.ElementBytes})
+		row, col := inOrder(t, int(p.row), int(p.byteInRow)/t.ElementBytes)
+		bases = append(bases, [2]int{row, col})
 	}
-	return pythonList(bases)
+	return bases
 }
 
 func pythonList(pairs [][2]int) string {
@@ -87,6 +116,5 @@ func (l *layout) isTritonSwizzle(t *Tile) bool {
 }
 
 func (l *layout) isTritonPadding(t *Tile) bool {
-	return l.hasTritonShape(t) && !l.isReordered() && len(l.terms) == 0 && len(l.pads) > 0 &&
-		!slices.ContainsFunc(l.pads, func(p pad) bool { return !isPowerOfTwo(p.interval) || !isPowerOfTwo(p.bytes) })
+	return l.hasTritonForm(t) && !l.isReordered() && len(l.pads) > 0
 }

@@ -21,6 +21,8 @@ type workload struct {
 	mergers      []merger
 	pairedPhases []phase // those of the mergers, once merged
 
+	copies *workload // if the accesses are samples of copies: the copies themselves
+
 	banks int // the most banks that any of the opcodes uses
 	grain int // how many bytes a swizzle must move as one to keep every run whole
 

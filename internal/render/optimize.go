@@ -3,6 +3,7 @@ package render
 import (
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strconv"
 	"text/tabwriter"
@@ -25,6 +26,12 @@ func Optimize(w io.Writer, r *ldsperf.OptimizeReply) {
 			fmt.Fprintf(w, "Warning: %s: %s\n", warning.Code, warning.Message)
 		}
 	}
+	for i := range r.Layouts {
+		writeRisks(w, fmt.Sprint("layout ", i+1), r.Layouts[i].Warnings)
+	}
+	for i := range r.Candidates {
+		writeRisks(w, fmt.Sprint("candidate ", i), r.Candidates[i].Warnings)
+	}
 	if n := r.Narrower; n != nil {
 		fmt.Fprintf(w, "\nNarrower accesses: %s\n  C  %s%s\n", n.Message, n.Layout.Address, ifMerged(&n.Layout))
 	}
@@ -32,6 +39,24 @@ func Optimize(w io.Writer, r *ldsperf.OptimizeReply) {
 	if r.Layouts != nil {
 		writeBankMap(w, r.Layouts[0].Banks, "layout 1")
 	}
+}
+
+// writeRisks writes a layout's warnings, but for the one that ifMerged shows beside it.
+func writeRisks(w io.Writer, subject string, warnings []ldsperf.Warning) {
+	for _, warning := range warnings {
+		if warning.Code != "may_merge" {
+			fmt.Fprintf(w, "Warning: %s: %s: %s\n", subject, warning.Code, warning.Message)
+		}
+	}
+}
+
+// opcodeCounts lists the instructions that register layouts come to, after a separator if there are any.
+func opcodeCounts(separator string, opcodes map[string]int) (text string) {
+	for _, name := range slices.Sorted(maps.Keys(opcodes)) {
+		text += fmt.Sprintf("%s%d %s", separator, opcodes[name], name)
+		separator = ", "
+	}
+	return text
 }
 
 // ifMerged flags a layout that does not hold once a compiler merges accesses. It is a comment, so that the formula before it still pastes.
@@ -61,6 +86,9 @@ func writeLayouts(w io.Writer, r *ldsperf.OptimizeReply) {
 	if best.Triton != "" {
 		fmt.Fprintf(w, "  Triton\t%s\n", best.Triton)
 	}
+	if best.Opcodes != nil {
+		fmt.Fprintln(w, opcodeCounts("  Each wave\t", best.Opcodes))
+	}
 
 	fmt.Fprintln(w, "\naccess\tconflict cycles\tcycles\tevidence")
 	for i, after := range best.Accesses {
@@ -71,16 +99,16 @@ func writeLayouts(w io.Writer, r *ldsperf.OptimizeReply) {
 
 func writeCandidates(w io.Writer, r *ldsperf.OptimizeReply) {
 	fmt.Fprintln(w, "candidate\tid\tconflict cycles\tcycles\textra bytes\tverdict")
-	fmt.Fprintf(w, "baseline\t\t%s\trow-major\n", costColumns(r.Baseline.LayoutCost))
+	fmt.Fprintf(w, "baseline\t\t%s\trow-major%s\n", costColumns(r.Baseline.LayoutCost), opcodeCounts(": ", r.Baseline.Opcodes))
 	for i, v := range r.Candidates {
 		// The id is still JSON, so it holds no tab or line break.
 		switch {
 		case !v.Valid:
 			fmt.Fprintf(w, "%d\t%s\t-\t-\t-\t%s\n", i, []byte(v.ID), v.Reason)
 		case i == *r.BestIndex:
-			fmt.Fprintf(w, "%d\t%s\t%s\tbest\n", i, []byte(v.ID), costColumns(*v.LayoutCost))
+			fmt.Fprintf(w, "%d\t%s\t%s\tbest%s\n", i, []byte(v.ID), costColumns(*v.LayoutCost), opcodeCounts(": ", v.Opcodes))
 		default:
-			fmt.Fprintf(w, "%d\t%s\t%s\tvalid\n", i, []byte(v.ID), costColumns(*v.LayoutCost))
+			fmt.Fprintf(w, "%d\t%s\t%s\tvalid%s\n", i, []byte(v.ID), costColumns(*v.LayoutCost), opcodeCounts(": ", v.Opcodes))
 		}
 	}
 }

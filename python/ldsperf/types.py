@@ -154,7 +154,7 @@ class BufferLayout(TypedDict, total=False):
     extra_bytes: Required[int]
     inverse: Required[Inverse]
     inverse_python: Required[Inverse]
-    kind: Required[Literal["row_major", "padding", "swizzle", "rotation", "combined"]]
+    kind: Required[Literal["row_major", "padding", "swizzle", "rotation", "combined", "column_major"]]
     loops: Sequence[BufferLayoutLoopsItem]
     merged_conflict_cycles: Required[int]
     remap: Required[str]
@@ -448,8 +448,9 @@ class Layout(TypedDict, total=False):
     extra_bytes: Required[int]
     inverse: Required[Inverse]
     inverse_python: Required[Inverse]
-    kind: Required[Literal["row_major", "padding", "swizzle", "rotation", "combined"]]
+    kind: Required[Literal["row_major", "padding", "swizzle", "rotation", "combined", "column_major"]]
     merged_conflict_cycles: int
+    opcodes: Mapping[str, int]
     triton: str
     warnings: Sequence[WarningsItem]
 
@@ -495,8 +496,10 @@ class OptimizeReplyCandidatesItem(TypedDict, total=False):
     cycles: int
     extra_bytes: int
     id: str | float
+    opcodes: Mapping[str, int]
     reason: str
     valid: Required[bool]
+    warnings: Sequence[WarningsItem]
 
 
 class OptimizeReplyNarrower(TypedDict, total=False):
@@ -511,6 +514,7 @@ class OptimizeRequest(TypedDict, total=False):
     arch: Required[str]
     candidates: Sequence[OptimizeRequestCandidatesItem]
     cols: Required[int]
+    definitions: str | Sequence[str]
     detail: bool
     direct_load_bytes: Literal[4, 16]
     element_bytes: Required[Literal[1, 2, 4, 8, 16]]
@@ -523,17 +527,20 @@ class OptimizeRequest(TypedDict, total=False):
 
 
 class OptimizeRequestAccessesItem(TypedDict, total=False):
-    col: Required[str | Sequence[int | None]]
+    col: str | Sequence[int | None]
+    load: str
     offset0: int
     offset1: int
-    opcode: Required[str]
-    row: Required[str | Sequence[int | None]]
+    opcode: str
+    row: str | Sequence[int | None]
+    store: str
     weight: int
 
 
 class OptimizeRequestCandidatesItem(TypedDict, total=False):
-    address: Required[str]
+    address: str
     id: str | float
+    layout: str
 
 
 class Prediction(TypedDict, total=False):

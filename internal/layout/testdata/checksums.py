@@ -39,19 +39,22 @@ class SwizzledSharedLayout:
 
 
 class PaddedSharedLayout:
+    def __init__(self, pairs, bases, block_bases, shape):
+        assert powers_of_two(*shape, *(n for pair in pairs for n in pair), *(sum(basis) for basis in bases))
+        assert len(dict(pairs)) == len(pairs) > 0 and all(0 in basis for basis in bases) and not block_bases
+        self.pairs, self.bases, self.shape = pairs, bases, shape
+
     @classmethod
     def with_identity_for(cls, pairs, shape, order):
-        assert order == [1, 0] and powers_of_two(*shape, *(n for pair in pairs for n in pair))
-        assert len(dict(pairs)) == len(pairs) > 0
-        layout = cls()
-        layout.pairs, layout.shape = pairs, shape
-        return layout
+        assert order == [1, 0]
+        rows, cols = ([1 << bit for bit in range(length.bit_length() - 1)] for length in shape)
+        return cls(pairs, [[0, col] for col in cols] + [[row, 0] for row in rows], [], shape)
 
     def slots(self, rows, cols):
         assert self.shape == [rows, cols]
         slots = []
-        for count in range(1, rows * cols + 1):
-            slots.append(divmod(count - 1, cols))
+        for count, element in enumerate(SharedLinearLayout(self.bases).slots(rows, cols), 1):
+            slots.append(element)
             slots += [None] * sum(pad for interval, pad in self.pairs if count % interval == 0)
         return slots
 
