@@ -96,6 +96,14 @@ func TestNothingPassesWhatMayBeAFlag(t *testing.T) {
 	}
 }
 
+func TestAWorkaroundThatMovesNothingIsPadding(t *testing.T) {
+	text := asLines("top:|global_load_dword v2, v0, s[4:5]|s_waitcnt vmcnt(0)|v_add_f32 v4, v4, v2|global_load_dword v2, v0, s[6:7]|s_waitcnt vmcnt(0)|" +
+		"v_mov_b32 v2, v2|v_add_f32 v5, v5, v2|s_cbranch_scc1 top|global_store_dwordx2 v0, v[4:5], s[4:5]|s_endpgm")
+	if got, k := reschedule(t, FixRequest{Arch: "gfx1030", Assembly: text, Rename: true}); len(k.Applied) == 0 || strings.Contains(got, "v_mov_b32") {
+		t.Errorf("got\n%s", got)
+	}
+}
+
 func TestClausesAndDelaysAreMadeAnew(t *testing.T) {
 	half := func(pointer, a, b string) string {
 		return "s_clause 0x1|global_load_b32 " + a + ", v0, " + pointer + "|global_load_b32 " + b + ", v0, " + pointer + " offset:4|s_waitcnt vmcnt(0)|" +

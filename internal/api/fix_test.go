@@ -2,11 +2,14 @@ package api
 
 import (
 	"bytes"
+	"encoding/json"
 	"mime/multipart"
 	"net/http"
 	"os"
 	"strings"
 	"testing"
+
+	"ldsperf"
 )
 
 const fixPath = "/assembly/fix"
@@ -44,16 +47,23 @@ func TestFixRefusals(t *testing.T) {
 	post(t, fixPath, "\x7fELF\x02\x01\x01"+strings.Repeat("\x00", 64)).refuses(http.StatusUnprocessableEntity, "", "binary")
 }
 
-// FuzzFix holds the route to its promise: whatever the code, no 500, and no change that the proof has to take back.
+// FuzzFix holds the route to its promise: whatever the code, no 500, the same bytes twice, and no new error.
 func FuzzFix(f *testing.F) {
 	f.Add(string(must(os.ReadFile("../../examples/kernel.s"))), uint8(0))
 	f.Add("1:\nds_read_b32 v1, v0\nv_add_f32 v2, v1, v2\nds_read_b32 v1, v0 offset:4\nv_add_f32 v3, v1, v3\ns_barrier\ns_cbranch_scc1 1b\ns_endpgm", uint8(1))
 	f.Add("top: s_clause 1\nglobal_load_b32 v1, v0, s[0:1]\nglobal_load_b32 v2, v1, s[0:1]\nv_dual_mov_b32 v3, v1 :: v_dual_mov_b32 v4, v2\ns_cbranch_scc1 top", uint8(3))
 	f.Fuzz(func(t *testing.T, text string, choice uint8) {
 		arch := []string{"gfx90a", "gfx950", "gfx1250", "gfx1100"}[choice%4]
-		r := sendTwice(t, fixPath+"?fixes=safety,waits,schedule&rename=true&arch="+arch, false, []byte(text))
-		if body := r.Body.String(); strings.Contains(body, `"code":"not_proved"`) {
-			t.Fatal(body)
+		r := sendTwice(t, fixPath+"?fixes=waits,schedule&rename=true&arch="+arch, false, []byte(text))
+		var reply ldsperf.FixReply
+		if r.Code == http.StatusOK && json.Unmarshal(r.Body.Bytes(), &reply) != nil {
+			t.Fatal(r.Body)
 		}
+		for _, k := range reply.Kernels {
+			if k.After.Summary.Errors > k.Before.Summary.Errors {
+				t.Fatal(r.Body)
+			}
+		}
+		sendTwice(t, fixPath+"?fixes=safety,schedule&arch="+arch, true, []byte(text))
 	})
 }

@@ -91,18 +91,8 @@ func roleOf(in *asm.Instruction) role {
 	return anchor
 }
 
-// isPadding also knows the instructions that cure hazards by doing nothing: a move onto itself, and a write of null.
 func isPadding(in *asm.Instruction) bool {
-	switch in.Op() {
-	case isa.VectorNop, isa.Clause, isa.DelayALU, isa.WaitDependencies:
-		return true
-	}
-	writesNull := in.Dests == 1 && len(in.Writes) == 0 && (in.Has(isa.Compare) || in.Tagged(isa.ScalarMove))
-	return in.Has(isa.Wait|isa.Nop) || writesNull || isCopy(in) && in.Register(0) == in.Register(1)
-}
-
-func isCopy(in *asm.Instruction) bool {
-	return in.Op() == isa.VectorMove && in.Form.Encoding == isa.Plain && in.Second == nil && in.Register(1).IsVector()
+	return in.Has(isa.Wait|isa.Nop) || in.IsIdle() || in.Op() == isa.Clause || in.Op() == isa.DelayALU || in.Op() == isa.WaitDependencies
 }
 
 // undoShiftWorkarounds finds each 64-bit shift whose amount has just been copied into its own
@@ -113,7 +103,7 @@ func (p *program) undoShiftWorkarounds() {
 		if p.roles[i] == padding {
 			continue
 		}
-		if previous >= 0 && in.Tagged(isa.OneScalarSource) && len(in.Operands) == 3 && len(in.Reads) > 0 && isCopy(p.code[previous]) {
+		if previous >= 0 && in.Tagged(isa.OneScalarSource) && len(in.Operands) == 3 && len(in.Reads) > 0 && p.code[previous].CopiesVGPR() {
 			spare, amount := p.code[previous].Register(0), p.code[previous].Register(1)
 			if spare == in.Register(1) && spare.Overlaps(in.Register(0)) && !spare.Overlaps(in.Register(2)) {
 				direct := *in

@@ -128,32 +128,46 @@ func (r *reorderer) dropIdleWaits(g *region, p *plan, waits []waitcount.Placed) 
 	}
 }
 
-// keepOnlyNewPadding leaves the code outside the planned regions what it lacked before, and keeps for it only
-// what the new orders make it need. It reports whether there is a place for all of that.
+// keepOnlyNewPadding leaves the code outside the planned regions what it lacked before, and keeps for it only what the new
+// orders make it need. In their own loops it keeps all that it can, since their padding counts on it. It reports whether
+// there is a place for all that is kept.
 func (r *reorderer) keepOnlyNewPadding(l *layout) bool {
 	if r.asWritten == nil {
 		r.lackedWaits, r.lackedFixes = l.waits, l.fixes
 		l.waits, l.fixes = make([]waitcount.Placed, len(l.ops)), make([]hazard.Fix, len(l.ops))
 		return true
 	}
-	clauseEnd := 0
+	isChanged := map[int]bool{}
+	for i, g := range r.regions {
+		isChanged[g.loop] = isChanged[g.loop] || l.plans[i] != nil
+	}
+	block, clauseEnd := 0, 0
 	for i, index := range l.indexes {
 		if index == planned {
 			continue
 		}
-		l.waits[i].Asked = waitcount.Counts{}
-		if lacked := r.lackedWaits[index].Final(); lacked.Combine(l.waits[i].Need) == lacked {
-			l.waits[i].Need = waitcount.Counts{}
+		for r.flow.Blocks[block].End <= index {
+			block++
 		}
-		if r.lackedFixes[index].Covers(l.fixes[i]) {
-			l.fixes[i] = hazard.Fix{}
+		hasRoom := r.hasOwnLine(index) && index >= clauseEnd
+		if l.waits[i].Asked = (waitcount.Counts{}); !hasRoom || !isChanged[r.nest.Innermost[block]] {
+			r.dropWhatWasLacked(l, i)
 		}
-		if (l.isPadded(i) || l.fixes[i].DrainAfter != 0) && (!r.hasOwnLine(index) || index < clauseEnd) {
+		if !hasRoom && (l.isPadded(i) || l.fixes[i].DrainAfter != 0) {
 			return false
 		}
 		clauseEnd = max(clauseEnd, index+1+r.Code[index].ClauseLength())
 	}
 	return true
+}
+
+func (r *reorderer) dropWhatWasLacked(l *layout, i int) {
+	if lacked := r.lackedWaits[l.indexes[i]].Final(); lacked.Combine(l.waits[i].Need) == lacked {
+		l.waits[i].Need = waitcount.Counts{}
+	}
+	if r.lackedFixes[l.indexes[i]].Covers(l.fixes[i]) {
+		l.fixes[i] = hazard.Fix{}
+	}
 }
 
 // isPadded reports whether any new line comes between an op and the one before it.

@@ -106,7 +106,7 @@ const (
 
 // isPadding reports whether an instruction only delays others, or says how to issue them.
 func isPadding(in *asm.Instruction) bool {
-	return in.Has(isa.Wait|isa.Nop) || in.Op() == isa.VectorNop || in.Tagged(isa.Steers) && in.Op() != isa.SetVGPRMSB
+	return in.IsIdle() || in.Has(isa.Wait|isa.Nop) || in.Tagged(isa.Steers) && in.Op() != isa.SetVGPRMSB
 }
 
 // canMove lists what may move, so that any instruction which is not thought of here stays. Among those that do are

@@ -103,7 +103,7 @@ type reorderer struct {
 
 	asWritten *layout // the kernel with no region changed
 	best      *layout
-	// The padding that the kernel as it is written lacks, by index. That is not for this package to add.
+	// The padding that the kernel as it is written lacks, by index.
 	lackedWaits []waitcount.Placed
 	lackedFixes []hazard.Fix
 
