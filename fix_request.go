@@ -4,7 +4,6 @@ import (
 	"context"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 
 	"ldsperf/internal/diag"
@@ -87,9 +86,7 @@ func (r *FixRequest) setOption(name, text string) (err error) {
 		return diag.Invalidf("unknown_field", "unknown option %s; the options are %s", diag.Quote(name), strings.Join(options, ", "))
 	case text == "":
 	case name == "rename":
-		if r.Rename, err = strconv.ParseBool(text); err != nil {
-			return diag.Invalidf("wrong_type", "want true or false")
-		}
+		r.Rename, err = parseOptionBoolean(text)
 	case name == "effort":
 		if r.Effort, err = parseOptionInteger(text); r.Effort == 0 {
 			r.Effort = writtenZero
