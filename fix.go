@@ -86,7 +86,6 @@ func fixFile(ctx context.Context, r *FixRequest) (FixReply, error) {
 
 func (r *FixRequest) options() (options fix.Options, err error) {
 	launch := r.AuditRequest()
-	launch.Layouts = false // The reply has no place for them.
 	if err := checkTags(&launch); err != nil {
 		return options, err
 	}

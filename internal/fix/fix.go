@@ -116,7 +116,8 @@ func (f *fixer) audit(ctx context.Context, file rewrite.File) (v version, err er
 		return v, errTrace
 	}
 	v.file = file
-	analyzers := append(slices.Clip(check.Analyzers), padInTurn)
+	// The search for layouts takes time, and changes nothing that a fix reports.
+	analyzers := append(slices.DeleteFunc(slices.Clone(check.Analyzers), func(a *check.Analyzer) bool { return a == check.Buffers }), padInTurn)
 	if slices.Contains(f.options.Kinds, Schedule) {
 		analyzers = append(analyzers, &check.Analyzer{Name: "keep", Run: func(_ context.Context, p *check.Pass) error {
 			v.passes = append(v.passes, p)
