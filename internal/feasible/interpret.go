@@ -199,6 +199,7 @@ var rules = func() map[isa.Operation]rule {
 		"s_add_u32": addConstant(1), "s_add_i32": addConstant(1), "s_sub_u32": addConstant(-1), "s_sub_i32": addConstant(-1),
 		"s_cselect_b32": {2, scalarSelect}, "s_cselect_b64": {2, scalarSelect}, "v_cndmask_b32": {3, vectorSelect},
 		"s_bitcmp0_b32": bitCompare(0), "s_bitcmp1_b32": bitCompare(1),
+		"s_lshr_b32": shiftRight(false), "s_ashr_i32": shiftRight(true),
 		"s_cmp_eq_u64": wideCompare(1, 0), "s_cmp_lg_u64": wideCompare(0, 1),
 	}
 	for _, width := range []isa.Operation{"_b32", "_b64"} {

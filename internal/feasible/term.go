@@ -78,6 +78,9 @@ type term struct {
 	word      uint32 // added to the variable; or the choice's value if its test holds
 	otherwise uint32
 	isChoice  bool
+	// If shift is not 0, the variable plus inner is shifted right by it before word is added. So are trip counts made from sizes.
+	shift uint8
+	inner uint32
 	// exec identifies the lanes in which a vector register got the term. It is 0 for all of them.
 	exec uint64
 }
@@ -100,6 +103,9 @@ func (t term) isConstant() bool { return t.name == 0 }
 
 func (t term) hash() uint64 {
 	h := mix(t.name, uint64(t.word)<<32|uint64(t.otherwise))
+	if t.shift > 0 {
+		h = mix(h, uint64(t.shift)<<32|uint64(t.inner))
+	}
 	if t.isChoice {
 		h = mix(h, uint64(t.first)<<32|uint64(t.last))
 	}
@@ -117,6 +123,8 @@ func (t term) within(i interval) Test {
 	switch {
 	case t.isConstant() || i.isEverything() || t.isChoice && i.has(t.word) == i.has(t.otherwise):
 		return fixedTest(i.has(t.word))
+	case t.shift > 0:
+		return t.beforeShift(interval{i.first - t.word, i.last - t.word})
 	case !t.isChoice:
 		return Test{t.variable, interval{i.first - t.word, i.last - t.word}}
 	case i.has(t.word):

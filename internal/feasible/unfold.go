@@ -127,7 +127,9 @@ func (u *unfolding) carry(facts Facts, from, to int) Facts {
 			carried.Assume(m.term.Test, arriving.word == m.term.word)
 		case arriving.isConstant():
 			carried[m.term.variable] = values{{arriving.word, arriving.word}}
-		case isKnown && !arriving.isChoice && arriving.word == 0:
+		case isKnown && arriving.shift > 0 && !returns: // Round a loop, that would unroll it.
+			carried[m.term.variable] = arriving.afterShift(possible)
+		case isKnown && !arriving.isChoice && arriving.word == 0 && arriving.shift == 0:
 			carried[m.term.variable] = possible
 		}
 	}

@@ -34,3 +34,20 @@ func TestLoopsThatGoBackBeforeTheirExitEnd(t *testing.T) {
 		}
 	}
 }
+
+func TestALoopWithNoCounterRunsItsGivenTrips(t *testing.T) {
+	k := read(t, target.GFX942, "again: | ds_read_b32 v4, v0 | s_cmp_eq_u32 s5, 0 | s_cbranch_scc1 again")
+	flow, _ := ir.NewFlow(k.Code)
+	traced, err := new(Tracer).Trace(t.Context(), k, flow, Launch{Workgroup: [3]int{64, 1, 1}, Trips: map[string]int{"again": 100}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var events []int
+	err = traced.EachPath(t.Context(), func(p *Path) error {
+		events = append(events, len(p.Waves[0].Events))
+		return nil
+	})
+	if err != nil || events[0] != 100 {
+		t.Errorf("the paths have %v executions; %v", events, err)
+	}
+}

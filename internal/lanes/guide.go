@@ -239,6 +239,9 @@ func (r *pathRun) successor(block int) int {
 	switch {
 	case loop != nil && r.nest.Holds(loop.header, b.Next) != r.nest.Holds(loop.header, b.Taken):
 		leavesIfTaken := r.nest.Holds(loop.header, b.Next)
+		if !isSettled && isNamed && r.hasNoCounter(loop, test) {
+			isForced, isNamed = false, false
+		}
 		exit := exitTest{block: block, isSettled: isSettled, isForced: isForced, leaves: isTaken == leavesIfTaken, why: taken.loss}
 		isTaken = r.leaves(loop, exit) == leavesIfTaken
 	case isForced:

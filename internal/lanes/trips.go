@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"ldsperf/internal/asm"
+	"ldsperf/internal/feasible"
 	"ldsperf/internal/ir"
 	"ldsperf/internal/isa"
 )
@@ -31,6 +32,8 @@ type openLoop struct {
 	trips Trips
 	// gaps has, by exiting block, its comparison in the iteration before.
 	gaps map[int]gap
+	// lastTest is that of its only exit, in the iteration before.
+	lastTest feasible.Test
 }
 
 type loopEntry struct{ header, ordinal int }
@@ -90,6 +93,14 @@ type exitTest struct {
 	// isSettled says that the code decides it, and isForced that the code or an earlier guess does. Then leaves is the outcome.
 	isSettled, isForced, leaves bool
 	why                         cause // it is not known
+}
+
+// hasNoCounter reports whether a loop's only exit tests what it did before. Such a loop would never end, so
+// it is a fragment whose counter was left out, and it runs as any loop of unknown length does.
+func (r *pathRun) hasNoCounter(loop *openLoop, test feasible.Test) bool {
+	isSame := loop.iteration > 0 && loop.lastTest == test
+	loop.lastTest = test
+	return isSame && len(r.exits[loop.header]) == 1
 }
 
 // leaves decides whether the wave leaves its innermost loop.
