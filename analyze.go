@@ -72,6 +72,9 @@ func (a *Access) analyze(ctx context.Context, w *workgroup, model target.Model, 
 	}
 	addresses := addressing{a.Address, a.Addresses}
 	access, err := w.access(ctx, instruction{a.Opcode, a.Offset0, a.Offset1}, addresses)
+	if err == nil && a.lists != nil {
+		err = a.takeLists(&access)
+	}
 	if err != nil {
 		return nil, err
 	}

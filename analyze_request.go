@@ -34,7 +34,8 @@ type Access struct {
 	Operation *int `json:"operation,omitzero"`
 	LDS       *int `json:"lds,omitzero"`
 
-	unreadable *diag.Error // why its JSON could not be read
+	lists      []LaneValues // in place of Addresses, if its JSON has them as an audit gives them
+	unreadable *diag.Error  // why its JSON could not be read
 }
 
 // NoTag stands for a tag that an access was not given, as in rocRoller.
@@ -80,14 +81,14 @@ func (r *AnalyzeRequest) UnmarshalJSON(text []byte) error {
 	return err
 }
 
-// decodeAccessesSeparately reads each access by itself, which is slower but gets past a bad one.
+// decodeAccessesSeparately reads each access by itself, which is slower but gets past a bad one, and takes an audit's lists.
 func decodeAccessesSeparately(dec *jsontext.Decoder, accesses *[]Access) error {
 	return decodeList(dec, accesses, accessLimit, func(access *Access) error {
 		text, err := dec.ReadValue()
 		if err != nil {
 			return err
 		}
-		if err := json.Unmarshal(text, access, plainDecoding); err != nil {
+		if err := access.decodeOne(text); err != nil {
 			// Its tags are kept as far as they can be read, so that its operation's total fails too.
 			var tags struct {
 				Operation *int `json:"operation"`

@@ -31,6 +31,10 @@ type Buffer struct {
 	Reason   string          `json:"reason,omitempty"` // why there are none, unless it needs none
 	Narrower *BufferNarrower `json:"narrower,omitzero"`
 	Warnings []Warning       `json:"warnings,omitempty"`
+
+	// With Detail, a buffer that has layouts gives the banks of its first 16 rows and 128 bytes, and so does each layout.
+	BankCount int      `json:"bank_count,omitzero"`
+	Banks     *BankMap `json:"banks,omitzero"`
 }
 
 // BufferLayout is a layout for a buffer. Its figures are over all executions and stages, and its Accesses follow the buffer's Lines.
@@ -71,11 +75,17 @@ type LayoutChoice struct {
 
 const layoutsNote = "A layout's savings and occupancy leave out the registers and instructions that its addresses take; compile it in, and audit again."
 
-func newBuffers(ctx context.Context, r *check.Result) []Buffer {
+func newBuffers(ctx context.Context, r *check.Result, detail bool) []Buffer {
 	if r.Buffers == nil {
 		return nil
 	}
-	return convertAll(r.Buffers, func(b *check.Buffer) Buffer { return newBuffer(ctx, r.Kernel, b) })
+	return convertAll(r.Buffers, func(b *check.Buffer) Buffer {
+		buffer := newBuffer(ctx, r.Kernel, b)
+		if detail {
+			buffer.addBanks(r, b.Instructions)
+		}
+		return buffer
+	})
 }
 
 func newBuffer(ctx context.Context, k *ir.Kernel, b *check.Buffer) Buffer {

@@ -30,6 +30,7 @@ type Kernel struct {
 	Loops         []Loop       `json:"loops"`
 	Resources     Resources    `json:"resources"`
 	Prediction    Prediction   `json:"prediction"`
+	Activity      *Activity    `json:"activity,omitzero"`    // if the request asks for it
 	Calibration   *Calibration `json:"calibration,omitzero"` // if the file is a trace in which this kernel ran
 	Assumptions   Assumptions  `json:"assumptions"`
 	Rows          []KernelRow  `json:"rows"`

@@ -34,9 +34,10 @@ type AuditRequest struct {
 	// WorkgroupsPerCU overrides the occupancy. Code with no descriptor has 1.
 	WorkgroupsPerCU *int `json:"workgroups_per_cu,omitzero" validate:"omitnil,min=1,max=80"`
 	// Grid is how many workgroups are launched. With a product as Arch, it gives the prediction its Seconds.
-	Grid    *int `json:"grid,omitzero" validate:"omitnil,min=1,max=1000000000000"`
-	Detail  bool `json:"detail,omitzero"`  // adds each LDS instruction's Opcode and Addresses
-	Layouts bool `json:"layouts,omitzero"` // adds each kernel's Buffers
+	Grid     *int `json:"grid,omitzero" validate:"omitnil,min=1,max=1000000000000"`
+	Detail   bool `json:"detail,omitzero"`   // adds each LDS instruction's Opcode and Addresses
+	Layouts  bool `json:"layouts,omitzero"`  // adds each kernel's Buffers
+	Activity bool `json:"activity,omitzero"` // adds each kernel's Activity
 
 	// Objdump is the path of llvm-objdump, which decodes machine code. By default it is the newest on PATH or under ROCm.
 	// It names a program to run, so neither JSON nor SetOption can set it.
@@ -49,8 +50,11 @@ func (r *AuditRequest) UnmarshalJSON(text []byte) error {
 	return decodeRequest(text, (*fields)(r), plainDecoding)
 }
 
+// longestOption is how much of an unknown option's name goes in an error's pointer.
+const longestOption = 80
+
 var auditOptions = []string{
-	"arch", "detail", "dynamic_lds_bytes", "grid", "kernargs", "kernargs_by_name", "kernel", "layouts", "memory_bytes_per_cycle", "memory_latency_cycles",
+	"activity", "arch", "detail", "dynamic_lds_bytes", "grid", "kernargs", "kernargs_by_name", "kernel", "layouts", "memory_bytes_per_cycle", "memory_latency_cycles",
 	"trips", "wave_size", "workgroup", "workgroups_per_cu",
 }
 
@@ -58,9 +62,8 @@ var auditOptions = []string{
 // "128x2" for workgroup, or "16:32,24:0x100" for kernargs. Empty text is as good
 // as none, which suits forms.
 func (r *AuditRequest) SetOption(name, text string) error {
-	const longestPointer = 80
 	err := r.setOption(name, strings.TrimSpace(text))
-	return publicError(context.Background(), diag.At(err, name[:min(len(name), longestPointer)]))
+	return publicError(context.Background(), diag.At(err, name[:min(len(name), longestOption)]))
 }
 
 func (r *AuditRequest) setOption(name, text string) (err error) {
@@ -71,6 +74,8 @@ func (r *AuditRequest) setOption(name, text string) (err error) {
 		r.Detail, err = parseOptionBoolean(text)
 		return err
 	case text == "":
+	case name == "activity":
+		r.Activity, err = parseOptionBoolean(text)
 	case name == "layouts":
 		r.Layouts, err = parseOptionBoolean(text)
 		return err

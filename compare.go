@@ -11,6 +11,11 @@ type Variant struct {
 	Kernel *Kernel
 }
 
+// ForComparison returns only what Compare reads. A sweep may have thousands of variants, whose listings would not fit in memory.
+func (k *Kernel) ForComparison() *Kernel {
+	return &Kernel{Name: k.Name, Arch: k.Arch, Workgroup: k.Workgroup, Summary: k.Summary, Loops: k.Loops, Prediction: k.Prediction}
+}
+
 // Comparison ranks variants by their time for the same work.
 type Comparison struct {
 	Work     WorkUnit        `json:"work"`

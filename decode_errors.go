@@ -2,6 +2,7 @@ package ldsperf
 
 import (
 	"bytes"
+	"cmp"
 	"encoding"
 	"errors"
 	"fmt"
@@ -30,6 +31,8 @@ func explainJSON(err error, text []byte) *diag.Error {
 	explained := &diag.Error{Code: "wrong_type", Detail: "want " + describeType(semantic.GoType)}
 	if fault, ok := errors.AsType[*diag.Error](semantic.Err); ok {
 		*explained = *fault
+	} else if fault, ok := errors.AsType[*Error](semantic.Err); ok { // of a request that lies inside this one
+		*explained = diag.Error{Kind: diag.Kind(fault.Kind), Code: fault.Code, Pointer: fault.Pointer, Detail: cmp.Or(fault.hinted, fault.Detail)}
 	} else if errors.Is(semantic.Err, json.ErrUnknownName) {
 		explained.Code = "unknown_field"
 		explained.Detail = fmt.Sprintf("unknown field %s; the fields here are %s",

@@ -71,6 +71,8 @@ var fieldWording = diag.Wording{
 	diag.ElementBytes:         "element_bytes",
 	diag.MaxExtraBytes:        "max_extra_bytes",
 	diag.DirectLoadBytes:      "direct_load_bytes",
+	diag.LayoutKinds:          "kinds",
+	diag.Workgroup:            "workgroup",
 	diag.ArchExample:          `"arch": "gfx942"`,
 	diag.OpcodeList:           "ldsperf.Targets",
 	diag.TargetList:           "ldsperf.Targets",

@@ -31,9 +31,10 @@ type FixRequest struct {
 	MemoryBytesPerCycle *float64      `json:"memory_bytes_per_cycle,omitzero"`
 	WorkgroupsPerCU     *int          `json:"workgroups_per_cu,omitzero"`
 	Grid                *int          `json:"grid,omitzero"`
-	// These two change nothing. They are taken so that an audit's request can be sent as it is.
-	Detail  bool `json:"detail,omitzero"`
-	Layouts bool `json:"layouts,omitzero"`
+	// These three change nothing. They are taken so that an audit's request can be sent as it is.
+	Detail   bool `json:"detail,omitzero"`
+	Layouts  bool `json:"layouts,omitzero"`
+	Activity bool `json:"activity,omitzero"`
 
 	Objdump string `json:"-"`
 	// FileName is what the diff calls the file. It is kernel.s by default.
@@ -70,9 +71,8 @@ var fixOptions = []string{"effort", "fixes", "rename"}
 
 // SetOption sets a field by its JSON name, as AuditRequest's does. The text for fixes is a list such as "safety,waits".
 func (r *FixRequest) SetOption(name, text string) error {
-	const longestPointer = 80
 	err := r.setOption(name, strings.TrimSpace(text))
-	return publicError(context.Background(), diag.At(err, name[:min(len(name), longestPointer)]))
+	return publicError(context.Background(), diag.At(err, name[:min(len(name), longestOption)]))
 }
 
 func (r *FixRequest) setOption(name, text string) (err error) {

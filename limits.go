@@ -22,6 +22,7 @@ func Limits() map[string]int {
 		"detailed_accesses":  MaxDetailedAccesses,
 		"tile_accesses":      MaxTileAccesses,
 		"candidates":         MaxCandidates,
+		"variants":           MaxVariants,
 		"instructions":       ir.MaxInstructions,
 		"basic_blocks":       ir.MaxBlocks,
 		"expanded_lines":     asmfile.MaxExpandedLines,

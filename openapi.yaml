@@ -13,6 +13,7 @@ info:
     - `Accept: text/plain` gives a report for people.
     - Every reply has the headers `Ldsperf-Version` and `X-Request-Id`. Within a version, the same request gives the same bytes.
     - `GET /targets` lists the limits.
+    - With `Ldsperf-Wording: page`, messages name the fields of the page's forms, and not those of the request.
 servers: [{url: /}]
 tags: [{name: LDS}, {name: Code}, {name: Graphs}, {name: Service}]
 
@@ -173,6 +174,7 @@ paths:
         - {name: grid, in: query, schema: {$ref: "#/components/schemas/Grid"}}
         - {name: detail, in: query, schema: {type: boolean}}
         - {name: layouts, in: query, schema: {type: boolean}, description: Adds `buffers` to each kernel.}
+        - {name: activity, in: query, schema: {type: boolean}, description: Adds `activity` to each kernel.}
       requestBody:
         required: true
         content:
@@ -237,6 +239,7 @@ paths:
         - {name: grid, in: query, schema: {$ref: "#/components/schemas/Grid"}}
         - {name: detail, in: query, schema: {type: boolean}}
         - {name: layouts, in: query, schema: {type: boolean}}
+        - {name: activity, in: query, schema: {type: boolean}}
         - {name: fixes, in: query, schema: {type: string}, description: "Kinds of fix, as in `safety,waits,schedule`."}
         - {name: rename, in: query, schema: {type: boolean}}
         - {name: effort, in: query, schema: {type: integer, minimum: 1, maximum: 10}}
@@ -271,6 +274,31 @@ paths:
           content:
             application/json:
               schema: {$ref: "#/components/schemas/FixReply"}
+            text/plain:
+              schema: {type: string}
+        4XX: {$ref: "#/components/responses/Refused"}
+        "503": {$ref: "#/components/responses/OutOfTime"}
+
+  /assembly/compare:
+    post:
+      tags: [Code]
+      operationId: compareVariants
+      summary: Variants of a kernel, ranked by their predicted time for the same work
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/CompareRequest"}
+            example:
+              variants:
+                - {name: rows, audit: {arch: gfx942, assembly: "v_lshlrev_b32 v1, 2, v0\nds_write_b32 v1, v0\ns_waitcnt lgkmcnt(0)"}}
+                - {name: columns, audit: {arch: gfx942, assembly: "v_lshlrev_b32 v1, 7, v0\nds_write_b32 v1, v0\ns_waitcnt lgkmcnt(0)"}}
+      responses:
+        "200":
+          description: The variants, best first.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Comparison"}
             text/plain:
               schema: {type: string}
         4XX: {$ref: "#/components/responses/Refused"}
@@ -478,7 +506,7 @@ components:
     Cause:
       type: string
       enum: [command_queue, data_queue, wait_lds, wait_vmem, wait_smem, matrix, nop, barrier, valu, memory_queue, issue]
-      description: Why a step stalled; absent where it did not. The last four occur only in `stall_cycles_by_cause`.
+      description: Why a step stalled; absent where it did not. The last four occur only in `stall_cycles_by_cause` and `activity`.
     Warnings:
       type: array
       description: Absent when there are none.
@@ -653,7 +681,11 @@ components:
             properties:
               opcode: {$ref: "#/components/schemas/Opcode"}
               address: {$ref: "#/components/schemas/Formula"}
-              addresses: {$ref: "#/components/schemas/LaneValues"}
+              addresses:
+                description: One list. Or an audit's `addresses` as they are, with a list for each address that the opcode forms, offsets included.
+                oneOf:
+                  - $ref: "#/components/schemas/LaneValues"
+                  - {type: array, minItems: 1, maxItems: 2, items: {$ref: "#/components/schemas/LaneValues"}}
               offset0: {$ref: "#/components/schemas/Offset"}
               offset1: {$ref: "#/components/schemas/Offset"}
               operation: {type: integer, description: A tag under which to add accesses up.}
@@ -1213,6 +1245,78 @@ components:
         grid: {$ref: "#/components/schemas/Grid"}
         detail: {type: boolean, description: Adds `opcode` and `addresses` to each LDS instruction.}
         layouts: {type: boolean, description: Adds `buffers` to each kernel.}
+        activity: {type: boolean, description: Adds `activity` to each kernel.}
+    CompareRequest:
+      type: object
+      required: [variants]
+      additionalProperties: false
+      properties:
+        variants:
+          type: array
+          minItems: 1
+          maxItems: 64
+          description: Each audit must find one kernel, so a file that has several needs `kernel`.
+          items:
+            type: object
+            required: [audit]
+            additionalProperties: false
+            properties:
+              name: {type: string, description: Its index by default.}
+              audit: {$ref: "#/components/schemas/AssemblyRequest"}
+              options: {type: object, additionalProperties: {type: string}, description: "More of the audit's options, written as in its query."}
+    Comparison:
+      type: object
+      required: [work, variants]
+      properties:
+        work: {type: string, enum: [matrix_flops, flops, memory_bytes, work_items], description: The first of these that every variant does.}
+        variants:
+          type: array
+          items:
+            type: object
+            required: [name, kernel, arch, rank, relative_time, work_per_cu_cycle, cycles, workgroups_per_cu, bottleneck, matrix_utilization, errors]
+            properties:
+              name: {type: string}
+              kernel: {type: string}
+              arch: {$ref: "#/components/schemas/Arch"}
+              rank: {type: integer, description: From 1. A variant within 5% of the first of a rank shares it.}
+              too_close_to_call: {type: array, items: {type: string}, description: The nearest variants whose times are within 5% of this one's.}
+              relative_time: {type: number, description: 1 for the best.}
+              work_per_cu_cycle: {type: number}
+              loop: {type: string, description: "The main loop, which is compared if some trip count is not known. Otherwise the whole kernel is."}
+              cycles: {type: integer}
+              workgroups_per_cu: {type: integer}
+              bottleneck: {type: string, enum: [matrix, valu, lds, memory, issue, latency]}
+              matrix_utilization: {type: number}
+              errors: {type: integer, description: "That the audit found, since a variant may be fast because it is wrong."}
+    Activity:
+      type: object
+      description: >-
+        With `activity`, what the oldest 16 waves of one SIMD do over about two iterations of the innermost loop that takes the
+        most time, or else over the whole kernel. It ends early after 4,000 spans, and is absent if the times are only estimates.
+      required: [cycles, waves]
+      properties:
+        loop: {type: string}
+        cycles: {type: integer}
+        waves:
+          type: array
+          items:
+            type: object
+            required: [workgroup, wave, spans]
+            properties:
+              workgroup: {type: integer}
+              wave: {type: integer}
+              spans:
+                type: array
+                items:
+                  type: object
+                  description: Has the `unit` that the wave issues to, or the `cause` that it is stalled for.
+                  required: [start_cycle, cycles, line]
+                  properties:
+                    start_cycle: {type: integer}
+                    cycles: {type: integer}
+                    line: {$ref: "#/components/schemas/Line"}
+                    unit: {type: string, enum: [matrix, valu, lds, memory, scalar]}
+                    cause: {$ref: "#/components/schemas/Cause"}
     Line:
       type: integer
       description: From 1, in the file as sent. What a macro expands to has the line of its call. In a binary it counts the kernel's instructions.
@@ -1324,6 +1428,7 @@ components:
         calibration: {$ref: "#/components/schemas/Calibration"}
         resources: {$ref: "#/components/schemas/Resources"}
         prediction: {$ref: "#/components/schemas/Prediction"}
+        activity: {$ref: "#/components/schemas/Activity"}
     Buffer:
       type: object
       description: An array in the LDS. Its shape is inferred; a `remap` is right even if that is not. It may warn `assumed_address`, `shared_bytes`, `direct_loads` or `search_cut_short`.
@@ -1343,6 +1448,11 @@ components:
         workgroups_per_cu: {type: integer}
         layouts: {type: array, description: "Those that beat it, best first.", items: {$ref: "#/components/schemas/BufferLayout"}}
         reason: {type: string, description: "Why it has no layouts, unless it needs none."}
+        bank_count: {type: integer, description: With `banks`.}
+        banks:
+          type: array
+          description: With `detail`, if it has layouts, the bank of each element in its first 16 rows and 128 bytes. Each layout then has the same.
+          items: {type: array, items: {type: integer}}
         narrower:
           type: object
           description: A layout with fewer conflicts and fewer cycles than the best, once some lines are split.
@@ -1517,6 +1627,7 @@ components:
         grid: {$ref: "#/components/schemas/Grid"}
         detail: {type: boolean, description: Changes nothing here.}
         layouts: {type: boolean, description: Changes nothing here.}
+        activity: {type: boolean, description: Changes nothing here.}
     FixReply:
       type: object
       required: [assembly, diff, kernels]

@@ -23,6 +23,7 @@ func exampleRequests(t *testing.T) (requests []request) {
 	for file, route := range map[string]string{
 		"analyze.json": "/lds/analyze", "simulate.json": "/lds/simulate", "optimize.json": "/lds/optimize", "waitcount.json": "/waitcount",
 		"schedule.json": "/schedule", "kernel.s": "/assembly/analyze", "fix.json": "/assembly/fix", "deduplicate.yaml": "/graph/deduplicate",
+		"compare.json": "/assembly/compare",
 	} {
 		requests = append(requests, request{name: file, path: route, accept: jsonType, body: must(os.ReadFile("../examples/" + file))})
 	}
@@ -100,7 +101,7 @@ func TestTheLibraryAgreesWithTheService(t *testing.T) {
 	checks := map[string]func(*testing.T, server, request){
 		"/lds/analyze": agrees(ldsperf.Analyze), "/lds/simulate": agrees(ldsperf.Simulate), "/lds/optimize": agrees(ldsperf.Optimize),
 		"/waitcount": agrees(ldsperf.Waitcount), "/schedule": agrees(ldsperf.Schedule), "/assembly/analyze": agrees(ldsperf.Audit),
-		"/graph/deduplicate": agrees(ldsperf.Deduplicate), "/assembly/fix": agrees(ldsperf.Fix),
+		"/graph/deduplicate": agrees(ldsperf.Deduplicate), "/assembly/fix": agrees(ldsperf.Fix), "/assembly/compare": agrees(ldsperf.CompareFiles),
 	}
 	present := startPresent(t)
 	kernel := string(must(os.ReadFile("../examples/kernel.s")))

@@ -29,6 +29,7 @@ var exampleRoutes = map[string]string{
 	"waitcount.json":   "/waitcount",
 	"schedule.json":    "/schedule",
 	"kernel.s":         "/assembly/analyze",
+	"compare.json":     "/assembly/compare",
 	"fix.json":         "/assembly/fix",
 	"deduplicate.yaml": "/graph/deduplicate",
 }

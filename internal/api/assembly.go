@@ -28,11 +28,8 @@ type fileRequest interface {
 // readFile takes a JSON request, a form, or the file itself as the body. Each may have options in the query.
 // Unless the body is JSON, the file goes to setFile, with its byte-order mark if it has one.
 func (c *call) readFile(request fileRequest, setFile func(content []byte)) (err error) {
-	// Macros can make any file a long one. A small request finds that out as it reports its work.
-	if !c.isSmall() {
-		if err := c.becomeHeavy(c.route.cost.most); err != nil {
-			return err
-		}
+	if err := c.allowForMacros(); err != nil {
+		return err
 	}
 	if err := readQuery(request, c.request.URL.RawQuery); err != nil {
 		return err
@@ -49,6 +46,14 @@ func (c *call) readFile(request fileRequest, setFile func(content []byte)) (err 
 	}
 	c.body = nil
 	return err
+}
+
+// allowForMacros takes the route's whole weight, since macros can make any file a long one. A small request finds that out as it reports its work.
+func (c *call) allowForMacros() error {
+	if c.isSmall() {
+		return nil
+	}
+	return c.becomeHeavy(c.route.cost.most)
 }
 
 const byteOrderMark = "\ufeff"
@@ -102,6 +107,22 @@ func fix(c *call) error {
 	}
 	c.items = len(reply.Kernels)
 	return c.writeReply(&reply, func(w io.Writer) { fmt.Fprint(w, reply.Assembly) })
+}
+
+func compare(c *call) error {
+	request := ldsperf.CompareRequest{Objdump: c.server.config.Objdump}
+	if err := c.allowForMacros(); err != nil {
+		return err
+	}
+	if err := c.decode(&request); err != nil {
+		return err
+	}
+	reply, err := ldsperf.CompareFiles(c.ctx, request)
+	if err != nil {
+		return err
+	}
+	c.items = len(reply.Variants)
+	return c.writeReply(&reply, func(w io.Writer) { render.Comparison(w, &reply) })
 }
 
 // decodeWithFile tells a caller who left the file out that there are two ways to send it.

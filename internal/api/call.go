@@ -51,7 +51,7 @@ func (s *Server) serve(path string, r route) http.HandlerFunc {
 		ctx, cancel := context.WithTimeout(request.Context(), s.config.Timeout)
 		defer cancel()
 		c := &call{server: s, route: r, request: request, format: negotiate(request, r.formats)}
-		c.ctx = work.WithMeter(diag.WithWording(ctx, httpWording), c)
+		c.ctx = work.WithMeter(diag.WithWording(ctx, wordingFor(request)), c)
 		defer c.transfer.release()
 		defer c.work.release()
 
@@ -63,6 +63,7 @@ func (s *Server) serve(path string, r route) http.HandlerFunc {
 		w.Header().Set("Vary", "Accept")
 		if err != nil {
 			c.work.release()
+			reword(c.ctx, err)
 			if writeProblem(w, err) == http.StatusInternalServerError {
 				s.config.Logger.Error("request failed", "id", w.Header().Get(requestIDHeader), "route", path, "error", err)
 			}

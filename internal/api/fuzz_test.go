@@ -15,6 +15,7 @@ func FuzzRoutes(f *testing.F) {
 	routes := []struct{ path, example string }{
 		{"/lds/analyze", "analyze.json"}, {"/lds/simulate", "simulate.json"}, {"/lds/optimize", "optimize.json"}, {"/waitcount", "waitcount.json"},
 		{"/schedule", "schedule.json"}, {"/assembly/analyze", "kernel.s"}, {"/graph/deduplicate", "deduplicate.yaml"}, {"/assembly/fix", "fix.json"},
+		{"/assembly/compare", "compare.json"},
 	}
 	for i, r := range routes {
 		f.Add(uint8(i), i%2 == 0, must(os.ReadFile("../../examples/"+r.example)))

@@ -9,7 +9,6 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"ldsperf"
-	"ldsperf/internal/diag"
 )
 
 // problem is an RFC 9457 reply.
@@ -47,20 +46,6 @@ func tooLarge(format string, args ...any) error {
 	return refusal{http.StatusRequestEntityTooLarge, "too_large", fmt.Sprintf(format, args...)}
 }
 
-// httpWording is the advice that only makes sense to a caller over HTTP.
-var httpWording = diag.Wording{
-	diag.ArchExample:     "?arch=gfx942",
-	diag.OpcodeList:      "GET /targets",
-	diag.KeepLineEnds:    "with its line ends (curl needs --data-binary)",
-	diag.KeepLineBreaks:  "with curl, use --data-binary, since -d drops line breaks",
-	diag.TargetList:      "GET /targets",
-	diag.TheInput:        "the body",
-	diag.ShapeExample:    "[128, 2, 1] or ?workgroup=128x2",
-	diag.ArgumentExample: `{"16": 32} or ?kernargs=16:32`,
-	diag.ObjdumpOption:   "the service's --objdump",
-	diag.Decompress:      "send Content-Encoding: gzip",
-}
-
 var statusByKind = [...]int{
 	ldsperf.Invalid:   http.StatusUnprocessableEntity,
 	ldsperf.Malformed: http.StatusBadRequest,
@@ -88,12 +73,16 @@ func classify(err error) (status int, list ldsperf.Errors) {
 	return refused.status, ldsperf.Errors{{Code: refused.code, Detail: refused.detail}}
 }
 
+// reword puts the faults of decoding, which is done with no context, in the caller's words too.
+func reword(ctx context.Context, err error) {
+	_, list := classify(err)
+	for _, fault := range list {
+		fault.Detail = fault.DetailFor(ctx)
+	}
+}
+
 func writeProblem(w http.ResponseWriter, err error) (status int) {
 	status, list := classify(err)
-	overHTTP := diag.WithWording(context.Background(), httpWording)
-	for _, fault := range list {
-		fault.Detail = fault.DetailFor(overHTTP)
-	}
 	if status == http.StatusTooManyRequests {
 		w.Header().Set("Retry-After", "1")
 	}

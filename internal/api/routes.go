@@ -15,6 +15,7 @@ var (
 	waitcountRoute = route{cost{perByte: 64, most: 320 * mebibyte}, jsonOrText, combineWaits}
 	scheduleRoute  = route{cost{perByte: 512, most: 384 * mebibyte}, jsonOrText, schedule}
 	assemblyRoute  = route{cost{fixed: 4 * mebibyte, perByte: 256, most: 384 * mebibyte}, jsonOrText, audit}
+	compareRoute   = route{assemblyRoute.cost, jsonOrText, compare} // It keeps little of each variant once that is audited.
 	// A fix holds the audits of three versions at once: the first, the present one and the one on trial.
 	fixRoute = route{cost{fixed: 4 * mebibyte, perByte: 768, most: 768 * mebibyte}, jsonOrText, fix}
 	// This cost is that of the YAML library on text that is nearly all punctuation.

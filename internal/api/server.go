@@ -68,6 +68,7 @@ func (s *Server) register() {
 	s.post("/schedule", scheduleRoute)
 	s.post("/assembly/analyze", assemblyRoute)
 	s.post("/assembly/fix", fixRoute)
+	s.post("/assembly/compare", compareRoute)
 	s.post("/graph/deduplicate", deduplicateRoute)
 
 	s.get("/targets", fixed(mediaJSON, describeTargets(s.config)))

@@ -1,9 +1,13 @@
 package api
 
 import (
+	"bytes"
 	"io/fs"
 	"net/http"
+	"net/http/httptest"
+	"net/url"
 	"strings"
+	"sync"
 
 	"github.com/swaggest/swgui/v5emb"
 
@@ -33,4 +37,20 @@ func page() http.Handler {
 	})
 }
 
-func apiReference() http.Handler { return v5emb.New("ldsperf", "/openapi.yaml", "/docs/") }
+// apiReference is Swagger UI, with a link back to the page, for which that has no setting.
+func apiReference() http.Handler {
+	swagger := v5emb.New("ldsperf", "/openapi.yaml", "/docs/")
+	index := sync.OnceValue(func() http.Handler {
+		const link = `<a href="/" style="display: block; padding: 12px 20px; font: 600 14px system-ui, sans-serif">← Back to ldsperf</a>`
+		written := httptest.NewRecorder()
+		swagger.ServeHTTP(written, &http.Request{URL: &url.URL{Path: "/docs/"}})
+		return fixed("text/html", bytes.Replace(written.Body.Bytes(), []byte("<body>"), []byte("<body>"+link), 1))
+	})
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.TrimSuffix(r.URL.Path, "/") == "/docs" {
+			index().ServeHTTP(w, r)
+		} else {
+			swagger.ServeHTTP(w, r)
+		}
+	})
+}

@@ -22,7 +22,7 @@ func describeTargets(config Config) []byte {
 	both, hardware := []ldsperf.Model{ldsperf.ModelRocRoller, ldsperf.ModelHardware}, []ldsperf.Model{ldsperf.ModelHardware}
 	routes := map[string][]ldsperf.Model{
 		"/lds/analyze": both, "/lds/simulate": both, "/lds/optimize": hardware, "/waitcount": both, "/assembly/analyze": hardware, "/schedule": both,
-		"/assembly/fix": hardware,
+		"/assembly/fix": hardware, "/assembly/compare": hardware,
 	}
 	var targets []targetDescription
 	for _, gpu := range ldsperf.Targets() {

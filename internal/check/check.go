@@ -47,6 +47,7 @@ type Options struct {
 	DynamicLDSBytes *int           // what the launch adds to the descriptor's size; nil if that is not given
 	Trips           map[string]int // by the label of a loop
 	Layouts         bool           // asks for Buffers
+	Activity        bool           // asks for the Timing's
 
 	// For the prediction. The zero value of each is its default.
 	MemoryBandwidth float64 // in bytes a cycle

@@ -24,8 +24,9 @@ type Timing struct {
 	Workgroups int               // that were resident
 	Trips      map[int]LoopTrips // by the header of a loop
 	// Savings are the cycles that the workgroup would save without each conflict, by the index of its instruction.
-	Savings map[int]int
-	Seconds float64 // of the whole grid; 0 if the grid or the chip is not known
+	Savings  map[int]int
+	Activity *cu.Activity // nil unless the options ask for it
+	Seconds  float64      // of the whole grid; 0 if the grid or the chip is not known
 
 	// These are set only for a trace.
 	Measured      []cu.Measured   // by instruction
@@ -61,7 +62,11 @@ func predictTime(ctx context.Context, p *Pass) error {
 			return err
 		}
 	}
-	return p.priceConflicts(ctx)
+	if err := p.priceConflicts(ctx); err != nil || !p.Options.Activity {
+		return err
+	}
+	t.Activity, err = t.Record(ctx)
+	return err
 }
 
 // Simulation is the kernel as Time runs it. Other code with the same blocks may be put in its place.

@@ -111,6 +111,8 @@ var flagWording = diag.Wording{
 	diag.ElementBytes:         "--element-bytes",
 	diag.MaxExtraBytes:        "--max-extra-bytes",
 	diag.DirectLoadBytes:      "--direct-load-bytes",
+	diag.LayoutKinds:          "--kinds",
+	diag.Workgroup:            "--workgroup",
 	diag.ArchExample:          "--arch gfx942",
 	diag.WorkgroupExample:     "--workgroup 64x4",
 	diag.ShapeExample:         "--workgroup 128x2",

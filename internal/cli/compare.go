@@ -24,7 +24,7 @@ var compareCommand = command{
 
 The exit status is 0, or 2 if some input could not be analysed.`,
 	flags: func() runner {
-		options := newOptionFlags[ldsperf.AuditRequest]("assembly", "detail", "layouts", "kernargs", "kernargs_by_name")
+		options := newOptionFlags[ldsperf.AuditRequest]("assembly", "activity", "detail", "layouts", "kernargs", "kernargs_by_name")
 		return &compareFlags{Plugins: kong.Plugins{options.values.Interface()}, options: options}
 	},
 }
@@ -110,9 +110,7 @@ func (v *variants) add(in *input, k *ldsperf.Kernel) {
 		return
 	}
 	v.inText[key] = v.inText[key] || !in.isBinary
-	// A sweep may have thousands of variants, so their listings are not kept.
-	kept := &ldsperf.Kernel{Name: k.Name, Arch: k.Arch, Workgroup: k.Workgroup, Summary: k.Summary, Loops: k.Loops, Prediction: k.Prediction}
-	v.list = append(v.list, ldsperf.Variant{Name: in.path, Kernel: kept})
+	v.list = append(v.list, ldsperf.Variant{Name: in.path, Kernel: k.ForComparison()})
 }
 
 // endFile tells apart the kernels of a file that has several.

@@ -27,7 +27,7 @@ var fixCommand = command{
 The new file goes to standard output, and what was done to standard error. The input is overwritten only if -o names it.
 The exit status is 0, or 1 if the new file still has errors, or 2 if the input could not be analysed.`,
 	flags: func() runner {
-		options := newOptionFlags[ldsperf.FixRequest]("assembly", "detail", "layouts", "kernargs", "kernargs_by_name")
+		options := newOptionFlags[ldsperf.FixRequest]("assembly", "activity", "detail", "layouts", "kernargs", "kernargs_by_name")
 		return &fixFlags{Plugins: kong.Plugins{options.values.Interface()}, options: options}
 	},
 }

@@ -29,6 +29,7 @@ var optionHelp = map[string][2]string{
 	"trips":                  {"LABEL=N", "The iterations of a loop that the code does not settle. May be repeated."},
 	"memory_latency_cycles":  {"N", "How long an access to memory takes."},
 	"detail":                 {"", "Add each address or bank to the JSON."},
+	"activity":               {"", "Add to the JSON what the waves of one SIMD do over time."},
 	"layouts":                {"", "Find the buffers in the LDS, and layouts that lessen their conflicts."},
 	"model":                  {"MODEL", "rocroller or hardware."},
 	"on_error":               {"SCOPE", "Whether a bad access fails the request or only its own result."},

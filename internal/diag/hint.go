@@ -26,6 +26,8 @@ const (
 	ElementBytes         Hint = mark + "the size of an element" + mark
 	MaxExtraBytes        Hint = mark + "the bound on extra bytes" + mark
 	DirectLoadBytes      Hint = mark + "the size of a direct load" + mark
+	LayoutKinds          Hint = mark + "the kinds of layout" + mark
+	Workgroup            Hint = mark + "the workgroup" + mark
 	ArchExample          Hint = mark + "gfx942" + mark
 	WorkgroupExample     Hint = mark + "64x4" + mark
 	ShapeExample         Hint = mark + "128x2" + mark

@@ -47,7 +47,7 @@ var reasons = map[kind]string{
 	workgroupID:       "depends on the workgroup id, which is taken to be 0",
 	maskedWrite:       "depends on line %d, which runs under an EXEC mask that is not known and is taken to write every lane that it may",
 	pathsDiffer:       "depends on which path leads to line %d, or on how often a loop has run; the first path is taken",
-	workgroupShape:    "depends on the workgroup's size or shape, which the file does not state; give it as workgroup",
+	workgroupShape:    "depends on the workgroup's size or shape, which the file does not state; give it as " + string(diag.Workgroup),
 	strayJump:         "may be changed by the jump on line %d, whose target is not known",
 	approximation:     "depends on how the reciprocal on line %d is rounded",
 	neverSet:          "depends on a register that nothing here sets",

@@ -93,8 +93,8 @@ func Optimize(ctx context.Context, t *Tile, accesses []Access, options Options) 
 	if s.ranked == nil {
 		rowMajor := t.rowMajor()
 		r := s.brokenRule(&rowMajor)
-		return nil, diag.At(diag.Invalidf(CannotAlign, "work-item %d cannot be aligned: row %d starts at byte %d, %s needs a multiple of %d, and no allowed padding aligns every access; see kinds, %s and %s",
-			r.workItem, r.from.row, int(r.from.row)*t.rowBytes(), accesses[r.access].Opcode.Name, r.alignment, diag.MaxExtraBytes, diag.DirectLoadBytes), "accesses", r.access, "row")
+		return nil, diag.At(diag.Invalidf(CannotAlign, "work-item %d cannot be aligned: row %d starts at byte %d, %s needs a multiple of %d, and no allowed padding aligns every access; see %s, %s and %s",
+			r.workItem, r.from.row, int(r.from.row)*t.rowBytes(), accesses[r.access].Opcode.Name, r.alignment, diag.LayoutKinds, diag.MaxExtraBytes, diag.DirectLoadBytes), "accesses", r.access, "row")
 	}
 	for i := range s.ranked {
 		if err := w.list(ctx, &s.ranked[i].layout, options.Detail, report); err != nil {

@@ -16,6 +16,7 @@ waitcount = _shared.waitcount
 schedule = _shared.schedule
 audit = _shared.audit
 fix = _shared.fix
+compare = _shared.compare
 deduplicate = _shared.deduplicate
 targets = _shared.targets
 
@@ -27,6 +28,7 @@ __all__ = [
     "UnavailableError",
     "analyze",
     "audit",
+    "compare",
     "deduplicate",
     "fix",
     "optimize",

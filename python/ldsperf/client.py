@@ -106,6 +106,10 @@ class Client:
         """Adds a file's missing waits and nops, loosens its waits, or reorders its loops."""
         return cast(types.FixReply, self._post("/assembly/fix", request))
 
+    def compare(self, **request: Unpack[types.CompareRequest]) -> types.Comparison:
+        """Ranks variants of a kernel by their predicted time for the same work."""
+        return cast(types.Comparison, self._post("/assembly/compare", request))
+
     def deduplicate(self, graph: str | Mapping[str, Any]) -> types.DeduplicateReply:
         """Removes the repeated loads of a rocRoller graph, which is its YAML or the same structure."""
         route = "/graph/deduplicate"

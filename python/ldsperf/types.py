@@ -40,6 +40,26 @@ AccessResultGroupsItem = TypedDict("AccessResultGroupsItem", {
 }, total=False)
 
 
+class Activity(TypedDict, total=False):
+    cycles: Required[int]
+    loop: str
+    waves: Required[Sequence[ActivityWavesItem]]
+
+
+class ActivityWavesItem(TypedDict, total=False):
+    spans: Required[Sequence[ActivityWavesItemSpansItem]]
+    wave: Required[int]
+    workgroup: Required[int]
+
+
+class ActivityWavesItemSpansItem(TypedDict, total=False):
+    cause: Literal["command_queue", "data_queue", "wait_lds", "wait_vmem", "wait_smem", "matrix", "nop", "barrier", "valu", "memory_queue", "issue"]
+    cycles: Required[int]
+    line: Required[int]
+    start_cycle: Required[int]
+    unit: Literal["matrix", "valu", "lds", "memory", "scalar"]
+
+
 class AnalyzeReply(TypedDict, total=False):
     arch: Required[str]
     model: Required[Literal["rocroller", "hardware"]]
@@ -73,7 +93,7 @@ class AnalyzeRequest(TypedDict, total=False):
 
 class AnalyzeRequestAccessesItem(TypedDict, total=False):
     address: str
-    addresses: Sequence[int | None]
+    addresses: Sequence[int | None] | Sequence[Sequence[int | None]]
     lds: int
     offset0: int
     offset1: int
@@ -91,6 +111,7 @@ class AssemblyReply(TypedDict, total=False):
 
 
 class AssemblyRequest(TypedDict, total=False):
+    activity: bool
     arch: str
     assembly: str
     binary: bytes
@@ -127,6 +148,8 @@ class Bounds(TypedDict, total=False):
 
 
 class Buffer(TypedDict, total=False):
+    bank_count: int
+    banks: Sequence[Sequence[int]]
     bytes: Required[int]
     cols: Required[int]
     conflict_cycles: Required[int]
@@ -183,6 +206,37 @@ class BufferNarrower(TypedDict, total=False):
 class Calibration(TypedDict, total=False):
     memory_bytes_per_cycle: Required[float]
     memory_latency_cycles: Required[int]
+
+
+class CompareRequest(TypedDict, total=False):
+    variants: Required[Sequence[CompareRequestVariantsItem]]
+
+
+class CompareRequestVariantsItem(TypedDict, total=False):
+    audit: Required[AssemblyRequest]
+    name: str
+    options: Mapping[str, str]
+
+
+class Comparison(TypedDict, total=False):
+    variants: Required[Sequence[ComparisonVariantsItem]]
+    work: Required[Literal["matrix_flops", "flops", "memory_bytes", "work_items"]]
+
+
+class ComparisonVariantsItem(TypedDict, total=False):
+    arch: Required[str]
+    bottleneck: Required[Literal["matrix", "valu", "lds", "memory", "issue", "latency"]]
+    cycles: Required[int]
+    errors: Required[int]
+    kernel: Required[str]
+    loop: str
+    matrix_utilization: Required[float]
+    name: Required[str]
+    rank: Required[int]
+    relative_time: Required[float]
+    too_close_to_call: Sequence[str]
+    work_per_cu_cycle: Required[float]
+    workgroups_per_cu: Required[int]
 
 
 class DeduplicateReply(TypedDict, total=False):
@@ -281,6 +335,7 @@ class FixReplyKernelsItemDeclinedItem(TypedDict, total=False):
 
 
 class FixRequest(TypedDict, total=False):
+    activity: bool
     arch: str
     assembly: Required[str]
     detail: bool
@@ -329,6 +384,7 @@ class Inverse(TypedDict, total=False):
 
 
 class Kernel(TypedDict, total=False):
+    activity: Activity
     arch: Required[str]
     assumptions: Required[Assumptions]
     buffers: Sequence[Buffer]

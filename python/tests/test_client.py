@@ -43,6 +43,9 @@ class Routes(unittest.TestCase):
         fixed = ldsperf.fix(assembly=assembly)["assembly"]
         self.assertEqual(0, ldsperf.audit(assembly=fixed)["kernels"][0]["summary"]["errors"])
 
+    def test_variants(self):
+        self.assertEqual("spread", ldsperf.compare(**example("compare"))["variants"][0]["name"])
+
     def test_a_graph_as_text_and_as_a_structure(self):
         first = ldsperf.deduplicate((EXAMPLES / "deduplicate.yaml").read_text())
         self.assertTrue(first["removed_operations"])

@@ -51,6 +51,8 @@ func main() {
 		show(ldsperf.Audit(context.Background(), ldsperf.AuditRequest{Assembly: string(readFile())}))
 	case "/assembly/fix":
 		answer(ldsperf.Fix)
+	case "/assembly/compare":
+		answer(ldsperf.CompareFiles)
 	case "/graph/deduplicate":
 		show(ldsperf.Deduplicate(context.Background(), ldsperf.DeduplicateRequest{Graph: readFile()}))
 	}

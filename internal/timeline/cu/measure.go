@@ -124,14 +124,10 @@ func (t *trial) measure(index int, ops []op, profile []Spent) (result timing) {
 		return timing{cycles: t.boundsOf(t.workgroupDemand(index)).greatest()}
 	}
 	s, omitted := t.newSimulator(index, ops)
-	measured, iterationOps, allOps := 0, 0, 0
+	measured, iterationOps := t.measuredWaves(s, index)
+	allOps := 0
 	for i := range s.waves {
-		w := &s.waves[i]
-		allOps += len(w.visits)
-		if w.isMeasured {
-			measured++
-			iterationOps += t.iterationOps(index, w)
-		}
+		allOps += len(s.waves[i].visits)
 	}
 	if !t.budget.allows(allOps) {
 		return timing{cycles: t.boundsOf(t.workgroupDemand(index)).greatest()}
@@ -139,9 +135,7 @@ func (t *trial) measure(index int, ops []op, profile []Spent) (result timing) {
 
 	iterations := 1
 	if t.regions[index].isLoop {
-		if iterationOps <= largeLoopOps {
-			iterations = min(max(windowOps/max(iterationOps, 1), 2), mostRepeats)
-		}
+		iterations = iterationsToSettle(iterationOps)
 		s.run(iterations * iterationOps)
 		start := s.now
 		s.stalls, s.profile = [Causes]int{}, profile
@@ -175,11 +169,24 @@ func (t *trial) measure(index int, ops []op, profile []Spent) (result timing) {
 	return result
 }
 
-func (t *trial) iterationOps(index int, w *wave) int {
-	if t.regions[index].isLoop {
-		return len(w.visits) - w.repeatFrom
+// measuredWaves counts the waves that run a region, and the ops that they take between them for one iteration.
+func (t *trial) measuredWaves(s *simulator, index int) (waves, iterationOps int) {
+	for i := range s.waves {
+		if w := &s.waves[i]; w.isMeasured {
+			waves, iterationOps = waves+1, iterationOps+len(w.visits)
+			if t.regions[index].isLoop {
+				iterationOps -= w.repeatFrom
+			}
+		}
 	}
-	return len(w.visits)
+	return waves, iterationOps
+}
+
+func iterationsToSettle(iterationOps int) int {
+	if iterationOps > largeLoopOps {
+		return 1
+	}
+	return min(max(windowOps/max(iterationOps, 1), 2), mostRepeats)
 }
 
 // newSimulator puts every resident wave at the start of a region. It also returns the iterations of inner loops that they leave out.

@@ -135,6 +135,8 @@ type simulator struct {
 	inFlight              []transfer
 	inFlightBytes         int
 
+	recorder *recorder // nil unless the waves' activity is wanted
+
 	// The rest counts only the measured waves.
 	issued  int
 	stalls  [Causes]int
@@ -210,6 +212,9 @@ func (s *simulator) try(w *wave) {
 		w.ready = s.now + s.takenBranch
 	}
 	s.issue(w, o)
+	if s.recorder != nil {
+		s.recorder.addIssue(w, o, s.now)
+	}
 	w.issueCycles[uint(w.issued)%history] = s.now
 	w.issued++
 	if w.isMeasured {
@@ -234,6 +239,9 @@ func (s *simulator) try(w *wave) {
 func (s *simulator) chargeStall(w *wave) {
 	if w.cause != running {
 		s.charge(w, w.cause, s.now-w.stalled)
+		if s.recorder != nil {
+			s.recorder.add(w, Span{Start: w.stalled, Cycles: s.now - w.stalled, Index: int(s.ops[w.visits[w.next].op].index), Cause: w.cause})
+		}
 	}
 	w.stalled = s.now
 }
