@@ -64,6 +64,7 @@ func TestQueriesFindData(t *testing.T) {
 	server := service.Start(t, service.Build(t))
 	work := func() {
 		fetch(t, "POST", server.URL+"/lds/analyze", `{"arch": "gfx950", "accesses": [{"opcode": "ds_read_b128", "address": "16*lane"}]}`)
+		fetch(t, "POST", server.URL+"/assembly/fix", read(t, "../examples/fix.json"))
 	}
 	work()
 	testenv.Run(t, fetch(t, "GET", server.URL+"/metrics", ""), "promtool", "check", "metrics")
@@ -72,7 +73,7 @@ func TestQueriesFindData(t *testing.T) {
 	// A rate needs two scrapes with work between them.
 	eventually(t, "Prometheus saw work", func() bool {
 		work()
-		return len(query(t, prometheus, `rate(ldsperf_work_items_total[1m]) > 0 and on (route) rate(ldsperf_http_requests_total{status="200"}[1m]) > 0`)) > 0
+		return len(query(t, prometheus, `rate(ldsperf_work_items_total{route="/assembly/fix"}[1m]) > 0 and on (route) rate(ldsperf_http_requests_total{status="200"}[1m]) > 0`)) > 0
 	})
 	hasData := func(expression string) {
 		t.Helper()

@@ -33,8 +33,8 @@ func TestAutotuner(t *testing.T) {
 	if err != nil || !strings.Contains(whole, bestPadding) {
 		t.Fatalf("%v: %s", err, whole)
 	}
-	if manual := testenv.Run(t, "", "cat", "../../docs/page.md"); !strings.Contains(manual, whole) {
-		t.Errorf("docs/page.md does not show\n%s", whole)
+	if manual := testenv.Run(t, "", "cat", "../../docs/python.md"); !strings.Contains(manual, whole) {
+		t.Errorf("docs/python.md does not show\n%s", whole)
 	}
 	if batched, _ := autotune(t, url, "--batch=7"); batched != whole {
 		t.Errorf("in batches:\n%s\nat once:\n%s", batched, whole)

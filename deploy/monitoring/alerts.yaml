@@ -40,6 +40,13 @@ groups:
         annotations:
           summary: "{{ $value | humanizePercentage }} of requests to {{ $labels.route }} run out of time."
 
+      # The rewriter and the proof disagree, so one of them has a fault.
+      - alert: LdsperfFixNotProved
+        expr: sum(increase(ldsperf_fixed_kernels_total{job="ldsperf", outcome="not_proved"}[1h])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: /assembly/fix could not prove a change that it had made.
+
       # The container's limit is 1.33 times GOMEMLIMIT.
       - alert: LdsperfMemoryHigh
         expr: process_resident_memory_bytes{job="ldsperf"} / go_gc_gomemlimit_bytes{job="ldsperf"} > 1.2

@@ -93,3 +93,17 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, job: ldsperf, instance: a}
             exp_annotations: {summary: a holds 125% of its GOMEMLIMIT.}
+
+  - name: one failed proof, for an hour
+    interval: 10m
+    input_series:
+      - {series: 'ldsperf_fixed_kernels_total{job="ldsperf", outcome="changed"}', values: 0+50x12}
+      - {series: 'ldsperf_fixed_kernels_total{job="ldsperf", outcome="not_proved"}', values: 0x2 1x10}
+    alert_rule_test:
+      - {alertname: LdsperfFixNotProved, eval_time: 20m}
+      - alertname: LdsperfFixNotProved
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: /assembly/fix could not prove a change that it had made.}
+      - {alertname: LdsperfFixNotProved, eval_time: 100m}

@@ -106,6 +106,9 @@ func fix(c *call) error {
 		return c.aboutFile(err)
 	}
 	c.items = len(reply.Kernels)
+	for i := range reply.Kernels {
+		c.server.metrics.countFix(&reply.Kernels[i])
+	}
 	return c.writeReply(&reply, func(w io.Writer) { fmt.Fprint(w, reply.Assembly) })
 }
 

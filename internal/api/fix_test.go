@@ -67,3 +67,12 @@ func FuzzFix(f *testing.F) {
 		sendTwice(t, fixPath+"?fixes=safety,schedule&arch="+arch, true, []byte(text))
 	})
 }
+
+func TestFixesAreCounted(t *testing.T) {
+	s := New(Config{})
+	for _, code := range []string{"ds_read_b32 v1, v0\nv_mov_b32 v2, v1", "v_nop", "s_nop 0"} {
+		exchange(t, s, newRequest(http.MethodPost, fixPath+"?arch=gfx942", code)).is(http.StatusOK)
+	}
+	s.metrics.countFix(&ldsperf.FixedKernel{Applied: []ldsperf.FixKind{ldsperf.FixSafety}, Warnings: []ldsperf.Warning{{Code: "not_proved"}}})
+	exchange(t, s, newRequest(http.MethodGet, "/metrics", "")).says(`{outcome="changed"} 1`, `{outcome="unchanged"} 2`, `{outcome="not_proved"} 1`)
+}

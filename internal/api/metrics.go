@@ -3,6 +3,7 @@ package api
 import (
 	"net/http"
 	"runtime"
+	"slices"
 	"strconv"
 	"time"
 
@@ -17,7 +18,7 @@ import (
 // metrics are labelled only with route patterns, statuses and pool names, never with what a caller sent.
 type metrics struct {
 	registry                     *prometheus.Registry
-	requests, items              *prometheus.CounterVec
+	requests, items, fixes       *prometheus.CounterVec
 	duration, bodyBytes          *prometheus.HistogramVec
 	inFlight, poolUsed, poolSize *prometheus.GaugeVec
 }
@@ -38,10 +39,11 @@ func newMetrics() *metrics {
 
 	gauge("ldsperf_build_info", "Always 1; the labels name the build.", "version", "go_version").
 		WithLabelValues(ldsperf.Version, runtime.Version()).Set(1)
-	return &metrics{
+	m := &metrics{
 		registry: registry,
 		requests: counter("ldsperf_http_requests_total", "Requests answered, by route and status.", "route", "status"),
-		items:    counter("ldsperf_work_items_total", "Accesses, steps, waits, instructions, layouts or graph elements in answered requests.", "route"),
+		items:    counter("ldsperf_work_items_total", "Accesses, steps, waits, instructions, layouts, kernels or graph elements in answered requests.", "route"),
+		fixes:    counter("ldsperf_fixed_kernels_total", "Kernels that /assembly/fix answered for, by what became of them.", "outcome"),
 		duration: histogram("ldsperf_http_request_duration_seconds", "Time from a request's headers to the end of its reply.",
 			[]float64{.0001, .00025, .001, .0025, .01, .025, .1, .25, 1, 2.5, 10, 30}),
 		bodyBytes: histogram("ldsperf_http_request_body_bytes", "Size of request bodies, unpacked.", prometheus.ExponentialBuckets(128, 4, 10)),
@@ -49,6 +51,24 @@ func newMetrics() *metrics {
 		poolUsed:  gauge("ldsperf_admission_used_bytes", "Weight of the admitted requests, by pool.", "pool"),
 		poolSize:  gauge("ldsperf_admission_capacity_bytes", "Weight that each pool can hold.", "pool"),
 	}
+	for _, outcome := range []string{changed, unchanged, notProved} {
+		m.fixes.WithLabelValues(outcome)
+	}
+	return m
+}
+
+// What can become of a kernel that is sent to be fixed. The last is also the code of its warning.
+const changed, unchanged, notProved = "changed", "unchanged", "not_proved"
+
+func (m *metrics) countFix(k *ldsperf.FixedKernel) {
+	outcome := unchanged
+	if len(k.Applied) > 0 {
+		outcome = changed
+	}
+	if slices.ContainsFunc(k.Warnings, func(w ldsperf.Warning) bool { return w.Code == notProved }) {
+		outcome = notProved
+	}
+	m.fixes.WithLabelValues(outcome).Inc()
 }
 
 func (m *metrics) handler() http.Handler {

@@ -32,7 +32,7 @@ func TestAccess(t *testing.T) {
 		},
 
 		"the URL and the command repeat the inputs": func(p tab) {
-			p.open("")
+			p.open("#access")
 			p.set("[name=arch]", "gfx1030")
 			p.set("[name=wave_size]", "64")
 			p.set("[name=opcode]", "ds_read_b32")
@@ -52,18 +52,50 @@ func TestAccess(t *testing.T) {
 			p.press(shown+".chooser :checked", kb.ArrowRight)
 			p.expect(shown+".phase", "Lane 128")
 			p.expectCount(shown+".cross", 0)
+			p.reload()
+			p.expect(shown+".chooser label:has(:checked)", "Wave 2")
 		},
 
 		"the suggestions do what they say": func(p tab) {
-			for link, want := range map[string]string{"1": "No bank conflict", "2": "No bank conflict", "3": "16-way", "4": "No bank conflict"} {
-				p.open("")
-				p.open(eval[string](p, "document.querySelector(%s).hash", shown+".hint a:nth-of-type("+link+")"))
+			p.open("#access")
+			for link, want := range map[string]string{"padded": "No bank conflict", "swizzled": "No bank conflict", "walk down": "16-way", "broadcast": "No bank conflict"} {
+				p.click(link)
 				p.expect(shown+".headline", want)
 			}
 		},
 
+		"a suggestion keeps the GPU and the model": func(p tab) {
+			p.open("#access?arch=gfx90a&model=rocroller")
+			p.click("walk down")
+			p.expect(shown+".command", `"arch":"gfx90a","model":"rocroller"`, "256*lane")
+		},
+
+		"lanes that only share a word are not crossed": func(p tab) {
+			for address, crosses := range map[string]int{"128*(lane/16)": 4, "128*lane": 64} {
+				p.open("#access?arch=gfx942&opcode=ds_read_b32&address=" + url.QueryEscape(address))
+				p.expectCount(shown+".cross", crosses)
+				p.expectCount(shown+".cell.shares", 64-crosses)
+			}
+			p.open("#access?arch=gfx942&opcode=ds_add_u32&address=0")
+			p.expectCount(shown+".cross", 64)
+		},
+
+		"where the models differ, both say why and which to trust": func(p tab) {
+			for _, model := range []string{"hardware", "rocroller"} {
+				p.open("#access?arch=gfx942&opcode=ds_read_b32&address=0&model=" + model)
+				p.expect(shown+".models", "4 cycles", "64 cycles", "broadcasts", "Trust hardware")
+			}
+			p.open("#access?arch=gfx942&opcode=ds_read_b32&address=4*lane")
+			p.expectCount(shown+".models", 0)
+		},
+
+		"a formula may have conditions": func(p tab) {
+			p.open("#access?arch=gfx942&opcode=ds_read_b32&address=" + url.QueryEscape("lane < 3 ? 128*lane : 4*lane"))
+			p.expect(shown+".headline", "3-way")
+		},
+
 		"an error sits beside its field until it is fixed": func(p tab) {
-			p.open("")
+			p.open("#access")
 			for field, bad := range map[string]string{"[name=address]": "lane +", "[name=workgroup_size]": "many", "[name=offset0]": "3"} {
 				good := p.value(field)
 				p.set(field, bad)

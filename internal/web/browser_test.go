@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -97,7 +99,7 @@ func (p tab) await(selector string) {
 // settle waits for the answer to what the form now holds.
 func (p tab) settle() {
 	p.Helper()
-	p.await(shown + `.result[aria-busy="false"]`)
+	p.await(shown + `.result[aria-busy="false"]:not(:has([aria-busy="true"]))`)
 }
 
 // open loads the page anew.
@@ -106,6 +108,39 @@ func (p tab) open(fragment string) {
 	run(p, chromedp.Navigate("about:blank"))
 	run(p, chromedp.Navigate(p.server.URL+"/"+fragment))
 	p.settle()
+}
+
+func (p tab) reload() {
+	p.Helper()
+	run(p, chromedp.Reload())
+	p.settle()
+}
+
+// back takes the browser's Back button.
+func (p tab) back() {
+	p.Helper()
+	eval[chromedp.Void](p, `delete document.body.dataset.moved; addEventListener("hashchange", () => document.body.dataset.moved = "", {once: true}); history.back()`)
+	p.await("body[data-moved]")
+	p.settle()
+}
+
+// click presses the first button or link of the view whose text starts so, and waits for what follows.
+func (p tab) click(text string) {
+	p.Helper()
+	if !eval[bool](p, `{ const found = [...document.querySelectorAll(%s)].find((control) => control.textContent.startsWith(%s) && control.checkVisibility());
+		found?.focus(); found?.click(); found !== undefined }`, shown+":is(button, a)", text) {
+		p.Fatalf("there is no %q to click", text)
+	}
+	eval[chromedp.Void](p, `delete document.body.dataset.moved; setTimeout(() => document.body.dataset.moved = "", 50)`) // A link's event comes later.
+	p.await("body[data-moved]")
+	p.settle()
+}
+
+func (p tab) screenshot(name string) {
+	p.Helper()
+	if err := os.WriteFile(filepath.Join(p.ArtifactDir(), name+".png"), run(p, chromedp.FullScreenshot(100)), 0o600); err != nil {
+		p.Error(err)
+	}
 }
 
 func (p tab) fragment() string { return eval[string](p, "location.hash") }
@@ -130,6 +165,13 @@ func (p tab) set(selector, value string) {
 	p.Helper()
 	eval[chromedp.Void](p, `{ const field = document.querySelector(%s); field.value = %s; field.dispatchEvent(new Event("input", {bubbles: true})) }`, shown+selector, value)
 	p.settle()
+}
+
+func (p tab) expectValue(selector, want string) {
+	p.Helper()
+	if got := p.value(selector); got != want {
+		p.Errorf("%s has %.300q, want %.300q", selector, got, want)
+	}
 }
 
 func (p tab) value(selector string) string {
@@ -163,7 +205,7 @@ func (p tab) expectCount(selector string, want int) {
 // expectFault checks that a field is marked, and that the message is next to it and tied to it.
 func (p tab) expectFault(field string, wants ...string) {
 	p.Helper()
-	id := eval[string](p, `document.querySelector(%s)?.getAttribute("aria-describedby") ?? "none"`, shown+field+`[aria-invalid="true"]`)
+	id := eval[string](p, `document.querySelector(%s)?.getAttribute("aria-describedby").split(" ")[0] ?? "none"`, shown+field+`[aria-invalid="true"]`)
 	p.expect(shown+"label:has([aria-invalid]) + #"+id, wants...)
 }
 

@@ -1,6 +1,7 @@
 package web_test
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -33,10 +34,45 @@ func TestLayout(t *testing.T) {
 			}
 		},
 
+		"the chosen layout outlasts an edit, a link and Back, and has the headline": func(p tab) {
+			p.open("#layout?kinds=padding")
+			p.press(shown+".chooser :checked", kb.ArrowRight)
+			formula, headline := p.texts(shown + ".copyable pre")[0], p.texts(shown + ".headline")[0]
+			extra := regexp.MustCompile(`[\d,]+ extra bytes`).FindString(p.texts(shown + ".chooser label:has(:checked) small")[0])
+			if extra == "" || !strings.HasSuffix(headline, extra[strings.IndexAny(extra, "123456789"):]+".") {
+				p.Errorf("the headline is %q for a layout with %q", headline, extra)
+			}
+			p.follow(shown+"tbody a", "access")
+			p.back()
+			p.expect(shown+".copyable pre", formula)
+			p.set("[name=weight]", "2")
+			p.expect(shown+".copyable pre", formula)
+		},
+
+		"the table shows how the weights make the headline": func(p tab) {
+			p.open("#layout")
+			p.expect(shown+".headline", "96 conflict cycles")
+			p.expect(shown+"tbody", "24 × 4 = 96", "In all96")
+		},
+
+		"direct loads get the inverse": func(p tab) {
+			p.open("#layout?direct_load_bytes=4")
+			p.expect(shown+".cards:has(.copyable)", "For direct loads", "row = ", "col = ")
+		},
+
+		"only the last Copy says so": func(p tab) {
+			p.open("#layout")
+			p.press(shown+".copyable button", kb.Enter)
+			p.press(shown+".command button", kb.Enter)
+			if got := p.texts(shown + ".copyable button"); got[0] != "Copy" || got[len(got)-1] == "Copy" {
+				p.Errorf("the buttons say %q", got)
+			}
+		},
+
 		"each access leads to its bank maps": func(p tab) {
 			for column, want := range map[string]string{"2": "-way bank conflict", "3": "No bank conflict"} {
 				p.open("#layout")
-				p.follow(shown+"tr:last-child td:nth-child("+column+") a", "access")
+				p.follow(shown+"tr:nth-child(2) td:nth-child("+column+") a", "access")
 				p.expect(shown+".headline", want)
 				p.expect(shown+".command", "gfx942", "ds_read_b128")
 			}
@@ -45,14 +81,16 @@ func TestLayout(t *testing.T) {
 		"misalignment is not called free": func(p tab) {
 			p.open("#layout?cols=68")
 			p.expect(shown+".headline", "Row-major is misaligned")
-			p.follow(shown+"tr:last-child td:nth-child(2) a", "access")
+			p.follow(shown+"tr:nth-child(2) td:nth-child(2) a", "access")
 			p.expect(shown+".headline", "misalignment adds 56 cycles")
 		},
 
 		"accesses are added, blamed, linked and removed": func(p tab) {
 			const third = "fieldset:nth-of-type(3) "
 			p.open("#layout")
-			p.press(shown+"[data-add]", kb.Enter)
+			p.click("Add an access")
+			p.expectCount(shown+".fault", 0)
+			p.expectValue(third+"[name=opcode]", "ds_read_b128")
 			p.set(third+"[name=opcode]", "ds_read_b32")
 			p.set(third+"[name=row]", "lane")
 			p.set(third+"[name=col]", "lane +")
@@ -60,10 +98,10 @@ func TestLayout(t *testing.T) {
 			p.set(third+"[name=col]", "0")
 
 			p.open(p.fragment())
-			p.expect(shown+"tbody tr:last-child", "ds_read_b32 [lane, 0]")
+			p.expect(shown+"tbody tr:nth-child(3)", "ds_read_b32 [lane, 0]")
 			p.press(shown+"[data-remove]", kb.Enter)
 			p.settle()
-			p.expectCount(shown+"tbody tr", 2)
+			p.expectCount(shown+"tbody tr", 3)
 			p.expect(shown+"tbody tr", "ds_read_b128")
 		},
 	})

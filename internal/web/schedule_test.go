@@ -3,6 +3,8 @@ package web_test
 import (
 	"fmt"
 	"net/url"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -15,14 +17,13 @@ func TestSchedule(t *testing.T) {
 	inBrowser(t, map[string]func(tab){
 		"every procedure has a timeline, and the best is chosen": func(p tab) {
 			p.open("#schedule")
-			p.expectCount(shown+".timeline", 5)
+			p.expectCount(shown+".lanes", 5)
 			p.expectCount(shown+".warnings", 0)
 			p.expect(shown+".headline", "for sequential")
 			p.expect(shown+".chooser label:has(:checked)", "best")
-			p.expect(shown+".timeline .stall", "")
-			// The longest fills the width, since all share a scale.
-			if got := eval[string](p, `document.querySelector(%s).getAttribute("width")`, shown+".timeline .track"); got != "100%" {
-				p.Errorf("sequential takes %s of the width", got)
+			p.expect(shown+".lanes:has(.stall)", "Stream 0", "Stream 2", "Cycle", "100")
+			if axes := slices.Compact(p.texts(shown + ".lanes .tick:last-of-type")); len(axes) != 1 {
+				p.Errorf("the axes end at %v, and not on one scale", axes)
 			}
 		},
 
@@ -40,6 +41,10 @@ func TestSchedule(t *testing.T) {
 			}
 			p.expect(shown+".copyable pre", reply.Assembly)
 			p.expect(shown+".chooser label:has(:checked)", fmt.Sprintf("%d cycles", reply.Cycles))
+
+			p.set(second, "s_nop 0")
+			p.reload()
+			p.expect(shown+".command", `"procedure":"round_robin"`)
 		},
 
 		"a loop that the streams share is timed": func(p tab) {
@@ -57,6 +62,23 @@ func TestSchedule(t *testing.T) {
 				p.set(second, "s_nop 0\n\n"+bad)
 				p.expectFault(second, "Line 3")
 			}
+		},
+
+		"errors are in order, and name other places by their lines": func(p tab) {
+			p.open("#schedule")
+			p.set(second, "v_mov_b32 v40\nv_mov_b32 v41\nv_mov_b32 v42")
+			if got := strings.Join(p.texts(shown+".fault"), "\n"); !regexp.MustCompile(`^Line 1.*\nLine 2.*\nLine 3`).MatchString(got) {
+				p.Errorf("the errors are\n%s", got)
+			}
+			p.set(second, "\n\n\nv_mov_b32 v30, 0")
+			p.expect(shown+".fault", "stream 1, line 4", "“Streams may share registers”")
+			p.set("[name=allow_shared_registers]", "true")
+			p.expectCount(shown+".fault", 0)
+		},
+
+		"where the models' schedules differ, the page says so": func(p tab) {
+			p.open("#schedule?" + url.Values{"arch": {"gfx942"}, "instructions": {"global_load_dword v1, v0, s[4:5]\nglobal_load_dword v2, v0, s[4:5]\nv_mov_b32 v3, v1"}}.Encode())
+			p.expect(shown+".models", "Trust hardware")
 		},
 
 		"markup and quotes stay text, in the page, the URL and the shell": func(p tab) {

@@ -34,15 +34,40 @@ export async function request(path, options) {
  * @param {Call} call
  * @param {AbortSignal} [signal]
  */
-export function post({ path, body }, signal) {
-  return request(path, { method: "POST", body: typeof body === "string" ? body : JSON.stringify(body), signal });
+export function post(call, signal) {
+  const body = call.file ? call.file.content : JSON.stringify(call.body);
+  return request(pathOf(call), { method: "POST", headers: { "Ldsperf-Wording": "page" }, body, signal });
+}
+
+/**
+ * The service reads a "+" in a query as itself, as in gfx90a:xnack+.
+ * @param {Call} call
+ */
+function pathOf({ path, query }) {
+  const text = String(new URLSearchParams(query)).replaceAll("+", "%20");
+  return text ? `${path}?${text}` : path;
+}
+
+/**
+ * A file as the JSON of an audit has it.
+ * @param {KernelFile} file
+ * @returns {Promise<{assembly: string} | {binary: string}>}
+ */
+export function fileFields({ content }) {
+  return new Promise((resolve, reject) => {
+    if (typeof content === "string") return resolve({ assembly: content });
+    const reader = new FileReader();
+    reader.onload = () => resolve({ binary: String(reader.result).split(",")[1] });
+    reader.onerror = () => reject(reader.error);
+    reader.readAsDataURL(content);
+  });
 }
 
 /** @param {Call} call */
-export function curl({ path, body }) {
+export function curl(call) {
   const quote = (/** @type {string} */ text) => `'${text.replaceAll("'", "'\\''")}'`;
-  const data = typeof body === "string" ? "--data-binary @kernel.s" : `-d ${quote(JSON.stringify(body))}`;
-  return `curl -s ${quote(locate(path).href)} ${data}`;
+  const data = call.file ? `--data-binary ${quote(`@./${call.file.name}`)}` : `-d ${quote(JSON.stringify(call.body))}`;
+  return `curl -s ${quote(locate(pathOf(call)).href)} ${data}`;
 }
 
 /**

@@ -8,7 +8,11 @@
 export function offerChoices(form, targets, route) {
   const lists = (/** @type {string} */ name) => [...form.querySelectorAll("select")].filter((list) => list.name === name);
   const [arch] = lists("arch");
-  const gpus = targets.map((target) => new Option([target.arch, target.products.join(", ")].filter(Boolean).join(" · "), target.arch));
+  const gpus = targets.toSorted((a, b) => a.arch.length - b.arch.length || a.arch.localeCompare(b.arch)).flatMap((target) => [
+    new Option([target.arch, target.products.join(", ")].filter(Boolean).join(" · "), target.arch),
+    // Only a product has a clock and a size, which a time in seconds needs.
+    ...("byProduct" in arch.dataset ? target.products.map((product) => new Option(`${product} (${target.arch})`, product)) : []),
+  ]);
   offer(arch, arch.dataset.optional ? [new Option(arch.dataset.optional, ""), ...gpus] : gpus);
 
   const target = targets.find((candidate) => [candidate.arch, ...candidate.products].some((name) => name.toLowerCase() === arch.value.toLowerCase()));

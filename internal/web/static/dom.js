@@ -50,6 +50,15 @@ export function svg(tag, attributes = {}, ...children) {
 }
 
 /**
+ * @param {string} text
+ * @param {() => void} click
+ * @param {string} [label] for a screen reader, where the text alone does not tell it from others
+ */
+export function button(text, click, label) {
+  return html("button", { type: "button", click, "aria-label": label }, text);
+}
+
+/**
  * Finds an element that the page is known to have.
  * @param {ParentNode} parent
  * @param {string} selector

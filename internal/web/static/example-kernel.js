@@ -29,6 +29,7 @@ tile_product:
   s_sub_u32 s8, s8, 1
   s_cmp_lg_u32 s8, 0
   s_cbranch_scc1 .Lnext_tile
+  s_nop 2
   global_store_dwordx4 v1, v[20:23], s[6:7]
   s_endpgm
 

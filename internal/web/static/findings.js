@@ -1,45 +1,65 @@
-// Gathers what was found in a kernel into one list.
+// Shows findings, with their fixes.
 
-import { causes, count } from "./words.js";
+import { button, html } from "./dom.js";
+import { applyEdits } from "./edits.js";
+import { chooser, table } from "./widgets.js";
+import { causes, count, number, sentence } from "./words.js";
 
-/**
- * Worst first: what can give wrong results, then what costs most cycles, then notes.
- * @param {Kernel} kernel
- * @returns {Finding[]}
- */
-export function findingsOf(kernel) {
-  const ranks = ["error", "cost", "note"];
-  return [...racesAndOverruns(kernel), ...waits(kernel), ...hazards(kernel), ...accesses(kernel), ...stalls(kernel)].sort((a, b) =>
-    ranks.indexOf(a.severity) - ranks.indexOf(b.severity) || (b.cycles ?? 0) - (a.cycles ?? 0) || a.line - b.line);
+const shownFindings = 200;
+
+/** @param {Finding} finding */
+export function kindOf({ rule }) {
+  return rule.replaceAll("_", " ");
 }
 
-/** @type {(kernel: Kernel) => Finding[]} */
-const racesAndOverruns = (kernel) => kernel.findings.filter(({ rule }) => rule === "race" || rule === "out_of_bounds").map(({ line, source, rule, severity, message }) => ({
-  line, source, kind: rule.replaceAll("_", " "), severity: severity === "error" ? "error" : "note", text: `${message}.`,
-}));
+/** @param {Finding} finding */
+export function badge(finding) {
+  return html("span", { class: `badge ${finding.severity}`, title: finding.severity }, kindOf(finding));
+}
 
-/** @type {(kernel: Kernel) => Finding[]} */
-const waits = (kernel) => kernel.waits.map(({ line, source, kind, message, fix }) => ({
-  line, source, fix, kind: `${kind.replace("_", " ")} wait`, severity: kind === "missing" ? "error" : "note", text: `${message}.`,
-}));
+/** @param {Edit} edit */
+function describe({ action, line, text }) {
+  const code = html("code", { class: "fix" }, text?.trim());
+  return { insert_before: ["insert ", code, ` before line ${line}`], replace: [`make line ${line} `, code], delete: [`delete line ${line}`] }[action];
+}
 
-/** @type {(kernel: Kernel) => Finding[]} */
-const hazards = (kernel) => kernel.hazards.map(({ line, source, producer_line: producer, nops, fix, severity, message }) => ({
-  line, source, fix, kind: "hazard", severity: severity === "error" ? "error" : "note",
-  text: nops ? `Needs ${count(nops, "more wait state")} after line ${producer}.` : `${message}.`,
-}));
+/**
+ * @param {Finding} finding
+ * @param {Subject} subject
+ */
+export function explanation(finding, { file, workbench }) {
+  const { message, source, edits, saving_cycles: saving } = finding, text = file.content;
+  const apply = () => workbench.revise(file, applyEdits(String(text), edits ?? []), `the fix of line ${finding.line}`);
+  return html("span", {},
+    sentence(finding.rule === "stall" ? message.replace(/: (\w+)/, (_, cause) => `: ${causes[cause]}`) : message),
+    saving !== undefined && html("b", {}, saving > 0 ? ` Without it, a workgroup saves ${count(saving, "cycle")}.` : " Other work hides it."),
+    source && html("small", {}, ` ${source.file}:${source.line}`),
+    edits && html("span", { class: "cure" }, "Fix: ", ...edits.flatMap(describe), " ", button("Apply", apply, `Apply the fix of line ${finding.line}`)));
+}
 
-/** @type {(kernel: Kernel) => Finding[]} */
-const accesses = (kernel) => kernel.lds.flatMap(({ line, source, status, reason, ways, conflict_cycles: cycles, warnings = [] }) => {
-  /** @type {Finding[]} */
-  const found = warnings.map(({ code, message }) => ({ line, source, kind: code.replaceAll("_", " "), severity: "note", text: message }));
-  if (cycles) found.push({ line, source, kind: "conflict", severity: "cost", cycles, text: `${ways}-way, ${count(cycles, "conflict cycle")}.` });
-  if (reason) found.push({ line, source, kind: `${status} address`, severity: "note", text: reason });
-  return found;
-});
+/**
+ * @param {string} label
+ * @param {Finding[]} findings
+ * @param {Subject} subject
+ * @param {(finding: Finding) => Child} [more]
+ */
+export function findingTable(label, findings, subject, more) {
+  const rows = findings.slice(0, shownFindings).map((finding) => [
+    html("span", { class: "where" }, badge(finding), finding.line !== undefined && subject.jump(finding.line)),
+    html("div", {}, explanation(finding, subject), more?.(finding)),
+  ]);
+  return html("div", { class: "findings" },
+    table(label, ["What and where", "Detail"], rows),
+    findings.length > shownFindings && html("p", { class: "hint" }, `These are the worst ${shownFindings} of ${number(findings.length)}; the listing has the rest.`));
+}
 
-/** @type {(kernel: Kernel) => Finding[]} */
-const stalls = (kernel) => kernel.rows.flatMap(({ line, source, stall_cycles: cycles, cause, waits_for_line: awaited }) =>
-  cause && cycles > 0
-    ? [{ line, source, kind: "stall", severity: "cost", cycles, text: `${count(cycles, "cycle")}, ${causes[cause]}${awaited ? ` (line ${awaited})` : ""}.` }]
-    : []);
+/**
+ * @param {string} label
+ * @param {Finding[]} findings
+ * @param {Subject} subject
+ */
+export function findingsByKind(label, findings, subject) {
+  const kinds = [.../** @type {const} */ ([["all", findings]]), ...Map.groupBy(findings, kindOf)];
+  const options = kinds.map(([kind, list]) => ({ key: kind, label: [`${kind} · ${number(list.length)}`] }));
+  return chooser("kind", options, (index) => [findingTable(label, kinds[index][1], subject)], { panel: subject.panel, title: "Kind of finding" });
+}

@@ -2,18 +2,37 @@
 
 import { offerChoices } from "./choices.js";
 import { find } from "./dom.js";
+import { numberLines } from "./editor.js";
 
 /**
  * @param {ParentNode} parent
  * @param {string} selector
  */
 export function fields(parent, selector = "[name]") {
-  return /** @type {(HTMLInputElement | HTMLSelectElement | HTMLTextAreaElement)[]} */ ([...parent.querySelectorAll(selector)]);
+  return /** @type {Field[]} */ ([...parent.querySelectorAll(selector)]);
+}
+
+const linked = "[name]:not([data-unlinked])";
+
+/** @param {Field} field */
+export function labelOf(field) {
+  return field.closest("label")?.firstChild?.textContent?.trim() ?? field.name;
+}
+
+/**
+ * @param {Field} field
+ * @param {string} value
+ */
+function assign(field, value) {
+  // A link may use another spelling than the list's, which is for the service to judge.
+  if (field instanceof HTMLSelectElement && ![...field.options].some((option) => option.value === value)) field.add(new Option(value));
+  field.value = value;
+  if (value) field.closest("details")?.setAttribute("open", "");
+  field.dispatchEvent(new Event("scroll")); // which renumbers an editor's lines
 }
 
 export class Form {
-  #targets;
-  #route;
+  #offerChoices;
 
   /**
    * @param {HTMLFormElement} element
@@ -22,15 +41,14 @@ export class Form {
    */
   constructor(element, targets, route) {
     this.element = element;
-    this.#targets = targets;
-    this.#route = route;
+    this.#offerChoices = () => offerChoices(element, targets, route);
     element.addEventListener("click", (event) => this.#editRows(/** @type {Element} */ (event.target)));
-    element.addEventListener("input", () => offerChoices(element, targets, route));
-    element.querySelector("[type=file]")?.addEventListener("change", (event) => this.#upload(/** @type {HTMLInputElement} */ (event.target)));
+    element.addEventListener("input", this.#offerChoices);
+    numberLines(element);
   }
 
   read() {
-    return new URLSearchParams(fields(this.element).filter((field) => !field.disabled).map((field) => [field.name, field.value]));
+    return new URLSearchParams(fields(this.element, linked).filter((field) => !field.disabled).map((field) => [field.name, field.value]));
   }
 
   /** @param {URLSearchParams} values */
@@ -38,30 +56,42 @@ export class Form {
     const template = this.element.querySelector("template");
     if (template) {
       for (const row of this.element.querySelectorAll("fieldset")) row.remove();
-      values.getAll(fields(template.content)[0].name).forEach(() => this.#addRow());
+      const given = fields(template.content).map(({ name }) => values.getAll(name).length);
+      for (let rows = Math.max(...given); rows > 0; rows--) this.#addRow();
     }
     const unwritten = new Map([...values.keys()].map((name) => [name, values.getAll(name)]));
-    for (const field of fields(this.element)) {
-      const value = unwritten.get(field.name)?.shift() ?? "";
-      // A link may use another spelling than the list's, which is for the service to judge.
-      if (field instanceof HTMLSelectElement && ![...field.options].some((option) => option.value === value)) field.add(new Option(value));
-      field.value = value;
-      if (value) field.closest("details")?.setAttribute("open", "");
-    }
-    offerChoices(this.element, this.#targets, this.#route);
+    for (const field of fields(this.element, linked)) assign(field, unwritten.get(field.name)?.shift() ?? "");
+    this.#offerChoices();
+  }
+
+  /** @param {string} name */
+  field(name) {
+    return fields(this.element, `[name="${name}"]`)[0];
+  }
+
+  /**
+   * @param {string} name
+   * @param {string} value
+   */
+  set(name, value) {
+    assign(this.field(name), value);
   }
 
   #addRow() {
     const template = /** @type {HTMLTemplateElement} */ (find(this.element, "template"));
     const row = /** @type {HTMLElement} */ (find(template.content, "fieldset").cloneNode(true));
     template.before(row);
+    numberLines(row);
     return row;
   }
 
   /** @param {Element} button */
   #editRows(button) {
     if (button.matches("[data-add]")) {
-      fields(this.#addRow())[0].focus();
+      const row = this.#addRow(), before = row.previousElementSibling;
+      // An empty access is an error, and no default suits every tile.
+      if (before && "startsAsCopy" in row.dataset) fields(row).forEach((field, index) => assign(field, fields(before)[index].value));
+      fields(row)[0].focus();
     } else if (button.matches("[data-remove]")) {
       button.closest("fieldset")?.remove();
       find(this.element, "[data-add]").focus();
@@ -69,14 +99,5 @@ export class Form {
       return;
     }
     this.element.dispatchEvent(new Event("input"));
-  }
-
-  /** @param {HTMLInputElement} picker */
-  async #upload(picker) {
-    if (!picker.files?.length) return;
-    const text = await picker.files[0].text();
-    picker.value = ""; // so that choosing the file again, once rebuilt, reads it again
-    fields(this.element, "textarea")[0].value = text;
-    this.element.requestSubmit();
   }
 }

@@ -1,93 +1,86 @@
-// The Kernel view: an assembly file's conflicts, findings and stalls.
+// The Kernel view: whether a kernel is safe, what bounds its hot loop, and what to change.
 
 import { post } from "./api.js";
+import { changes } from "./changes.js";
 import { html } from "./dom.js";
-import { exampleKernel } from "./example-kernel.js";
-import { findingsOf } from "./findings.js";
-import { showLineMap } from "./linemap.js";
-import { badge, explanation, listing } from "./listing.js";
-import { chooser, command, figures, loopTable, table, warnings } from "./widgets.js";
-import { count, number } from "./words.js";
+import { Listing } from "./listing.js";
+import { measurements } from "./measured.js";
+import { safety, verdict } from "./safety.js";
+import { speed } from "./speed.js";
+import { variants } from "./variants.js";
+import { chooser, command, warnings } from "./widgets.js";
+import { count, shortName } from "./words.js";
+import { example, Workbench } from "./workbench.js";
 
-const shownFindings = 200;
+const optionNames = [
+  "arch", "workgroup", "kernargs", "dynamic_lds_bytes", "grid", "workgroups_per_cu", "trips", "kernel", "memory_latency_cycles", "memory_bytes_per_cycle",
+];
+
+/** @type {Workbench} */
+let workbench;
 
 /** @type {View} */
 export const kernel = {
   route: "/assembly/analyze",
-  example: { assembly: exampleKernel },
-  stored: "assembly",
+  example: { file: example.id },
+  choices: ["shown", "kind", "line", "buffer", "buffer_layout"],
 
-  async answer(values, signal) {
-    const file = values.get("assembly") ?? "";
-    const call = (/** @type {string[][]} */ ...more) => {
-      const query = new URLSearchParams([...[...values].filter(([name, value]) => name !== "assembly" && value), ...more]);
-      return { path: this.route + (query.size > 0 ? `?${query}` : ""), body: file };
-    };
-    const { arch, kernels, warnings: notes } = /** @type {AssemblyReply} */ (await post(call(), signal));
+  setUp(panel) {
+    workbench = new Workbench(panel);
+  },
+
+  async answer(values, signal, panel) {
+    const file = await workbench.show(values, signal);
+    if (!file) {
+      return {
+        headline: `Open ${values.get("file_name") || "the file"} to see what this link is about.`,
+        body: [html("p", {}, "A link holds the options, but not the file, and this browser does not have it.")],
+      };
+    }
+    const options = Object.fromEntries([...values].filter(([name, value]) => optionNames.includes(name) && value));
+    const call = { path: this.route, query: options, file };
+    const reply = /** @type {AssemblyReply} */ (await post(call, signal));
+    const { kernels } = reply, hasTargets = new Set(kernels.map(targetOf)).size > 1;
 
     /** @param {Kernel} one */
-    function show(one) {
-      // Addresses are most of a detailed reply, so they are fetched only when a map is opened.
-      const named = kernels.length > 1 ? [["kernel", one.name]] : [];
-      const detailed = async () => /** @type {AssemblyReply} */ (await post(call(["detail", "true"], ...named))).kernels[0];
-      return report(one, file.split("\n"), (instruction) =>
-        showLineMap(arch, one, instruction, async () => (await detailed()).lds[one.lds.indexOf(instruction)]));
+    function report(one) {
+      const own = { ...options, ...(kernels.length > 1 && { kernel: one.name }), ...(hasTargets && { arch: targetOf(one) }) };
+      /** @param {Record<string, string>} more */
+      const again = async (more) => {
+        const { kernels: found } = /** @type {AssemblyReply} */ (await post({ ...call, query: { ...own, ...more } }, signal));
+        return found.find(({ name }) => name === one.name) ?? found[0];
+      };
+      /** @type {Subject} */
+      const subject = {
+        kernel: one, file: call.file, options: own, again, signal, panel, workbench,
+        isEditable: typeof call.file.content === "string" && !reply.calibration,
+        extras: again({ activity: "true", ...(one.summary.total_conflict_cycles > 0 && { layouts: "true", detail: "true" }) }),
+        jump: (line, label) => listing.link(line, label),
+      };
+      const listing = new Listing(subject);
+      return [safety(subject), speed(subject), changes(subject), measurements(subject), variants(subject), listing.element];
     }
-    const labels = kernels.map(({ name, summary }) => [name, html("small", {}, count(summary.conflict_cycles, "conflict cycle"))]);
+    const listed = kernels.map((one) => ({
+      key: `${one.name}@${targetOf(one)}`,
+      label: [
+        html("span", { class: "name", title: one.demangled_name ?? one.name }, shortName(one)),
+        html("small", {}, hasTargets && `${targetOf(one)}, `, `${count(one.summary.errors, "error")}, ${count(one.summary.total_conflict_cycles, "conflict cycle")}`),
+      ],
+    }));
+    const worst = Math.max(kernels.findIndex(({ summary }) => summary.errors > 0), 0);
     return {
-      headline: headline(arch, kernels),
-      body: [warnings(notes), chooser("kernel", labels, (index) => show(kernels[index])), command(call())],
+      headline: verdict(kernels, file === example),
+      body: [
+        file === example && html("p", { class: "hint" }, "This is the page’s example. A link never holds a file, so to see your own, or the one that a link was about, open it."),
+        warnings(reply.warnings),
+        kernels.length > 0 && chooser("shown", listed, (index) => report(kernels[index]), { panel, first: worst, title: "Kernel" }),
+        command(call),
+      ],
     };
   },
 };
 
-/**
- * @param {string} arch
- * @param {Kernel[]} kernels
- */
-function headline(arch, kernels) {
-  const total = (/** @type {"conflict_cycles" | "missing_waits" | "hazards"} */ name) => kernels.reduce((sum, one) => sum + one.summary[name], 0);
-  const subject = kernels.length > 1 ? count(kernels.length, "kernel") : kernels[0].name || "This fragment";
-  const caveat = kernels.every((one) => one.summary.complete) ? "" : " Not everything was understood, so there may be more.";
-  return `${subject} on ${arch}: ${count(total("conflict_cycles"), "conflict cycle")}, ${count(total("missing_waits"), "missing wait")} and ${count(total("hazards"), "hazard")}.${caveat}`;
-}
-
-/**
- * @param {Kernel} one
- * @param {string[]} lines
- * @param {(instruction: LDSInstruction) => void} showBanks
- */
-function report(one, lines, showBanks) {
-  const findings = findingsOf(one);
-  const { element, goTo } = listing(lines, one, findings, showBanks);
-  const jump = (/** @type {number} */ line, label = `Line ${line}`) => html("button", { type: "button", class: "link", click: () => goTo(line) }, label);
-  return [
-    figures([
-      ["Cycles, each block once", one.total_cycles],
-      ["Of which stalled", one.rows.reduce((sum, row) => sum + row.stall_cycles, 0)],
-      ["Conflict cycles", one.summary.conflict_cycles, one.summary.conflict_cycles > 0],
-      ["Workgroup", one.workgroup.join(" × ")],
-    ]),
-    warnings(one.warnings),
-    findings.length > 0 && worstFirst(findings, jump),
-    loopTable(one.loops, (loop) => jump(loop.first_line, loop.label)),
-    html("h3", {}, "Listing"),
-    element,
-  ];
-}
-
-/**
- * @param {Finding[]} findings
- * @param {(line: number) => Child} jump
- */
-function worstFirst(findings, jump) {
-  const kinds = [.../** @type {const} */ ([["all", findings]]), ...Map.groupBy(findings, (finding) => finding.kind)];
-  const labels = kinds.map(([kind, list]) => [`${kind} · ${number(list.length)}`]);
-  return html("div", { class: "findings" }, html("h3", {}, "Worst first"), chooser("kind", labels, (index) => {
-    const [, list] = kinds[index];
-    return [
-      table("Findings", ["Where", "What", "Detail"], list.slice(0, shownFindings).map((finding) => [jump(finding.line), badge(finding), explanation(finding)])),
-      list.length > shownFindings && html("p", { class: "hint" }, `These are the worst ${shownFindings}; the listing has the rest.`),
-    ];
-  }));
+/** @param {Kernel} one */
+function targetOf(one) {
+  return one.target_id ?? one.arch;
 }

@@ -2,8 +2,9 @@
 
 import { gpuFields, post, Problem } from "./api.js";
 import { html } from "./dom.js";
+import { isHardware, otherModel, scheduleDisagreement } from "./models.js";
 import { timeline } from "./timeline.js";
-import { chooser, command, copyable, loopTable, stallBar, table, warnings } from "./widgets.js";
+import { bar, chooser, command, copyable, later, loopTable, table, warnings } from "./widgets.js";
 import { causes, count, number } from "./words.js";
 
 const procedures = ["sequential", "round_robin", "cooperative", "priority", "search"];
@@ -23,34 +24,47 @@ export const schedule = {
       four((i) => `v_mul_f32 v${30 + i}, v2, v${30 + i}`),
     ],
   },
+  choices: ["procedure"],
 
-  async answer(values, signal) {
+  async answer(values, signal, panel) {
     const texts = values.getAll("instructions").map(numberedLines);
     const streams = texts.map((lines, stream) => ({ instructions: lines.map((line) => entry(line, stream)) }));
-    const calls = procedures.map((procedure) => ({ path: this.route, body: { ...gpuFields(values), procedure, streams } }));
+    const options = { ...gpuFields(values), allow_shared_registers: values.get("allow_shared_registers") ? true : undefined };
+    const calls = procedures.map((procedure) => ({ path: this.route, body: { ...options, procedure, streams } }));
     const outcomes = await Promise.allSettled(calls.map((call) => post(call, signal)));
 
     // One procedure may refuse what the others take, as when its order runs into a lock.
     const answered = outcomes.flatMap((outcome, index) =>
       outcome.status === "fulfilled" ? [{ name: procedures[index], call: calls[index], reply: /** @type {ScheduleReply} */ (outcome.value) }] : []);
-    const refusals = outcomes.flatMap((outcome, index) => (outcome.status === "rejected" ? [{ name: procedures[index], error: outcome.reason }] : []));
-    if (answered.length === 0) throw withLines(refusals[0].error, texts);
+    const refusals = outcomes.flatMap((outcome, index) => (outcome.status === "rejected" ? [{ name: procedures[index], error: withLines(outcome.reason, texts) }] : []));
+    if (answered.length === 0) throw refusals[0].error;
 
     const totals = answered.map(({ reply }) => reply.total_cycles);
     const least = Math.min(...totals), most = Math.max(...totals), best = totals.indexOf(least);
-    const labels = answered.map(({ name, reply }) => [
-      html("span", {}, html("code", {}, name), html("small", {}, count(reply.total_cycles, "cycle"), reply.total_cycles === least && html("b", {}, " · best"))),
-      timeline(reply, streams.length, Math.max(most, 1)),
-    ]);
+    const listed = answered.map(({ name, reply }) => ({
+      key: name,
+      label: [
+        html("span", {}, html("code", {}, name), html("small", {}, count(reply.total_cycles, "cycle"), reply.total_cycles === least && html("b", {}, " · best"))),
+        timeline(reply, streams.length, most),
+      ],
+    }));
+
+    /** @param {number} index */
+    function show(index) {
+      const { name, call, reply } = answered[index], model = values.get("model");
+      const other = post({ ...call, body: { ...call.body, model: otherModel(model) } }, signal).catch(() => undefined);
+      const disagreement = other.then((theirs) => [theirs && (isHardware(model) ? scheduleDisagreement(reply, theirs) : scheduleDisagreement(theirs, reply))]);
+      return [later("", disagreement), ...details(name, reply), command(call)];
+    }
     return {
       headline: least === most
         ? `Every procedure takes ${count(least, "cycle")}.`
         : `${answered[best].name} takes ${count(least, "cycle")}, against ${number(most)} for ${answered[totals.indexOf(most)].name}.`,
       body: [
-        html("p", { class: "hint" }, "Time runs to the right, with one lane for each stream, from 0 at the top. ", html("b", { class: "key" }), " is an instruction issuing; ",
+        html("p", { class: "hint" }, html("b", { class: "key" }), " is an instruction issuing; ",
           html("b", { class: "key stall" }), " is the stall before it."),
         warnings(refusals.map(({ name, error }) => ({ code: name, message: `${name}: ${error.message}` }))),
-        chooser("procedure", labels, (index) => [...details(answered[index].name, answered[index].reply), command(answered[index].call)], best),
+        chooser("procedure", listed, show, { panel, first: best, title: "Procedure" }),
       ],
     };
   },
@@ -82,7 +96,8 @@ function withLines(error, texts) {
   if (!(error instanceof Problem)) return error;
   return new Problem(error.faults.map((fault) => {
     const [, stream, index] = fault.pointer.match(/^\/streams\/(\d+)\/instructions\/(\d+)/) ?? [];
-    return stream ? { ...fault, line: texts[Number(stream)][Number(index)].line } : fault;
+    const detail = fault.detail.replace(/stream (\d+), index (\d+)/g, (_, other, at) => `stream ${other}, line ${texts[other]?.[at]?.line}`);
+    return { ...fault, detail, line: stream ? texts[Number(stream)][Number(index)].line : fault.line };
   }));
 }
 
@@ -101,7 +116,7 @@ function details(name, { rows, loops, assembly }) {
       row.stream,
       html("code", {}, row.text),
       html("small", {}, Object.entries(row.wait).map(([counter, most]) => `${counter} ≤ ${most}`).join(", ")),
-      stallBar(row.stall_cycles, longestStall),
+      row.stall_cycles > 0 && bar(row.stall_cycles, longestStall, "bad"),
       html("small", {}, row.cause && causes[row.cause]),
     ])),
     loopTable(loops, (loop) => loop.label),

@@ -1,7 +1,6 @@
 // Draws the corner of a tile, with each element's bank as a colour and as a number.
 
 import { html, svg } from "./dom.js";
-import { scroller } from "./widgets.js";
 import { count, runs } from "./words.js";
 
 const shownRows = 16, shownBytes = 128;
@@ -9,11 +8,10 @@ const left = 18, top = 14, byteWidth = 3.75, rowHeight = 16;
 
 /**
  * @param {string} title
- * @param {Layout} layout
- * @param {number} elementBytes
- * @param {number} bankCount
+ * @param {{banks: number[][], conflict_cycles: number}} layout
+ * @param {{elementBytes: number, bankCount: number}} sizes
  */
-export function tile(title, layout, elementBytes, bankCount) {
+export function tile(title, layout, { elementBytes, bankCount }) {
   const rows = layout.banks.slice(0, shownRows).map((row) => row.slice(0, shownBytes / elementBytes));
   const x = (/** @type {number} */ column) => left + column * elementBytes * byteWidth;
   const drawing = svg("svg", { class: "tile", viewBox: `0 0 ${left + shownBytes * byteWidth} ${top + rows.length * rowHeight}`, role: "img", "aria-label": `${title}: each element’s bank` });
@@ -30,7 +28,7 @@ export function tile(title, layout, elementBytes, bankCount) {
     }
   });
   return html("figure", { class: "card" },
-    html("figcaption", {}, title, html("span", { class: layout.conflict_cycles > 0 ? "badge cost" : "badge" }, count(layout.conflict_cycles, "conflict cycle"))),
-    scroller(title, drawing),
+    html("figcaption", {}, title, html("span", { class: layout.conflict_cycles > 0 ? "badge warning" : "badge" }, count(layout.conflict_cycles, "conflict cycle"))),
+    drawing,
     html("p", { class: "hint" }, `The bank of each element, in the first ${count(rows.length, "row")} and ${count(rows[0].length, "column")}.`));
 }

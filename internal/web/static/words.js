@@ -9,8 +9,42 @@ export const causes = {
   wait_smem: "waiting for scalar memory",
   matrix: "matrix unit busy",
   nop: "nops",
-  barrier: "barrier",
+  barrier: "at a barrier",
+  valu: "vector ALU busy",
+  memory_queue: "memory queue full",
+  issue: "waiting for an operand or a turn",
 };
+
+/** @type {Record<string, string>} The parts of a compute unit. */
+export const units = { matrix: "Matrix unit", valu: "Vector ALU", lds: "LDS", memory: "Memory", issue: "Issue", scalar: "Scalar and other" };
+
+/** @param {number[]} workgroup */
+export function shape(workgroup) {
+  return workgroup.slice(0, Math.max(workgroup.findLastIndex((size) => size > 1), 0) + 1).join(" × ");
+}
+
+/** @param {number} share */
+export function percent(share) {
+  return `${Math.round(100 * share)}%`;
+}
+
+/**
+ * The service's messages are clauses. One that starts with a register or an opcode keeps its case.
+ * @param {string} message
+ */
+export function sentence(message) {
+  return `${message.replace(/^[a-z](?=[a-z'-]*[ ,])/, (first) => first.toUpperCase())}.`;
+}
+
+/**
+ * A C++ name can have hundreds of characters, nearly all in its arguments.
+ * @param {Kernel} kernel
+ */
+export function shortName({ name, demangled_name: demangled }) {
+  const longest = 60, bare = demangled?.replaceAll("(anonymous namespace)::", "").replace(/^void /, "").replace(/[(<].*/s, (rest) => (rest[0] === "<" ? "<…>" : ""));
+  const short = bare || name || "this fragment";
+  return short.length > longest ? `${short.slice(0, longest)}…` : short;
+}
 
 /** @param {number} n */
 export function number(n) {
