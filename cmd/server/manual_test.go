@@ -53,10 +53,13 @@ func TestTheCommandLinesManual(t *testing.T) {
 
 // checkSession runs each command, and looks for the lines that follow it, in order.
 func checkSession(t *testing.T, session string) {
-	var rest string
+	var rest, functions string
 	for line := range strings.Lines(session) {
 		if command, isCommand := strings.CutPrefix(line, "$ "); isCommand {
-			output, _ := exec.Command("bash", "-c", command).CombinedOutput() // Some show a gate that fails.
+			if strings.Contains(command, "() {") {
+				functions += command
+			}
+			output, _ := exec.Command("bash", "-c", functions+command).CombinedOutput() // Some show a gate that fails.
 			rest = string(output)
 			continue
 		}
@@ -84,12 +87,25 @@ func runWorkflow(t *testing.T, text string) {
 	}
 }
 
-func TestTheManualOfFixes(t *testing.T) {
-	root, folder := testenv.Root(t), t.TempDir()
-	page := testenv.Run(t, "", "cat", filepath.Join(root, "docs/fixes.md"))
+// Every other page's sessions run in a folder of the page's own.
+func TestSessionsInTheManual(t *testing.T) {
+	testenv.Tool(t, "clang-22")
+	root := testenv.Root(t)
 	t.Setenv("PATH", filepath.Dir(service.Build(t))+":"+os.Getenv("PATH"))
-	testenv.Run(t, "", "cp", "-R", filepath.Join(root, "examples"), folder)
-	t.Chdir(folder)
-	checkSession(t, regexp.MustCompile("(?ms)^```console\n(.*?)^```").FindStringSubmatch(page)[1])
-	testenv.Run(t, "", "ldsperf", "audit", "fixed.s")
+	paths, _ := filepath.Glob(filepath.Join(root, "docs/*.md"))
+	for _, path := range append(paths, filepath.Join(root, "README.md")) {
+		blocks := regexp.MustCompile("(?ms)^```console\n(.*?)^```").FindAllStringSubmatch(testenv.Run(t, "", "cat", path), -1)
+		if blocks == nil || filepath.Base(path) == "command-line.md" {
+			continue
+		}
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			t.Chdir(t.TempDir())
+			testenv.Run(t, "", "cp", "-R", filepath.Join(root, "examples"), ".")
+			var session string
+			for _, block := range blocks {
+				session += block[1]
+			}
+			checkSession(t, session)
+		})
+	}
 }

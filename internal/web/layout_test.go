@@ -69,6 +69,17 @@ func TestLayout(t *testing.T) {
 			}
 		},
 
+		"Triton's layouts are taken as its IR has them": func(p tab) {
+			p.open("#layout")
+			p.click("this example")
+			p.expect(shown+".headline", "768 conflict cycles fall to 0")
+			p.expect(shown+".lead", "Your layout has 256 conflict cycles")
+			p.expect(shown+".cards:has(.copyable)", "In Triton")
+			p.screenshot("triton")
+			p.set("fieldset:nth-of-type(2) [name=registers]", "#ttg.nvidia_mma<{}>")
+			p.expectFault("fieldset:nth-of-type(2) [name=registers]", "nvidia_mma")
+		},
+
 		"each access leads to its bank maps": func(p tab) {
 			for column, want := range map[string]string{"2": "-way bank conflict", "3": "No bank conflict"} {
 				p.open("#layout")
