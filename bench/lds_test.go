@@ -55,7 +55,7 @@ func BenchmarkBatchOverHTTP(b *testing.B) {
 				for _, a := range accesses {
 					items = append(items, map[string]any{"opcode": a.Opcode.Name, "addresses": a.Addresses})
 				}
-				body, err := json.Marshal(map[string]any{"arch": gpu.String(), "model": model, "accesses": items})
+				body, err := json.Marshal(map[string]any{"arch": gpu.String(), "model": model.String(), "accesses": items})
 				if err != nil {
 					b.Fatal(err)
 				}

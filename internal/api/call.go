@@ -60,7 +60,7 @@ func (s *Server) serve(path string, r route) http.HandlerFunc {
 			bodyBytes.Observe(float64(len(c.body)))
 			err = c.run()
 		}
-		w.Header().Set("Vary", "Accept")
+		w.Header()["Vary"] = varyAccept
 		if err != nil {
 			c.work.release()
 			reword(c.ctx, err)

@@ -77,9 +77,10 @@ func (m *metrics) handler() http.Handler {
 
 // routeMeters are one route's series, looked up once.
 type routeMeters struct {
-	requests *prometheus.CounterVec
-	duration prometheus.Observer
-	inFlight prometheus.Gauge
+	requests  *prometheus.CounterVec
+	successes prometheus.Counter
+	duration  prometheus.Observer
+	inFlight  prometheus.Gauge
 }
 
 func (m *metrics) forRoute(path string) routeMeters {
@@ -89,14 +90,19 @@ func (m *metrics) forRoute(path string) routeMeters {
 		inFlight: m.inFlight.WithLabelValues(path),
 	}
 	// A rate misses the first event of a series that did not start at zero.
-	for _, status := range []string{"200", "429", "500", "503"} {
+	for _, status := range []string{"429", "500", "503"} {
 		meters.requests.WithLabelValues(status)
 	}
+	meters.successes = meters.requests.WithLabelValues("200")
 	return meters
 }
 
 func (m routeMeters) finish(status int, took time.Duration) {
-	m.requests.WithLabelValues(strconv.Itoa(status)).Inc()
+	if status == http.StatusOK {
+		m.successes.Inc()
+	} else {
+		m.requests.WithLabelValues(strconv.Itoa(status)).Inc()
+	}
 	m.duration.Observe(took.Seconds())
 	m.inFlight.Dec()
 }

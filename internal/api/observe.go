@@ -1,11 +1,11 @@
 package api
 
 import (
-	"fmt"
 	"log/slog"
 	"math/rand/v2"
 	"net/http"
 	"runtime/debug"
+	"strconv"
 	"strings"
 	"time"
 
@@ -14,14 +14,16 @@ import (
 
 const requestIDHeader = "X-Request-Id"
 
+// Every reply shares these values, and its headers are set by their canonical names, since Set would cost a small request a twentieth of its time.
+var version, noSniffing, varyAccept = []string{ldsperf.Version}, []string{"nosniff"}, []string{"Accept"}
+
 // observed gives a route what every one has: common headers, metrics, a log line and recovery from a panic.
 func (s *Server) observed(path string, next http.Handler) http.HandlerFunc {
 	meters := s.metrics.forRoute(path)
 	return func(w http.ResponseWriter, r *http.Request) {
 		start, id := time.Now(), requestID(r)
-		w.Header().Set(requestIDHeader, id)
-		w.Header().Set("Ldsperf-Version", ldsperf.Version)
-		w.Header().Set("X-Content-Type-Options", "nosniff")
+		header := w.Header()
+		header[requestIDHeader], header["Ldsperf-Version"], header["X-Content-Type-Options"] = []string{id}, version, noSniffing
 		recorder := &statusRecorder{ResponseWriter: w, server: s}
 
 		meters.inFlight.Inc()
@@ -58,7 +60,7 @@ func requestID(r *http.Request) string {
 	if id := r.Header.Get(requestIDHeader); id != "" && len(id) <= 64 && strings.Trim(id, plain) == "" {
 		return id
 	}
-	return fmt.Sprintf("%016x", rand.Uint64())
+	return strconv.FormatUint(rand.Uint64()|1<<63, 16) // The top bit makes it 16 digits long.
 }
 
 type statusRecorder struct {

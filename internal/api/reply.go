@@ -78,8 +78,8 @@ func writeHead(w http.ResponseWriter, status int, mediaType string, length int) 
 	if strings.HasPrefix(mediaType, "text/") {
 		mediaType += "; charset=utf-8"
 	}
-	w.Header().Set("Content-Type", mediaType)
-	w.Header().Set("Content-Length", strconv.Itoa(length))
+	header := w.Header()
+	header["Content-Type"], header["Content-Length"] = []string{mediaType}, []string{strconv.Itoa(length)}
 	w.WriteHeader(status)
 }
 

@@ -3,6 +3,7 @@ package formula
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"strconv"
@@ -127,7 +128,8 @@ func randomFormula(random *rand.Rand, depth int, names ...string) string {
 	case choice < 6:
 		return "(" + part() + ")"
 	}
-	return part() + " " + strings.Replace(binaryOperators[random.IntN(len(binaryOperators))].token, "//", "/", 1) + " " + part()
+	tokens := slices.Sorted(maps.Keys(binaryOperators))
+	return part() + " " + strings.Replace(tokens[random.IntN(len(tokens))], "//", "/", 1) + " " + part()
 }
 
 // The shell's arithmetic is C's, on 64 bits.

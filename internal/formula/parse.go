@@ -8,27 +8,17 @@ import (
 	"ldsperf/internal/diag"
 )
 
-// binaryOperator returns the operator that a token spells, and how tightly it binds in C. That is 0 for any other token.
-func binaryOperator(token string) (op operator, precedence int) {
-	for _, o := range binaryOperators {
-		if o.token == token {
-			return o.op, o.precedence
-		}
-	}
-	return 0, 0
-}
-
-var binaryOperators = [...]struct {
-	token      string
+// binaryOperators has each one's precedence in C, which is above 0.
+var binaryOperators = map[string]struct {
 	op         operator
 	precedence int
 }{
-	{"*", times, 9}, {"/", divide, 9}, {"//", divide, 9}, {"%", remainder, 9},
-	{"+", plus, 8}, {"-", minus, 8},
-	{"<<", shiftLeft, 7}, {">>", shiftRight, 7},
-	{"<", less, 6}, {"<=", atMost, 6}, {">", greater, 6}, {">=", atLeast, 6}, {"==", equal, 6}, {"!=", unequal, 6},
-	{"&", and, 5}, {"^", xor, 4}, {"|", or, 3},
-	{"&&", both, 2}, {"||", either, 1},
+	"*": {times, 9}, "/": {divide, 9}, "//": {divide, 9}, "%": {remainder, 9},
+	"+": {plus, 8}, "-": {minus, 8},
+	"<<": {shiftLeft, 7}, ">>": {shiftRight, 7},
+	"<": {less, 6}, "<=": {atMost, 6}, ">": {greater, 6}, ">=": {atLeast, 6}, "==": {equal, 6}, "!=": {unequal, 6},
+	"&": {and, 5}, "^": {xor, 4}, "|": {or, 3},
+	"&&": {both, 2}, "||": {either, 1},
 }
 
 // Parse reads a formula of the named variables, which may be written in any case.
@@ -47,14 +37,14 @@ func Parse(text string, variables ...string) (*Formula, error) {
 	return p.Formula, p.expect("", "an operator")
 }
 
-const blanks = " \t\r\n"
+func isBlank(r rune) bool { return r == ' ' || r == '\t' || r == '\r' || r == '\n' }
 
 func inWord(r rune) bool {
 	return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '_'
 }
 
 func isDisallowed(r rune) bool {
-	return !inWord(r) && !strings.ContainsRune(blanks+"()~*/%+-<>&^|=!?:", r)
+	return !inWord(r) && !isBlank(r) && !strings.ContainsRune("()~*/%+-<>&^|=!?:", r)
 }
 
 type parser struct {
@@ -71,14 +61,16 @@ type parser struct {
 }
 
 func (p *parser) next() {
-	start := len(p.text) - len(strings.TrimLeft(p.text[p.end:], blanks))
-	p.end = start
+	for p.end < len(p.text) && isBlank(rune(p.text[p.end])) {
+		p.end++
+	}
+	start := p.end
 	for p.end < len(p.text) && inWord(rune(p.text[p.end])) {
 		p.end++
 	}
 	if rest := p.text[start:]; p.end == start && rest != "" {
 		p.end++
-		if _, precedence := binaryOperator(rest[:min(len(rest), 2)]); len(rest) > 1 && (precedence > 0 || strings.HasPrefix(rest, "**")) {
+		if len(rest) > 1 && (rest[1] == rest[0] || rest[1] == '=') && (binaryOperators[rest[:2]].precedence > 0 || rest[:2] == "**") {
 			p.end++
 		}
 	}
@@ -151,7 +143,8 @@ func (p *parser) expression() error {
 // binary reads operands that are joined by operators of at least some precedence. It returns the one that it applies last, or constant.
 func (p *parser) binary(least int) (last operator, err error) {
 	for err = p.operand(); err == nil; {
-		op, precedence := binaryOperator(p.token)
+		found := binaryOperators[p.token]
+		op, precedence := found.op, found.precedence
 		if precedence < least {
 			break
 		}

@@ -1,11 +1,16 @@
 package ldsmodel
 
-import "ldsperf/internal/target"
+import (
+	"math"
+	"sync"
+
+	"ldsperf/internal/target"
+)
 
 // The models count conflicts with busiest, in banks.go, which takes each request as a set of banks and so copes
-// with any address. A search for layouts counts millions of phases, many of a few lanes, and all of them aligned.
+// with any address. But nearly all of a kernel's addresses are aligned, and so are all those of a search for layouts.
 // Aligned requests of one width either meet on all their banks or on none, so one bank can stand for each, and a
-// plain histogram is faster there. TestWaysAgreesWithTheHardwareModel holds the two counters to the same answers.
+// plain histogram takes half the time. The tests hold the two ways of counting to the same answers.
 
 // The most banks that any LDS has, and the most lanes that it serves in one phase.
 const (
@@ -89,4 +94,62 @@ func (c *PhaseCounter) subDwordWays(bankBits uint32, addresses []uint32) int {
 		most = max(most, uint32(requests[bank]))
 	}
 	return int(most)
+}
+
+// waveCounter counts whole waves for the hardware model.
+type waveCounter struct {
+	// askedIn has, for each dword, the last phase that asked for it. Phases are numbered on from one wave to the next, so it is seldom cleared.
+	askedIn [maxDwords]uint16
+	phase   uint16
+}
+
+var waveCounters = sync.Pool{New: func() any { return new(waveCounter) }}
+
+// addAligned adds the phases of a full wave to a cost. If some address is not aligned, it adds nothing and returns false.
+func (c *waveCounter) addAligned(cost *Cost, gpu target.Target, op *Opcode, addresses []int64, offset int64) bool {
+	if c.phase > math.MaxUint16-maxLanes {
+		*c = waveCounter{}
+	}
+	var (
+		phases   = PhasesOf(gpu, op)
+		bankBits = uint32(phases.Banks*bankBytes - max(op.Alignment(), bankBytes))
+		end      = addressEnd(gpu, op, offset)
+		sum      = *cost
+		allBits  uint32
+	)
+	for start := 0; start < len(phases.Order); start += phases.Lanes {
+		c.phase++
+		mark := c.phase
+		if op.Kind == Atomic { // Its lanes take turns even on one dword, so none leaves a mark.
+			mark = 0
+		}
+		ways, bits := c.ways(phases.Order[start:][:phases.Lanes], addresses, end, uint32(offset), bankBits, mark)
+		sum.addGroup(ways)
+		allBits |= bits
+	}
+	if allBits&uint32(op.Alignment()-1) != 0 {
+		return false
+	}
+	*cost = sum
+	return true
+}
+
+// ways counts one phase, and also returns its addresses ORed together.
+func (c *waveCounter) ways(lanes []uint8, addresses []int64, end uint64, offset, bankBits uint32, mark uint16) (ways int, allBits uint32) {
+	var requests Histogram
+	most, phase := uint32(1), c.phase
+	for _, lane := range lanes {
+		if uint64(addresses[lane]) >= end {
+			continue
+		}
+		address := uint32(addresses[lane]) + offset
+		asked, request := &c.askedIn[address/bankBytes%maxDwords], uint8(0)
+		if *asked != phase {
+			request = 1
+		}
+		bank := bankOf(address, bankBits)
+		requests[bank] += request
+		*asked, most, allBits = mark, max(most, uint32(requests[bank])), allBits|address
+	}
+	return int(most), allBits
 }

@@ -58,11 +58,11 @@ func addressWarnings(gpu target.Target, a Access) []diag.Warning {
 // disagreement warns where one model finds a bank conflict and the other finds none.
 func disagreement(gpu target.Target, a Access, rocRoller Cost) []diag.Warning {
 	const code = "models_disagree"
-	switch conflicts := hasHardwareConflict(gpu, a); {
-	case rocRoller.ConflictCycles > 0 && !conflicts:
+	switch hardware := HardwareCost(gpu, a); {
+	case rocRoller.ConflictCycles > 0 && hardware.ConflictCycles == 0:
 		return []diag.Warning{{Code: code, Message: "the hardware model finds no bank conflict here"}}
-	case rocRoller.ConflictCycles == 0 && conflicts:
-		return []diag.Warning{diag.Warningf(code, "the hardware model finds a %d-way bank conflict here", HardwareCost(gpu, a).Ways)}
+	case rocRoller.ConflictCycles == 0 && hardware.ConflictCycles > 0:
+		return []diag.Warning{diag.Warningf(code, "the hardware model finds a %d-way bank conflict here", hardware.Ways)}
 	}
 	return nil
 }

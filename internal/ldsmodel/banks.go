@@ -35,6 +35,7 @@ func banksAt(first bankSet, address int64) bankSet {
 // digits of bank b's count.
 func busiest(requests []bankSet) (ways int, banks bankSet) {
 	var ones, twos, fours, eights, sixteens, thirtyTwos bankSet
+	isLong := len(requests) >= 16
 	for ; len(requests) >= 4; requests = requests[4:] {
 		var first, second, carry bankSet
 		ones, first = addThree(ones, requests[0], requests[1])
@@ -45,14 +46,21 @@ func busiest(requests []bankSet) (ways int, banks bankSet) {
 		sixteens, thirtyTwos = sixteens^carry, thirtyTwos|sixteens&carry
 	}
 	banks = ^bankSet(0)
-	if eights|sixteens|thirtyTwos != 0 {
+	if isLong {
 		ways, banks = keepLeaders(ways, banks, thirtyTwos)
 		ways, banks = keepLeaders(ways, banks, sixteens)
-		ways, banks = keepLeaders(ways, banks, eights)
 	}
+	ways, banks = keepLeaders(ways, banks, eights)
 	ways, banks = keepLeaders(ways, banks, fours)
 	ways, banks = keepLeaders(ways, banks, twos)
 	return keepLeaders(ways, banks, ones)
+}
+
+func oneIfAny(banks bankSet) int {
+	if banks != 0 {
+		return 1
+	}
+	return 0
 }
 
 // addThree is a full adder, for all the banks at once.
@@ -62,11 +70,11 @@ func addThree(a, b, c bankSet) (sum, carry bankSet) {
 
 // keepLeaders takes the next lower digit of the counts, and keeps the banks that still lead.
 func keepLeaders(ways int, leaders, digit bankSet) (int, bankSet) {
-	ways *= 2
-	if ahead := leaders & digit; ahead != 0 {
-		ways, leaders = ways+1, ahead
+	ahead := leaders & digit
+	if ahead != 0 {
+		leaders = ahead
 	}
-	return ways, leaders
+	return 2*ways + oneIfAny(ahead), leaders
 }
 
 // group is lanes that the LDS serves together, as a model shows them to an observer.

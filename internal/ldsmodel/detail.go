@@ -35,7 +35,7 @@ func explain(gpu target.Target, model target.Model, a Access) ([]Group, []BankUs
 		hardwareCost(gpu, a, observe)
 	} else {
 		banks = rocRollerRuns(gpu.ID, a.Opcode).banks
-		_, _ = rocRollerCost(gpu.ID, a, observe)
+		rocRollerGroups(gpu.ID, a, observe)
 	}
 
 	groups := make([]Group, len(served))

@@ -13,14 +13,19 @@ func HardwareCost(gpu target.Target, a Access) Cost { return hardwareCost(gpu, a
 func hardwareCost(gpu target.Target, a Access, observe func(group)) Cost {
 	op := a.Opcode
 	cost := Cost{IssueCycles: portCycles(gpu, 1+op.Sent), Evidence: evidenceFor(gpu, op)}
+	counter := waveCounters.Get().(*waveCounter)
 	for start := 0; start < len(a.Addresses); start += gpu.WaveSize {
 		addresses := a.Addresses[start:min(start+gpu.WaveSize, len(a.Addresses))]
 		for pass, offset := range a.Offsets[:op.Addresses()] {
+			if observe == nil && len(addresses) == gpu.WaveSize && counter.addAligned(&cost, gpu, op, addresses, offset) {
+				continue
+			}
 			w := wave{op: op, firstWorkItem: start, pass: pass}
 			w.load(gpu, addresses, offset)
 			w.serve(&cost, observe)
 		}
 	}
+	waveCounters.Put(counter)
 	port := max(cost.IssueCycles, portCycles(gpu, op.Returned))
 	pairs := (gpu.Waves(len(a.Addresses)) + 1) / 2
 	cost.Cycles = max(port*pairs, cost.DataCycles+cost.MisalignedCycles)
@@ -106,21 +111,6 @@ func (w *wave) phaseCycles(start int) int {
 		ways, _ = busiest(requests)
 	}
 	return max(ways, 1)
-}
-
-// hasHardwareConflict reports whether HardwareCost would find any conflict in an
-// access with one address for each lane. It stops at the first, which is quicker.
-func hasHardwareConflict(gpu target.Target, a Access) bool {
-	for addresses := range slices.Chunk(a.Addresses, gpu.WaveSize) {
-		w := wave{op: a.Opcode}
-		w.load(gpu, addresses, a.Offsets[0])
-		for start := 0; start < len(w.phases.Order); start += w.phases.Lanes {
-			if w.phaseCycles(start) > 1 {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 // slowPathCycles is what serving one lane a cycle adds to one cycle a phase.

@@ -204,7 +204,8 @@ func TestEveryTargetPricesWithoutAllocating(t *testing.T) {
 		a := accessOf(gpu, "ds_read_b128", "lane%8*256", 256)
 		for _, model := range []target.Model{target.RocRoller, target.Hardware} {
 			var cost ldsmodel.Cost
-			if allocations := testing.AllocsPerRun(5, func() { cost = must(ldsmodel.CostOf(gpu, model, a)) }); allocations != 0 || cost.Ways < 4 {
+			// Under the race detector a sync.Pool drops a quarter of its items, which only a long run averages away.
+			if allocations := testing.AllocsPerRun(100, func() { cost = must(ldsmodel.CostOf(gpu, model, a)) }); allocations != 0 || cost.Ways < 4 {
 				t.Errorf("%s, %s: %v allocations for %+v", gpu, model, allocations, cost)
 			}
 		}

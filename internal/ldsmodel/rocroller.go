@@ -31,9 +31,7 @@ func rocRollerRuns(gpu target.ID, op *Opcode) runs {
 }
 
 // RocRollerCost prices an access as rocRoller does, or says why its model cannot. It does not allocate.
-func RocRollerCost(gpu target.ID, a Access) (Cost, error) { return rocRollerCost(gpu, a, nil) }
-
-func rocRollerCost(gpu target.ID, a Access, observe func(group)) (Cost, error) {
+func RocRollerCost(gpu target.ID, a Access) (Cost, error) {
 	op := a.Opcode
 	if !op.InRocRoller() {
 		return Cost{}, diag.At(diag.Invalidf("not_modelled", "rocRoller's model covers only single b32, b64, b96 and b128 reads and writes; for %s use %s", op.Name, diag.HardwareModel), "opcode")
@@ -42,29 +40,44 @@ func rocRollerCost(gpu target.ID, a Access, observe func(group)) (Cost, error) {
 	if n := len(a.Addresses); n == 0 || n&(shape.lanes-1) != 0 {
 		return Cost{}, diag.At(diag.Invalidf("partial_group", "%d addresses do not fill whole lane groups; for %s on %s send a multiple of %d, or use %s", n, op.Name, gpu, shape.lanes, diag.HardwareModel), "addresses")
 	}
-	var (
-		cost     = Cost{IssueCycles: SlotCycles * (1 + op.Sent)}
-		first    = firstBanks(op.dwords(), shape.banks)
-		buffer   [16]bankSet
-		requests = buffer[:shape.lanes]
-		allBits  int64
-	)
+	cost := Cost{IssueCycles: SlotCycles * (1 + op.Sent)}
+	// The offset moves every lane alike, so it can go into the set that each lane's address turns.
+	first := banksAt(firstBanks(op.dwords(), shape.banks), a.Offsets[0])
+	var allBits int64
 	for start := 0; start < len(a.Addresses); start += shape.lanes {
-		for i, address := range a.Addresses[start:][:len(requests)] {
-			requests[i] = banksAt(first, address+a.Offsets[0])
-			allBits |= address
+		var (
+			ways int
+			bits int64
+		)
+		switch addresses := a.Addresses[start:]; shape.lanes {
+		case 4:
+			ways, bits = busiestOfFour(first, (*[4]int64)(addresses))
+		case 8:
+			ways, bits = busiestOfEight(first, (*[8]int64)(addresses))
+		default:
+			ways, bits = busiestOfSixteen(first, (*[16]int64)(addresses))
 		}
-		ways, _ := busiest(requests)
 		cost.addGroup(ways)
-		if observe != nil {
-			observe(newGroup(start, 0, inOrder[:shape.lanes], requests, ways))
-		}
+		allBits |= bits
 	}
 	if allBits%bankBytes != 0 {
 		return Cost{}, firstUnmodelledAddress(a.Addresses)
 	}
 	cost.Cycles = max(cost.IssueCycles, cost.DataCycles)
 	return cost, nil
+}
+
+// rocRollerGroups shows the runs of an access that RocRollerCost has accepted.
+func rocRollerGroups(gpu target.ID, a Access, observe func(group)) {
+	shape := rocRollerRuns(gpu, a.Opcode)
+	requests := make([]bankSet, shape.lanes)
+	for start := 0; start < len(a.Addresses); start += shape.lanes {
+		for i := range requests {
+			requests[i] = banksAt(firstBanks(a.Opcode.dwords(), shape.banks), a.Addresses[start+i]+a.Offsets[0])
+		}
+		ways, _ := busiest(requests)
+		observe(newGroup(start, 0, inOrder[:shape.lanes], requests, ways))
+	}
 }
 
 func firstUnmodelledAddress(addresses []int64) error {
