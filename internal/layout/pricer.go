@@ -17,9 +17,10 @@ type pricer struct {
 	// hasNeighbours says whether a phase asks for two elements that could share a dword: by direction, and then by phase.
 	hasNeighbours [directions][]bool
 
-	lowBytes  []uint8  // of each element's address. They hold its bank, and are small enough to stay in the cache.
-	packed    []uint64 // a bit for each dword of the LDS
-	conflicts []uint8  // by phase
+	lowBytes  []uint8                        // of each element's address. They hold its bank, and are small enough to stay in the cache.
+	packed    []uint64                       // a bit for each dword of the LDS
+	conflicts []uint8                        // by phase
+	asked     [ldsmodel.MaxPhaseLanes]uint32 // the addresses of one phase
 }
 
 // The directions in which elements are neighbours.
@@ -94,20 +95,16 @@ func (p *pricer) price(addresses []int64) (conflictCycles, cycles int) {
 	for element, address := range addresses {
 		p.lowBytes[element] = uint8(address)
 	}
-	var buffer [ldsmodel.MaxPhaseLanes]uint32
 	mayShare, rest := p.mayShare(addresses), p.elements
 	for i := range p.phases {
 		ph := &p.phases[i]
 		elements := rest[:len(ph.points)]
 		rest = rest[len(elements):]
 		if !ph.SubDword || mayShare != nil && !mayShare[i] {
-			p.conflicts[i] = uint8(mostRequests(p.lowBytes, elements, ph.BankBits) - 1)
-			continue
+			p.conflicts[i] = uint8(ph.UnsharedWays(p.lowBytes, elements) - 1)
+		} else {
+			p.conflicts[i] = uint8(p.waysWithSharing(ph.Banking, addresses, elements) - 1)
 		}
-		for lane, element := range elements {
-			buffer[lane] = uint32(addresses[element])
-		}
-		p.conflicts[i] = uint8(p.counter.Ways(ph.Banking, buffer[:len(elements)]) - 1)
 	}
 	for i, a := range p.accesses {
 		if a.isCopy() {
@@ -124,14 +121,13 @@ func (p *pricer) price(addresses []int64) (conflictCycles, cycles int) {
 	return conflictCycles, cycles
 }
 
-// mostRequests is the cycles of a phase in which each lane makes a request of its own.
-// Inlined, its loop would run out of registers.
+// waysWithSharing counts a phase whose lanes may share dwords. Inlined, its loop would run out of registers.
 //
 //go:noinline
-func mostRequests(lowBytes []uint8, elements []uint32, bankBits uint32) (most uint32) {
-	var requests ldsmodel.Histogram
-	for _, element := range elements {
-		most = max(most, requests.Add(uint32(lowBytes[element]), bankBits))
+func (p *pricer) waysWithSharing(banking ldsmodel.Banking, addresses []int64, elements []uint32) int {
+	asked := p.asked[:len(elements)]
+	for lane, element := range elements {
+		asked[lane] = uint32(addresses[element])
 	}
-	return most
+	return p.counter.Ways(banking, asked)
 }

@@ -48,7 +48,7 @@ func bankOf(address, bankBits uint32) uint32 { return address & bankBits / bankB
 // PhaseCounter counts the cycles of phases whose addresses are aligned.
 // The zero value is ready to use. It keeps scratch memory, so it is not safe for concurrent use.
 type PhaseCounter struct {
-	lastLane *[maxDwords]uint8 // for each dword, the last lane that asked for it
+	marks *waveCounter // made when first needed
 }
 
 // maxDwords is a power of two, and at least the size of any LDS.
@@ -70,28 +70,41 @@ func (c *PhaseCounter) Ways(b Banking, addresses []uint32) int {
 	return int(most)
 }
 
-// subDwordWays lets the last lane that asks for a dword make the request for all of them.
+// subDwordWays lets the first lane that asks for a dword make the request for all of them.
 func (c *PhaseCounter) subDwordWays(bankBits uint32, addresses []uint32) int {
-	if c.lastLane == nil {
-		c.lastLane = new([maxDwords]uint8)
+	if c.marks == nil || c.marks.phase == math.MaxUint16 {
+		c.marks = new(waveCounter)
 	}
-	// The table is never cleared, because each entry is written here before it is read below.
-	lastLane := c.lastLane
-	for lane, address := range addresses {
-		lastLane[address/bankBytes%maxDwords] = uint8(lane)
-	}
+	c.marks.phase++
 	var (
-		requests Histogram
+		askedIn, mark = &c.marks.askedIn, c.marks.phase
+		requests      [MaxBanks * bankBytes]uint8 // by a bank's first byte, which saves a shift
+		most          uint32
+	)
+	for _, address := range addresses {
+		bank, dword := uint8(address&bankBits), address/bankBytes%maxDwords
+		count := uint32(requests[bank])
+		if askedIn[dword] != mark {
+			count++
+		}
+		askedIn[dword], requests[bank], most = mark, uint8(count), max(most, count)
+	}
+	return int(most)
+}
+
+// UnsharedWays is Ways for a phase in which no two lanes share a dword. Each lane asks for an element of a
+// table that has only the low byte of each address, which holds its bank. Inlined, the loop would run out of registers.
+//
+//go:noinline
+func (b Banking) UnsharedWays(lowBytes []uint8, elements []uint32) int {
+	var (
+		requests [MaxBanks * bankBytes]uint8
 		most     uint32
 	)
-	for lane, address := range addresses {
-		var request uint8 // adding 0 or 1 avoids a branch that could not be predicted
-		if lastLane[address/bankBytes%maxDwords] == uint8(lane) {
-			request = 1
-		}
-		bank := bankOf(address, bankBits)
-		requests[bank] += request
-		most = max(most, uint32(requests[bank]))
+	for _, element := range elements {
+		bank := lowBytes[element] & uint8(b.BankBits)
+		count := uint32(requests[bank]) + 1
+		requests[bank], most = uint8(count), max(most, count)
 	}
 	return int(most)
 }
