@@ -128,7 +128,7 @@ func (a proposal) compare(b proposal) int {
 
 // searchCopies fills a report's layouts, for a workload that has copies.
 func (w *workload) searchCopies(ctx context.Context, options Options, report *Report) (cutShort bool, err error) {
-	const leastPerPlan = 8 // since a plan's search ranks by conflicts among samples, which is not the final word
+	const leastPerPlan = 8                                // since a plan's search ranks by conflicts among samples, which is not the final word
 	const bytesPerWorkItem, smallBytes = 2 << 10, 4 << 20 // for its samples, with their phases and rules
 	if bytes := bytesPerWorkItem * w.workItems(); bytes > smallBytes {
 		if err := work.Reserve(ctx, int64(bytes)); err != nil {

@@ -143,12 +143,21 @@ func TestLayoutsCostWhatTritonsCodeDoes(t *testing.T) {
 		{Arch: "gfx942", WaveSize: 64, Warps: 1, Rows: 64, Cols: 16, ElementBytes: 2,
 			Store: "BlockedLayout([4, 4], [16, 4], [1, 1], [1, 0])", Load: "BlockedLayout([1, 16], [64, 1], [1, 1], [1, 0])",
 			Shared: "SharedLinearLayout([[0, 1], [0, 2], [0, 4], [0, 8], [1, 0], [3, 4], [4, 0], [8, 0], [16, 0], [32, 0]])"},
+		// LLVM merges only half of these reads.
+		{Arch: "gfx950", WaveSize: 64, Warps: 4, Rows: 128, Cols: 64, ElementBytes: 2,
+			Store: "BlockedLayout([1, 8], [8, 8], [4, 1], [1, 0])", Load: "AMDMFMALayout(4, [32, 32, 8], True, [2, 2])",
+			Shared: "PaddedSharedLayout.with_identity_for([[64, 16], [256, 4]], [128, 64], [1, 0])"},
 	}
 	for len(trips) < *tripCount {
 		trips = append(trips, triton.RandomTrip(random))
 	}
 	counts := map[string]int{}
 	for _, c := range compile(t, trips) {
+		if i := slices.IndexFunc(c.kernel.LDS, func(a ldsperf.LDSAccess) bool { return a.Addresses == nil }); i >= 0 {
+			t.Logf("%+v: the audit cannot follow %s: %s", c.Trip, c.kernel.LDS[i].Text, c.kernel.LDS[i].Reason)
+			counts["no oracle"]++
+			continue
+		}
 		c.request.Candidates = []ldsperf.Candidate{{Layout: "#shared"}}
 		got := must(ldsperf.Optimize(t.Context(), c.request)).Candidates[0]
 		shared := must(tritonlayout.ParseShared("#shared", must(tritonlayout.ParseDefinitions(string(c.request.Definitions))), c.tile()))

@@ -121,7 +121,7 @@ func (t *Transfer) transpose(maxBytes int) bool {
 		}
 		readers, *from = append(readers, (*from)[0]), (*from)[1:]
 	}
-	t.Opcode, t.threads, t.repeats = op, append(readers, lanes...), registers
+	t.Opcode, t.threads, t.repeats = op, slices.Concat(readers, lanes), registers
 	return true
 }
 
@@ -137,17 +137,17 @@ func (t *Transfer) pair() {
 	if !found {
 		return
 	}
-	s, varying := t.shared, t.threads.mask()
+	s, varying, anyHidden := t.shared, t.threads.mask(), false
 	for _, step := range t.repeats.avoiding(varying) {
-		if !ldsmodel.CanPair(t.Opcode, s.address(step)-s.address(0)) || !t.isConstant(step) {
-			continue
+		isHidden := int(min(step, varying)) >= s.shortestInterval()
+		if ldsmodel.CanPair(t.Opcode, s.address(step)-s.address(0)) && t.isConstant(step) {
+			t.MayPair, t.IsPaired = true, t.IsPaired || !isHidden
 		}
-		t.MayPair = true
-		if int(min(step, varying)) < s.shortestInterval() {
-			t.IsPaired = true
-		} else if !ldsmodel.PhasesOf(t.gpu, pair).Equal(ldsmodel.PhasesOf(t.gpu, t.Opcode)) {
-			t.IsUncertain = true
-		}
+		// Even a step that is too long to merge can hide the short ones that are taken after it.
+		anyHidden = anyHidden || isHidden
+	}
+	if t.MayPair && anyHidden && !ldsmodel.PhasesOf(t.gpu, pair).Equal(ldsmodel.PhasesOf(t.gpu, t.Opcode)) {
+		t.IsUncertain = true
 	}
 }
 

@@ -48,7 +48,7 @@ func TestOtherSpellingsOfARegisterLayout(t *testing.T) {
 	}
 }
 
-// The bases are those that Triton 3.6 reports. Its compiled trips do not have these kinds.
+// The compiled trips do not have these kinds. But for the slice, the bases are those that Triton 3.6 reports, cut to a smaller tile.
 func TestRarerRegisterLayouts(t *testing.T) {
 	const (
 		narrow = "#ttg.amd_mfma<{version = 3, warpsPerCTA = [2, 2], instrShape = [%s, 16], isTransposed = true, tilesPerWarp = [2, 2]}>"
@@ -103,7 +103,7 @@ func TestSharedLayoutsPlaceElements(t *testing.T) {
 }
 
 func TestARefusalNamesThePart(t *testing.T) {
-	replace := func(layout, old, new string) string { return strings.Replace(layout, old, new, 1) }
+	replace := func(layout, from, to string) string { return strings.Replace(layout, from, to, 1) }
 	check := func(text, want string, err error) {
 		t.Helper()
 		if refusal := (*diag.Error)(nil); !errors.As(err, &refusal) || !strings.Contains(err.Error(), want) {

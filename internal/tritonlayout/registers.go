@@ -39,7 +39,7 @@ func ParseRegisters(text string, definitions Definitions, t Tile) (*Registers, e
 }
 
 func (a *attribute) registers(s shape) (*Registers, error) {
-	r := &Registers{}
+	var r *Registers
 	switch a.kind {
 	case "blocked":
 		r = a.blocked(s, noDimension)

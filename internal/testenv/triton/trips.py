@@ -25,7 +25,13 @@ def offsets(ROWS: gl.constexpr, COLS: gl.constexpr, LAYOUT: gl.constexpr):
 
 @gluon.jit
 def trip(
-    source, result, ROWS: gl.constexpr, COLS: gl.constexpr, STORE: gl.constexpr, SHARED: gl.constexpr, LOAD: gl.constexpr
+    source,
+    result,
+    ROWS: gl.constexpr,
+    COLS: gl.constexpr,
+    STORE: gl.constexpr,
+    SHARED: gl.constexpr,
+    LOAD: gl.constexpr,
 ):
     values = gl.load(source + offsets(ROWS, COLS, STORE))
     tile = gl.allocate_shared_memory(values.dtype, [ROWS, COLS], SHARED, values)
