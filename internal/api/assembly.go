@@ -85,6 +85,7 @@ func audit(c *call) error {
 	for i := range reply.Kernels {
 		c.items += len(reply.Kernels[i].Rows)
 	}
+	c.reply.limit = maxAuditReplyBytes
 	return c.writeReply(&reply, func(w io.Writer) { render.Audit(w, &reply) })
 }
 

@@ -320,6 +320,7 @@ func TestAssemblyRefusals(t *testing.T) {
 	const invalid = http.StatusUnprocessableEntity
 	for query, pointer := range map[string]string{
 		"": "/arch", "arch=gfx1": "/arch", "arch=gfx942&arch=gfx950": "/arch", "arch=gfx942&model=hardware": "/model", "arch=gfx942&detail=maybe": "/detail",
+		"arch=gfx942&activity=maybe": "/activity", "arch=gfx942&layouts=maybe": "/layouts",
 		"arch=gfx942&workgroup=64x32": "/workgroup", "arch=gfx942&workgroup=0": "/workgroup", "arch=gfx942&workgroup=1x1x1x1": "/workgroup",
 		"arch=gfx942&wave_size=32": "/wave_size", "arch=gfx942&memory_latency_cycles=-1": "/memory_latency_cycles", "arch=gfx942&kernargs=16": "/kernargs",
 	} {

@@ -50,7 +50,7 @@ func (s *Server) serve(path string, r route) http.HandlerFunc {
 	return func(w http.ResponseWriter, request *http.Request) {
 		ctx, cancel := context.WithTimeout(request.Context(), s.config.Timeout)
 		defer cancel()
-		c := &call{server: s, route: r, request: request, format: negotiate(request, r.formats)}
+		c := &call{server: s, route: r, request: request, format: negotiate(request, r.formats), reply: replyBuffer{limit: maxReplyBytes}}
 		c.ctx = work.WithMeter(diag.WithWording(ctx, wordingFor(request)), c)
 		defer c.transfer.release()
 		defer c.work.release()

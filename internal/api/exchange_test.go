@@ -7,8 +7,12 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/go-chi/chi/v5"
 	"golang.org/x/text/encoding/unicode"
@@ -83,6 +87,32 @@ func TestReplyLimit(t *testing.T) {
 	})
 	exchange(t, s, newRequest(http.MethodPost, "/test", "")).is(http.StatusOK)
 	exchange(t, s, newRequest(http.MethodPost, "/test", "x")).refuses(http.StatusRequestEntityTooLarge, "", "64 MiB")
+}
+
+func TestAReplyOfManyPartsArrivesWhole(t *testing.T) {
+	for _, size := range []int{0, paceBytes - 1, paceBytes, paceBytes + 1, 3*paceBytes + 7} {
+		want := strings.Repeat("0123456", size)[:size]
+		s := withRoute(Config{}, 1, func(c *call) error {
+			for piece := range slices.Chunk([]byte(want), paceBytes+1000) {
+				_, _ = c.reply.Write(piece)
+			}
+			return nil
+		})
+		got := httptest.NewRecorder()
+		s.ServeHTTP(got, newRequest(http.MethodPost, "/test", ""))
+		if got.Body.String() != want || got.Header().Get("Content-Length") != strconv.Itoa(size) {
+			t.Errorf("a reply of %d bytes came as %d, with the length %s", size, got.Body.Len(), got.Header().Get("Content-Length"))
+		}
+	}
+}
+
+func TestFindingsDoNotTakeTheRoomOfAnAuditsOtherLists(t *testing.T) {
+	code := strings.Repeat("ds_read_b128 v[4:7], v0\nv_add_f32 v2, v4, v1\n", 56_000) // each pair is misaligned, stalls and lacks a wait
+	got := httptest.NewRecorder()
+	New(Config{Timeout: time.Hour}).ServeHTTP(got, newRequest(http.MethodPost, "/assembly/analyze?arch=gfx942", code))
+	if got.Code != http.StatusOK || got.Body.Len() <= maxReplyBytes {
+		t.Errorf("got %d with %d bytes, want 200 with over %d", got.Code, got.Body.Len(), maxReplyBytes)
+	}
 }
 
 func TestOurOwnFaultsAreLoggedAndKeptFromTheCaller(t *testing.T) {

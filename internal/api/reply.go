@@ -3,7 +3,6 @@ package api
 import (
 	"io"
 	"net/http"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -19,28 +18,38 @@ const (
 	mediaGraphviz = "text/vnd.graphviz"
 
 	maxReplyBytes = 64 * mebibyte
+	// An audit's findings repeat what its other lists say, at up to one and a half times their length.
+	// This leaves those lists as much room as any other reply has.
+	maxAuditReplyBytes = 160 * mebibyte
 )
 
 var replyOptions = json.JoinOptions(json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
 
 // replyBuffer holds a reply until it is whole, so that a failure can still set the status.
+// It keeps parts of paceBytes, so a long reply is never copied to make room.
 type replyBuffer struct {
-	bytes []byte
+	full  [][]byte
+	last  []byte
+	limit int
 	err   error
 }
 
+func (b *replyBuffer) len() int { return len(b.full)*paceBytes + len(b.last) }
+
 func (b *replyBuffer) Write(p []byte) (int, error) {
-	if b.err == nil && len(b.bytes)+len(p) > maxReplyBytes {
-		b.err = tooLarge("a reply may have %d MiB; split the request, or ask for less detail", maxReplyBytes/mebibyte)
+	if b.err == nil && b.len()+len(p) > b.limit {
+		b.err = tooLarge("a reply may have %d MiB; split the request, or ask for less detail", b.limit/mebibyte)
 	}
 	if b.err != nil {
 		return 0, b.err
 	}
-	if len(p) > cap(b.bytes)-len(b.bytes) {
-		// append grows by a quarter, which would copy a long reply five times over.
-		b.bytes = slices.Grow(b.bytes, min(len(b.bytes)+len(p)+1, maxReplyBytes-len(b.bytes)))
+	for rest := p; len(rest) > 0; {
+		if len(b.last) == paceBytes {
+			b.full, b.last = append(b.full, b.last), make([]byte, 0, paceBytes)
+		}
+		fits := min(len(rest), paceBytes-len(b.last))
+		b.last, rest = append(b.last, rest[:fits]...), rest[fits:]
 	}
-	b.bytes = append(b.bytes, p...)
 	return len(p), nil
 }
 
@@ -55,12 +64,12 @@ func (c *call) writeJSON(value any) error {
 // deliver sends the reply, timing out a client that does not keep taking it.
 func (c *call) deliver(w http.ResponseWriter) {
 	// Where the transfers' pool is full, the work's weight goes on covering the reply.
-	if c.holdForTransfer(cap(c.reply.bytes)) == nil {
+	if c.holdForTransfer(c.reply.len()) == nil {
 		c.work.release()
 	}
-	writeHead(w, http.StatusOK, c.format, len(c.reply.bytes))
+	writeHead(w, http.StatusOK, c.format, c.reply.len())
 	control, end := http.NewResponseController(w), time.Now().Add(c.server.config.Timeout)
-	for part := range slices.Chunk(c.reply.bytes, paceBytes) {
+	for _, part := range append(c.reply.full, c.reply.last) {
 		now := time.Now()
 		_ = control.SetWriteDeadline(now.Add(min(c.server.config.StallTimeout, end.Sub(now))))
 		if _, err := w.Write(part); err != nil {

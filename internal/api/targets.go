@@ -30,7 +30,9 @@ func describeTargets(config Config) []byte {
 			Arch: gpu.Arch, Products: gpu.Products, WaveSizes: gpu.WaveSizes, LDSBytes: gpu.LDSBytes, Models: both, Routes: routes, Opcodes: gpu.Opcodes,
 		})
 	}
-	limits := map[string]any{"body_bytes": maxBodyBytes, "reply_bytes": maxReplyBytes, "request_seconds": config.Timeout.Seconds()}
+	limits := map[string]any{
+		"body_bytes": maxBodyBytes, "reply_bytes": maxReplyBytes, "audit_reply_bytes": maxAuditReplyBytes, "request_seconds": config.Timeout.Seconds(),
+	}
 	for name, limit := range ldsperf.Limits() {
 		limits[name] = limit
 	}
