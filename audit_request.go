@@ -76,6 +76,7 @@ func (r *AuditRequest) setOption(name, text string) (err error) {
 	case text == "":
 	case name == "activity":
 		r.Activity, err = parseOptionBoolean(text)
+		return err
 	case name == "layouts":
 		r.Layouts, err = parseOptionBoolean(text)
 		return err
