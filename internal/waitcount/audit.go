@@ -292,7 +292,7 @@ func (a *auditor) unmet(s *auditState, index int, certainty Overlap) (need Count
 			if need.Empty() || it.precedesInReport(youngest) {
 				youngest = *it
 			}
-			need.Tighten(it.counter, a.loosestCount(&s.Pending, *it))
+			need.Tighten(it.counter, a.loosestCount(&s.Pending, it))
 		}
 	}
 	if need.Empty() {

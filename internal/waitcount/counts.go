@@ -24,6 +24,10 @@ func (c Counts) Get(counter asm.Counter) (count int, set bool) {
 	return int(c[counter]) - 1, c[counter] != 0
 }
 
+// names and count are Get for a loop over many operations, where copying the counts each time would be most of the work.
+func (c *Counts) names(counter asm.Counter) bool { return c[counter] != 0 }
+func (c *Counts) count(counter asm.Counter) int  { return int(c[counter]) - 1 }
+
 // Tighten lowers a counter's count to at most the one given.
 func (c *Counts) Tighten(counter asm.Counter, count int) {
 	const aboveEveryMaximum = 100

@@ -103,7 +103,7 @@ func (r *Rules) effective(p *Pending, wait Counts) Counts {
 		var alone Counts
 		alone[counter] = wait[counter]
 		if !alone.Empty() {
-			if limits := r.byQueue(alone); !slices.ContainsFunc(p.operations, func(it operation) bool { return r.proves(p, limits, it) }) {
+			if limits := r.byQueue(alone); !slices.ContainsFunc(p.operations, func(it operation) bool { return r.proves(p, &limits, &it) }) {
 				wait[counter] = 0
 			}
 		}

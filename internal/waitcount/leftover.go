@@ -39,7 +39,7 @@ func (r *Rules) leftover(p *Pending) (left Leftover) {
 			left.Operations = append(left.Operations, Unfinished{Index: int(it.producer)})
 		}
 		u := &left.Operations[len(left.Operations)-1]
-		u.Wait.Tighten(it.counter, min(r.loosestCount(p, it), int(r.counters[it.counter].largestCount)))
+		u.Wait.Tighten(it.counter, min(r.loosestCount(p, &it), int(r.counters[it.counter].largestCount)))
 		switch it.holds {
 		case result:
 			u.Writes = slices.Compact(append(u.Writes, it.registers))

@@ -9,7 +9,7 @@ import (
 )
 
 // conflicts reports whether an instruction must wait for the claim, whatever it does in the LDS.
-func (c claim) conflicts(op *Op) bool {
+func (c *claim) conflicts(op *Op) bool {
 	switch c.holds {
 	case result:
 		if c.counter == asm.VALUResultCounter && op.Has(isa.Vector) { // the vector ALU still keeps its own order
@@ -30,7 +30,7 @@ func (c claim) conflicts(op *Op) bool {
 }
 
 // ordersLDS reports whether an instruction must wait for the claim, should they concern one buffer.
-func (c claim) ordersLDS(op *Op) bool {
+func (c *claim) ordersLDS(op *Op) bool {
 	accesses := op.traffic == ldsAccess && !op.isShuffle
 	switch c.holds {
 	case ldsAccess:
@@ -44,7 +44,7 @@ func (c claim) ordersLDS(op *Op) bool {
 }
 
 // loosestCount is the largest count whose wait proves that an operation has finished.
-func (r *Rules) loosestCount(p *Pending, it operation) int {
+func (r *Rules) loosestCount(p *Pending, it *operation) int {
 	if it.unordered || p.unordered.Has(r.queueOf(it.counter)) {
 		return 0
 	}
@@ -71,7 +71,7 @@ func (r *Rules) need(p *Pending, op *Op, asked Counts) (need Counts) {
 		if operations[i].registerHash&waitsForHash == 0 {
 			continue
 		}
-		it := operations[i]
+		it := &operations[i]
 		// A copy out of the LDS does not join the LDS queue, so it could pass a write that is still in that.
 		ordersLDS := it.ordersLDS(op) || it.holds == ldsAccess && op.traffic == ldsSource
 		if leaves && !registerCounters.Has(it.counter) || it.conflicts(op) || ordersLDS && op.mayTouch(it.buffer) {

@@ -81,12 +81,11 @@ func (r *Rules) byQueue(wait Counts) (limits Counts) {
 }
 
 // proves reports whether a wait, by queue, shows that the operation has finished.
-func (r *Rules) proves(p *Pending, limits Counts, it operation) bool {
-	count, set := limits.Get(r.queueOf(it.counter))
-	if set && count <= r.loosestCount(p, it) {
+func (r *Rules) proves(p *Pending, limits *Counts, it *operation) bool {
+	if queue := r.queueOf(it.counter); limits.names(queue) && limits.count(queue) <= r.loosestCount(p, it) {
 		return true
 	}
-	return it.holds == source && r.releases(p, limits, it)
+	return it.holds == source && r.releases(p, *limits, *it)
 }
 
 // wait drops what a wait proves finished.
@@ -98,7 +97,14 @@ func (r *Rules) wait(p *Pending, wait Counts) {
 	if r.lenient && p.hasMixedTranslations() {
 		p.excuseIfEitherKindIsSettled(limits)
 	}
-	p.operations = slices.DeleteFunc(p.operations, func(it operation) bool { return r.proves(p, limits, it) })
+	kept := 0
+	for i := range p.operations {
+		if it := &p.operations[i]; !r.proves(p, &limits, it) {
+			p.operations[kept] = *it
+			kept++
+		}
+	}
+	p.operations = p.operations[:kept]
 	for queue := range asm.Counters {
 		if count, set := limits.Get(queue); set && (count == 0 || !p.unordered.Has(queue)) {
 			p.lengths[queue] = min(p.lengths[queue], int32(count))
@@ -226,23 +232,27 @@ func (r *Rules) lengthen(p *Pending, counter asm.Counter) {
 // age makes a pipeline's operations one older. One that reaches the counter's maximum has finished, if a full
 // counter blocks issue. Otherwise it comes to stand for any buffer, which bounds how many claims there are.
 func (r *Rules) age(p *Pending, queue asm.Counter, pipeline pipeline) {
-	rules, kept := &r.counters[queue], p.operations[:0]
+	rules, kept := &r.counters[queue], 0
 	var merged []operation
-	for _, it := range p.operations {
-		if r.queueOf(it.counter) == queue && it.pipeline == pipeline && !it.unordered && it.age < rules.maximum {
+	for i := range p.operations {
+		it := &p.operations[i]
+		if it.pipeline == pipeline && r.queueOf(it.counter) == queue && !it.unordered && it.age < rules.maximum {
 			it.age++
 			if it.age == rules.maximum && rules.finishesWhenFull {
 				continue
 			}
 			if it.age == rules.maximum && it.buffer != AnyBuffer && it.holds != result {
 				it.buffer = AnyBuffer
-				merged = append(merged, it)
+				merged = append(merged, *it)
 				continue
 			}
 		}
-		kept = append(kept, it)
+		if kept != i {
+			p.operations[kept] = *it
+		}
+		kept++
 	}
-	p.operations = kept
+	p.operations = p.operations[:kept]
 	for _, it := range merged {
 		p.add(it)
 	}

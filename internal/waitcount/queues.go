@@ -97,6 +97,6 @@ func (q *Queues) HasFinished(t Ticket) bool {
 // WaitFor is the loosest wait that proves an execution finished, at a point where so much has been issued.
 func (r *Rules) WaitFor(t Ticket, issued *Progress) (wait Counts) {
 	age := min(max(issued[t.Stream]-t.number, 0), int32(r.counters[t.counter].maximum))
-	wait.Tighten(t.counter, r.loosestCount(&Pending{}, operation{claim: claim{counter: t.counter, unordered: t.Unordered}, age: uint8(age)}))
+	wait.Tighten(t.counter, r.loosestCount(&Pending{}, &operation{claim: claim{counter: t.counter, unordered: t.Unordered}, age: uint8(age)}))
 	return wait
 }

@@ -86,7 +86,7 @@ func (a *auditPass) passWait(s *auditState, index int32) {
 			count, set := limits.Get(queue)
 			usage.effective = usage.effective || set && (int(s.lengths[queue]) > count || queue == asm.XCounter)
 		}
-		usage.effective = usage.effective || slices.ContainsFunc(s.operations, func(it operation) bool { return a.proves(&s.Pending, limits, it) })
+		usage.effective = usage.effective || slices.ContainsFunc(s.operations, func(it operation) bool { return a.proves(&s.Pending, &limits, &it) })
 	}
 	if a.replaced == nil { // a pass over replaced waits asks only which of them are effective
 		a.takeOver(s, index, limits)
@@ -101,7 +101,7 @@ func (a *auditPass) takeOver(s *auditState, index int32, limits Counts) {
 	var others []completed
 	kept, firstWait := s.completed[:0], int32(-1)
 	for _, c := range s.completed {
-		if !a.proves(&s.Pending, limits, c.operation) {
+		if !a.proves(&s.Pending, &limits, &c.operation) {
 			kept = append(kept, c)
 			continue
 		}
@@ -117,7 +117,7 @@ func (a *auditPass) takeOver(s *auditState, index int32, limits Counts) {
 		if c.holds != result && c.buffer != AnyBuffer && c.age >= a.counters[c.counter].maximum-1 {
 			c.buffer, isDistinct = AnyBuffer, false
 		}
-		c.wait, c.count = index, uint8(a.loosestCount(&s.Pending, c.operation))
+		c.wait, c.count = index, uint8(a.loosestCount(&s.Pending, &c.operation))
 		switch {
 		case isFence:
 		case isDistinct:
@@ -131,8 +131,8 @@ func (a *auditPass) takeOver(s *auditState, index int32, limits Counts) {
 		a.follow(s, c)
 	}
 	for _, it := range s.operations {
-		if !isFence && a.proves(&s.Pending, limits, it) {
-			a.follow(s, completed{operation: it, wait: index, count: uint8(a.loosestCount(&s.Pending, it))})
+		if !isFence && a.proves(&s.Pending, &limits, &it) {
+			a.follow(s, completed{operation: it, wait: index, count: uint8(a.loosestCount(&s.Pending, &it))})
 		}
 	}
 }
