@@ -15,13 +15,14 @@ var ctx = context.Background()
 func ExampleAnalyze() {
 	reply, err := ldsperf.Analyze(ctx, ldsperf.AnalyzeRequest{
 		Arch:     "gfx950",
+		Model:    ldsperf.ModelHardware,
 		Accesses: []ldsperf.Access{{Opcode: "ds_read_b128", Address: "64*(lane%16) + 16*(lane/16)"}},
 	})
 	if err != nil {
 		log.Fatal(err)
 	}
 	fmt.Println(reply.Results[0].Cycles, reply.Results[0].ConflictCycles)
-	// Output: 16 8
+	// Output: 8 4
 }
 
 func ExampleSimulate() {

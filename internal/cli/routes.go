@@ -16,7 +16,7 @@ import (
 
 // routeCommands each take the request of one of the service's routes.
 var routeCommands = []command{
-	route("analyze", "Price LDS accesses.", "examples/analyze.json --model hardware", ldsperf.Analyze, render.Analyze,
+	route("analyze", "Price LDS accesses.", "examples/analyze.json --model rocroller", ldsperf.Analyze, render.Analyze,
 		func(r *ldsperf.AnalyzeRequest) { r.Detail = true }),
 	route("simulate", "Time a sequence of LDS accesses.", "examples/simulate.json --arch MI300X", ldsperf.Simulate, render.Simulate, nil),
 	route("optimize", "Find a padding or a swizzle for a tile.", "examples/optimize.json --top 3", ldsperf.Optimize,
