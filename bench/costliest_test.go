@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"strings"
+	"testing"
 
 	"ldsperf/internal/kernelgraph/document"
 	"ldsperf/internal/kernelgraph/graphtest"
+	"ldsperf/internal/testenv/binaries"
 )
 
 // costly is a request that is just within the limits, in a shape that takes much memory or time.
@@ -28,7 +30,7 @@ func list(count int, item func(i int) string) string { return "[" + join(count, 
 
 func same(item string) func(int) string { return func(int) string { return item } }
 
-func costliestRequests() []costly {
+func costliestRequests(tb testing.TB) []costly {
 	const (
 		wide   = `"arch": "gfx950", "workgroup_size": 1024, `
 		spread = `{"opcode": "ds_read_b128", "address": "tid"}`
@@ -69,6 +71,12 @@ func costliestRequests() []costly {
 		{"optimize-candidates", "/lds/optimize", func() string {
 			return tile(scattered) + `, "candidates": ` + list(10_000, func(i int) string { return fmt.Sprintf(`{"address": "row*%d + col*2"}`, 256+i%32*2) }) + `}`
 		}},
+		{"optimize-triton", "/lds/optimize", func() string {
+			const blocked = `"#ttg.blocked<{sizePerThread = [1, 8], threadsPerWarp = [8, 8], warpsPerCTA = [4, 1], order = [1, 0]}>"`
+			swizzle := func(i int) string { return fmt.Sprintf(`{"layout": "Swizzle<%d,3,%d>"}`, 1+i%3, 3+i/3%4) }
+			return `{"arch": "gfx950", "rows": 128, "cols": 128, "element_bytes": 2, "accesses": ` +
+				list(16, same(`{"load": `+blocked+`}`)) + `, "candidates": ` + list(10_000, swizzle) + `}`
+		}},
 		{"waitcount", "/waitcount", func() string {
 			return `{"arch": "gfx950", "waits": ` + list(200_000, same(`{"ds": 1, "comment": "`+strings.Repeat("a", 140)+`"}`)) + `}`
 		}},
@@ -79,6 +87,22 @@ func costliestRequests() []costly {
 		{"assembly-macros", "/assembly/analyze?arch=gfx950&workgroup=64", func() string { return ".rept 120000\nds_read2_b64 v[4:7], v0 offset1:1\n.endr\n" }},
 		{"assembly-detail", "/assembly/analyze?arch=gfx950&workgroup=1024&detail=true", func() string {
 			return "v_lshlrev_b32 v1, 4, v0\n.rept 5000\nv_xor_b32 v1, 16, v1\nds_read2_b64 v[4:7], v1 offset1:1\n.endr\n"
+		}},
+		{"assembly-layouts", "/assembly/analyze?arch=gfx950&workgroup=256&layouts=true&activity=true", func() string {
+			read := func(i int) string { return fmt.Sprintf("ds_read_b32 v2, v1 offset:%d", i*4) }
+			return "v_lshlrev_b32 v1, 7, v0\n" + join(7800, "\n", read)
+		}},
+		{"assembly-binary", "/assembly/analyze?workgroup=320", func() string {
+			code := strings.ReplaceAll(join(199_000, "\n", memoryOrMatrix), "16x16x16f16", "16x16x16_f16")
+			return string(binaries.Assemble(tb, ".type k,@function\nk:\n"+code+"\ns_endpgm\n.size k, .-k", "gfx950"))
+		}},
+		{"assembly-trace", "/assembly/analyze?arch=gfx950&workgroup=256", func() string {
+			row := func(i int) string { return fmt.Sprintf("1,%d,%q,4,64", 8*i, memoryOrMatrix(i)) }
+			return "CodeObj,Vaddr,Instruction,Hitcount,Latency\n" + join(199_000, "\n", row)
+		}},
+		{"compare", "/assembly/compare", func() string {
+			audit := fmt.Sprintf(`{"audit": {"arch": "gfx950", "workgroup": [320], "assembly": %q}}`, join(3125, "\n", memoryOrMatrix))
+			return `{"variants": ` + list(64, same(audit)) + `}`
 		}},
 		{"fix-safety", "/assembly/fix?arch=gfx950&workgroup=320", func() string { return join(200_000, "\n", memoryOrMatrix) }},
 		{"fix-schedule", "/assembly/fix?arch=gfx950&workgroup=64&fixes=safety,waits,schedule&rename=true&effort=10", func() string {

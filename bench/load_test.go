@@ -53,7 +53,7 @@ func BenchmarkThroughput(b *testing.B) {
 // BenchmarkOverload has 64 clients send the costliest requests to a server with default settings,
 // one kind at a time and then all together, while another sends small requests and probes.
 func BenchmarkOverload(b *testing.B) {
-	program, requests := service.Build(b), costliestRequests()
+	program, requests := service.Build(b), costliestRequests(b)
 	for _, r := range requests {
 		b.Run(r.name, func(b *testing.B) { overload(b, program, r) })
 	}
