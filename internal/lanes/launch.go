@@ -26,6 +26,9 @@ type Launch struct {
 // WorkItems is the size of the workgroup.
 func (l *Launch) WorkItems() int { return l.Workgroup[0] * l.Workgroup[1] * l.Workgroup[2] }
 
+// shapeUncertainty is kept out of line because Go 1.26 cannot compile it for arm64 once it is inlined beside inBits.
+//
+//go:noinline
 func shapeUncertainty(isGuess bool) uncertainty {
 	if isGuess {
 		return guessed(because(workgroupShape, 0))

@@ -172,7 +172,7 @@ func (w *wave) writeActive(register int, v value) {
 	if sureOnes(low) != allBits || w.gpu.WaveSize == width && sureOnes(high) != allBits {
 		// Lanes that may be active are taken to be, so what they held is no loss.
 		active, old := w.mask(low, high), w.get(register)
-		active = condition{active.holds | active.lanes | w.absent, guessed(w.here(maskedWrite)).inLanes(active.lanes &^ w.absent).inBits(1)}
+		active = condition{active.holds | active.lanes | w.absent, guessed(w.here(maskedWrite)).inBits(1).inLanes(active.lanes &^ w.absent)}
 		old.lost &^= active.holds
 		if old.lost == 0 {
 			old.loss = 0
