@@ -881,7 +881,7 @@ components:
         warnings: {$ref: "#/components/schemas/Warnings"}
     Layout:
       type: object
-      description: The baseline may warn `misaligned`, and the others `may_merge`. With register layouts, any layout or candidate may warn `misaligned`, `may_differ` or `miscompiled`.
+      description: The baseline may warn `misaligned`, and the others `may_merge` or `may_miscompile`. With register layouts, any layout or candidate may warn `misaligned`, `may_differ` or `miscompiled`.
       required: [kind, conflict_cycles, cycles, extra_bytes, address, address_python, inverse, inverse_python, accesses]
       properties:
         kind: {type: string, enum: [row_major, padding, swizzle, rotation, combined, column_major]}
@@ -1466,7 +1466,7 @@ components:
     BufferLayout:
       type: object
       description: >-
-        A `Layout` whose figures are over all executions and stages. It may warn `may_merge`, `parts_neighbours`,
+        A `Layout` whose figures are over all executions and stages. It may warn `may_merge`, `may_miscompile`, `parts_neighbours`,
         `lowers_occupancy` or `may_lower_occupancy`.
       required: [kind, conflict_cycles, merged_conflict_cycles, cycles, extra_bytes, address, address_python, inverse, inverse_python, accesses, remap, remap_python, vector_bytes, workgroups_per_cu]
       properties:

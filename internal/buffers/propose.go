@@ -138,7 +138,7 @@ func (b *Buffer) propose(ctx context.Context, d layout.Described, pieces []piece
 	for _, c := range p.Cost.ByInstruction {
 		p.Accesses = append(p.Accesses, ldsmodel.Analysis{Cost: c.First})
 	}
-	p.WarnOfMerging()
+	p.WarnOfCompilers()
 	return p, nil
 }
 

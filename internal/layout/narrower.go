@@ -70,7 +70,7 @@ func (w *workload) adviseNarrower(ctx context.Context, options Options, report *
 			return err
 		}
 		if found := options.expected(&n.Layout); found.ConflictCycles < best.ConflictCycles && found.Cycles < best.Cycles {
-			n.Layout.WarnOfMerging()
+			n.Layout.WarnOfCompilers()
 			report.Narrower, best = n, found
 		}
 	}

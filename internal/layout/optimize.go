@@ -2,6 +2,8 @@ package layout
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	"ldsperf/internal/diag"
 	"ldsperf/internal/ldsmodel"
@@ -59,16 +61,17 @@ type Described struct {
 	RemapPython string
 	VectorBytes int // Remap keeps aligned pieces of this size whole
 
-	Address       string
-	AddressPython string
-	Inverse       Inverse
-	InversePython Inverse
-	Triton        string
-	Accesses      []ldsmodel.Analysis
-	Opcodes       map[string]int // of the copies
-	Banks         *BankMap
-	Warnings      []diag.Warning
-	isMiscompiled bool // by Triton, for some copy
+	Address        string
+	AddressPython  string
+	Inverse        Inverse
+	InversePython  Inverse
+	Triton         string
+	Accesses       []ldsmodel.Analysis
+	Opcodes        map[string]int // of the copies
+	Banks          *BankMap
+	Warnings       []diag.Warning
+	isMiscompiled  bool // by Triton, for some copy
+	tritonMayCarry bool // so whether it is miscompiled depends on the register layouts
 }
 
 // Optimize searches for layouts that beat row-major; if none does, it lists row-major alone.
@@ -109,7 +112,7 @@ func Optimize(ctx context.Context, t *Tile, accesses []Access, options Options) 
 // list adds a layout to a report.
 func (w *workload) list(ctx context.Context, l *layout, detail bool, report *Report) error {
 	described, err := w.describe(ctx, l, detail)
-	described.WarnOfMerging()
+	described.WarnOfCompilers()
 	report.Layouts = append(report.Layouts, described)
 	return err
 }
@@ -186,8 +189,12 @@ func (w *workload) describeMerging(d *Described, l *layout, addresses []int64) {
 	}
 }
 
-// WarnOfMerging adds a warning if the layout does not hold once accesses are merged.
-func (d *Described) WarnOfMerging() {
+// WarnOfCompilers adds a warning for each way in which a compiler may spoil a proposal that its figures cannot rule out.
+func (d *Described) WarnOfCompilers() {
+	if d.tritonMayCarry && len(d.Opcodes) == 0 {
+		d.Warnings = append(d.Warnings, diag.Warningf("may_miscompile",
+			"Triton 3.6 computes wrong addresses for some register layouts under such a SharedLinearLayout; score it with yours before you use it there"))
+	}
 	if d.MergedConflictCycles > d.ConflictCycles {
 		d.Warnings = append(d.Warnings, diag.Warningf("may_merge",
 			"a compiler may merge accesses that stay a constant apart into two-address instructions, which would leave up to %d conflict cycles", d.MergedConflictCycles))
@@ -199,6 +206,7 @@ func (l *layout) spell(t *Tile) Described {
 	d := Described{Address: l.addressFormula(t), Inverse: l.inverseFormulas(t), Triton: l.triton(t)}
 	d.Inverse.Row, d.Inverse.Col = inOrder(t, d.Inverse.Row, d.Inverse.Col)
 	d.AddressPython, d.InversePython = inPython(d.Address), Inverse{inPython(d.Inverse.Row), inPython(d.Inverse.Col)}
+	d.tritonMayCarry = strings.HasPrefix(d.Triton, linearClass) && slices.ContainsFunc(l.tritonBases(t), hasSeveralBits)
 	d.ExtraBytes = l.extraBytes(t)
 	d.Remap, d.VectorBytes = l.remapFormula(t), l.vectorBytes(t)
 	d.RemapPython = inPython(d.Remap)

@@ -2,6 +2,7 @@ package layout
 
 import (
 	"fmt"
+	"math/bits"
 	"slices"
 	"strings"
 
@@ -39,7 +40,13 @@ func (l *layout) triton(t *Tile) string {
 	case l.pads != nil:
 		return fmt.Sprintf("PaddedSharedLayout(%s, %s, [], %s)", l.tritonPads(t), pythonList(l.tritonBases(t)), shape)
 	}
-	return fmt.Sprintf("SharedLinearLayout(offset_bases=%s)", pythonList(l.tritonBases(t)))
+	return fmt.Sprintf("%s(offset_bases=%s)", linearClass, pythonList(l.tritonBases(t)))
+}
+
+const linearClass = "SharedLinearLayout"
+
+func hasSeveralBits(basis [2]int) bool {
+	return bits.OnesCount(uint(basis[0]))+bits.OnesCount(uint(basis[1])) > 1
 }
 
 func pairOf(t *Tile, row, col int) []any {

@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"ldsperf"
+	"ldsperf/internal/diag"
 	"ldsperf/internal/formula"
 	"ldsperf/internal/layout"
 	"ldsperf/internal/ldsmodel"
@@ -217,6 +218,7 @@ func TestTritonCompilesTheFormsOfProposedLayouts(t *testing.T) {
 	var (
 		trips     []triton.Trip
 		addresses []string
+		warned    []bool
 		perClass  = map[string]int{}
 	)
 	for seed := 0; seed < 10**tripCount && len(trips) < *tripCount/5; seed++ {
@@ -243,11 +245,18 @@ func TestTritonCompilesTheFormsOfProposedLayouts(t *testing.T) {
 			Store: inOrder, Shared: best.Triton, Load: inOrder,
 		})
 		addresses = append(addresses, best.Address)
+		warned = append(warned, slices.ContainsFunc(best.Warnings, func(w diag.Warning) bool { return w.Code == "may_miscompile" }))
+		if warned[len(warned)-1] && class != "SharedLinearLayout" {
+			t.Errorf("seed %d: %s is said to risk being miscompiled", seed, best.Triton)
+		}
 	}
-	if t.Log(perClass); perClass["SharedLinearLayout"] == 0 {
-		t.Error("no layout is a SharedLinearLayout")
+	if t.Log(perClass); !slices.Contains(warned, true) {
+		t.Error("no layout is a SharedLinearLayout with a basis of several bits")
 	}
 	for i, c := range compile(t, trips) {
+		if !c.placesAs(addresses[i]) && !warned[i] {
+			t.Errorf("%s is miscompiled, and was proposed with no warning", c.Shared)
+		}
 		c.request.Candidates = []ldsperf.Candidate{{Layout: c.Shared}}
 		if c.placesAs(addresses[i]) == warns(must(ldsperf.Optimize(t.Context(), c.request)).Candidates[0].Warnings, "miscompiled") {
 			t.Errorf("%+v does not place the tile as %s does", c.Trip, addresses[i])
