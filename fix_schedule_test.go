@@ -84,6 +84,20 @@ func TestKnownAddressesLetAReadPassAWrite(t *testing.T) {
 	}
 }
 
+// The two are apart on the first trip, and meet on the hundred and first.
+func TestAnAddressThatAdvancesMayMeetAnyOther(t *testing.T) {
+	for _, trips := range []string{"s_movk_i32 s8, 120", "s_nop 0"} {
+		for _, advancing := range []string{"v1", "v4"} {
+			text := asLines(trips + "|v_lshlrev_b32 v1, 2, v0|v_mov_b32 v4, v1|v_add_u32 " + advancing + ", -25600, " + advancing +
+				"|top:|global_load_dword v2, v0, s[4:5]|s_waitcnt vmcnt(0)|ds_write_b32 v1, v2 offset:25600|ds_read_b32 v3, v4 offset:25600|s_waitcnt lgkmcnt(0)" +
+				"|v_add_f32 v5, v5, v3|v_add_u32 " + advancing + ", 256, " + advancing + "|s_sub_u32 s8, s8, 1|s_cmp_lg_u32 s8, 0|s_cbranch_scc1 top|s_endpgm")
+			if got, _ := reschedule(t, FixRequest{Arch: "gfx942", Assembly: text, Workgroup: Shape{64}}); strings.Index(got, "ds_read") < strings.Index(got, "ds_write") {
+				t.Errorf("the read has passed the write:\n%s", got)
+			}
+		}
+	}
+}
+
 // Wave 1 reads what wave 0 writes with no barrier, so the write may be a flag that says that the load is done.
 func TestNothingPassesWhatMayBeAFlag(t *testing.T) {
 	for address, passes := range map[string]bool{"v_lshlrev_b32 v1, 2, v0|v_mov_b32 v6, v1": true, "v_lshlrev_b32 v1, 2, v0|v_xor_b32 v6, 256, v1": false} {

@@ -104,6 +104,7 @@ type Pass struct {
 	possible        *possiblePaths       // made when first needed
 	remainders      *feasible.Remainders // likewise
 	runs            []int                // from Executions: how often each instruction runs
+	wanders         bool                 // from Executions: some path does
 	detector        *race.Detector       // from Executions
 	tally           *tally               // from Executions
 	extent          *extent              // from Executions

@@ -45,6 +45,7 @@ func runPaths(ctx context.Context, p *Pass) error {
 			p.routes = newRoutes(p.Flow, path)
 		}
 		isFirst = false
+		p.wanders = p.wanders || path.Wanders
 		p.countRuns(path)
 		p.tally.add(path)
 		p.extent.add(path)

@@ -143,6 +143,9 @@ func (p *Pass) waitOptions(ctx context.Context, origin func(index int) int) wait
 
 // isJudged reports whether the paths have shown all that depends on the LDS traffic that is pending at an instruction.
 func (p *Pass) isJudged(index int) bool {
+	if p.wanders {
+		return false
+	}
 	if site := p.Sites[index]; site != nil {
 		status, _ := site.Status()
 		return p.runs[index] > 0 || status == lanes.Unreached

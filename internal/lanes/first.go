@@ -19,16 +19,12 @@ type firstExecution struct {
 }
 
 // firstExecutions are those of one wave.
-type firstExecutions struct {
-	bySite []firstExecution
-	// Later executions are compared with the first only in a kernel that loads into LDS, since nothing else asks.
-	comparesLater bool
-}
+type firstExecutions struct{ bySite []firstExecution }
 
 // add takes an execution, before its instruction changes any register. On some path it may be the wave's first.
 func (f *firstExecutions) add(w *wave, s *Site, mayBeFirst bool) {
 	first := &f.bySite[s.number]
-	if !mayBeFirst && first.reached && (first.varies || !f.comparesLater) {
+	if !mayBeFirst && first.reached && first.varies {
 		return
 	}
 	x := s.execute(w)

@@ -13,7 +13,7 @@ type span struct{ first, end uint32 }
 // footprint is what a site's first execution touches. It is worked out when first asked for.
 type footprint struct {
 	pieces *pieceSet
-	all    []span // of a copy, merged and in order
+	all    []span // merged and in order
 }
 
 // pieceSet has a bit for each 256 bytes of LDS, which settles most comparisons at once.
@@ -37,7 +37,7 @@ func (s *Site) touchedPieces() *pieceSet {
 // isSteady reports whether the addresses are known, and the same in every execution.
 func (s *Site) isSteady() bool { return s.status == Known && !s.varies }
 
-// NeverMeets reports whether a copy and another site surely share no byte, on any path and in any wave.
+// NeverMeets reports whether two sites surely share no byte, on any path and in any wave.
 func (s *Site) NeverMeets(other *Site) bool {
 	if !s.isSteady() || !other.isSteady() {
 		return false

@@ -19,6 +19,8 @@ type Path struct {
 	Endless []int
 	// IsCut says that some wave was stopped before its end, since the work on a kernel is bounded.
 	IsCut bool
+	// Wanders says that a loop of unknown length kept reaching new addresses, so its later trips may touch any bytes.
+	Wanders bool
 }
 
 // WavePath is one wave's part of a path. All but the first wave of the first path stop where no site or barrier can follow.
@@ -204,7 +206,12 @@ func (r *pathRun) doubtSpeculation() {
 		}
 	}
 	for _, i := range r.speculative {
-		if e := &r.Events[i]; e.Status == Known && !repeats[e.Site.number] {
+		e := &r.Events[i]
+		if repeats[e.Site.number] {
+			continue
+		}
+		r.path.Wanders = true
+		if e.Status == Known {
 			e.Status = Assumed
 		}
 	}

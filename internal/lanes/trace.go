@@ -49,7 +49,6 @@ type program struct {
 	steps       []func(*wave) // by instruction; nil where no address depends on it
 	sites       []*Site       // by instruction; nil where it is not one
 	siteList    []*Site
-	hasCopies   bool // some site moves data between the LDS and memory
 	apertures   apertureUse
 	// strayJump is the uncertainty that a jump to an unknown place casts on all but the first block.
 	strayJump uncertainty
@@ -125,7 +124,6 @@ func (p *program) findSites() {
 		if s != nil {
 			s.number, s.waveSize = len(p.siteList), gpu.WaveSize
 			p.sites[i], p.siteList = s, append(p.siteList, s)
-			p.hasCopies = p.hasCopies || s.Opcode == nil
 		}
 	}
 }
@@ -162,7 +160,7 @@ func (t *Tracer) traceWave(ctx context.Context, p *program, index int) error {
 		return nil
 	}
 	run := func(settings walkSettings) (*walk, *firstExecutions, error) {
-		first := &firstExecutions{bySite: make([]firstExecution, len(p.siteList)), comparesLater: p.hasCopies}
+		first := &firstExecutions{bySite: make([]firstExecution, len(p.siteList))}
 		w := p.newWalk(index, settings, first)
 		err := w.run(ctx)
 		t.unrolled += min(w.work, settings.unrollBudget)

@@ -10,10 +10,12 @@ const frame = `.amdgcn_target "amdgcn-amd-amdhsa--gfx942"
 .type random,@function
 random:
 v_lshlrev_b32 v0, 2, v0
+v_add_u32 v1, 0, v0
 s_mov_b32 m0, 0
 %s
 top:
 %s
+v_add_u32 v1, 256, v1
 s_add_u32 s12, s12, s13
 s_cbranch_scc1 top
 %s
@@ -58,6 +60,7 @@ func code(random *rand.Rand, length int) string {
 		"v_mov_b32_dpp V, V row_shr:1", "v_mov_b32_sdwa V, V dst_sel:WORD_1 dst_unused:UNUSED_PRESERVE",
 		"s_add_u32 S, S, S", "s_cselect_b32 S, S, S", "s_mov_b32 m0, A", "s_load_dword S, s[0:1], 0",
 		"ds_read_b32 V, v0 offset:A", "ds_read_b32 V, v0 offset:A", "ds_write_b32 v0, V offset:A",
+		"ds_read_b32 V, v1 offset:A", "ds_write_b32 v1, V offset:A", // v1 advances on each trip
 		"global_load_dword V, v0, s[0:1] offset:A", "global_load_dwordx2 P, v0, s[0:1] offset:A",
 		"global_store_dword v0, V, s[0:1] offset:A", "global_load_lds_dword v0, s[0:1]",
 		"s_barrier", "s_waitcnt vmcnt(N)", "s_waitcnt lgkmcnt(N)", "s_setprio N", "s_and_saveexec_b64 s[8:9], vcc",
