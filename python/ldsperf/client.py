@@ -75,6 +75,8 @@ class Client:
             return self._transport
 
     def _post(self, route: str, request: Mapping[str, Any]) -> Any:
+        if isinstance(request.get("assembly"), bytes | bytearray | memoryview):
+            raise TypeError("assembly must be a str: decode it, or give a compiled file as binary")
         return self._connect().call(route, json.dumps(request, separators=(",", ":"), default=_to_json).encode())
 
     def analyze(self, **request: Unpack[types.AnalyzeRequest]) -> types.AnalyzeReply:

@@ -16,6 +16,8 @@ from triton.runtime.jit import create_function_from_signature
 
 from . import types
 
+_DOT = r"tt\.dot\w* .*? : tensor<\d+x(\d+)x.* -> tensor<(\d+)x(\d+)x\w+, (#\w+)>"
+
 Grid = Sequence[int] | Callable[[Mapping[str, Any]], Sequence[int]]
 
 
@@ -47,8 +49,8 @@ class CompileError(Exception):
 
 def compile_config(
     kernel: KernelInterface[Any], config: triton.Config, arguments: Mapping[str, Any], arch: str, grid: Grid | None
-) -> types.AssemblyRequest:
-    """Returns a config's code and launch, as the audit takes them.
+) -> tuple[types.AssemblyRequest, float]:
+    """Returns a config's code and launch, as the audit takes them, and the share of its matrix work that is useful.
 
     It takes the steps of `JITFunction.run`, so that a later launch finds the result in Triton's cache.
     """
@@ -59,7 +61,10 @@ def compile_config(
     target = GPUTarget("hip", arch, 64 if arch.startswith("gfx9") else 32)
     backend = _Backend(target)
     bound, specialization, rest = create_function_from_signature(kernel.signature, kernel.params, backend)(**named)
-    options, signature, constants, attributes = kernel._pack_args(backend, named, bound, specialization, rest)
+    try:
+        options, signature, constants, attributes = kernel._pack_args(backend, named, bound, specialization, rest)
+    except (AssertionError, ValueError) as error:  # This is how it refuses an option such as num_warps.
+        raise CompileError(str(error)) from error
     source = triton.compiler.ASTSource(kernel, signature, constants, attributes)
     if kernel.is_gluon():
         from triton.experimental.gluon._runtime import GluonASTSource
@@ -82,7 +87,22 @@ def compile_config(
     }
     if grid is not None:
         request["grid"] = max(math.prod(grid(bound) if callable(grid) else grid), 1)
-    return request
+    return request, _useful_share(binary.asm["ttgir"])
+
+
+def _useful_share(ttgir: str) -> float:
+    """Where a dot's result is smaller than its warps' instructions cover, several warps compute the same elements."""
+    covered = {}
+    for name, fields in re.findall(r"^(#\w+) = #ttg\.amd_(?:mfma|wmma)<(.*)", ttgir, re.MULTILINE):
+        pairs = {field: (int(m), int(n)) for field, m, n in re.findall(r"(\w+) = \[(\d+), (\d+)", fields)}
+        warps, shape = pairs.get("warpsPerCTA", (1, 1)), pairs.get("instrShape", (16, 16))
+        covered[name] = warps[0] * shape[0], warps[1] * shape[1]
+    useful = done = 0
+    for depth, rows, cols, name in re.findall(_DOT, ttgir):
+        m, n = covered.get(name, (1, 1))
+        useful += int(depth) * int(rows) * int(cols)
+        done += int(depth) * max(int(rows), m) * max(int(cols), n)
+    return useful / done if done else 1
 
 
 def _unwrap(kernel: KernelInterface[Any], named: dict[str, Any]) -> JITFunction[Any]:

@@ -34,6 +34,8 @@ class Ranked:
     audit: types.Kernel | None = field(default=None, repr=False)
     #: How many workgroups it launches, if a grid was given.
     workgroups: int | None = None
+    #: The share of its matrix flops that no other warp repeats. It is under 1 where a tile is too small for its warps.
+    useful_share: float = 1
 
 
 def rank(
@@ -56,17 +58,19 @@ def rank(
 
     def judge(config: Config) -> Ranked:
         try:
-            compiled = compile_config(kernel, config, arguments, target, grid)
+            compiled, useful_share = compile_config(kernel, config, arguments, target, grid)
         except CompileError as failure:
             return Ranked(config, dropped=f"it does not compile: {failure}")
         request: types.AssemblyRequest = {"arch": arch, **compiled, **(options or {})}
         try:
             audit = client.audit(**request)["kernels"][0]
         except RequestError as error:
-            if any(fault.pointer not in ("", "/assembly") for fault in error.faults):
+            ours = ("", "assembly", *({"workgroup", "dynamic_lds_bytes"} - set(options or {})))
+            if any(fault.pointer.removeprefix("/").partition("/")[0] not in ours for fault in error.faults):
                 raise  # The caller's options are wrong.
             return Ranked(config, dropped=f"it cannot be audited: {error}")
-        return Ranked(config, _reason_to_drop(audit), audit=audit, workgroups=request.get("grid"))
+        dropped = _reason_to_drop(audit)
+        return Ranked(config, dropped, audit=audit, workgroups=request.get("grid"), useful_share=useful_share)
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         return _in_order(list(pool.map(judge, configs)))
@@ -84,7 +88,7 @@ def _reason_to_drop(audit: types.Kernel) -> str | None:
 
 def _in_order(judged: list[Ranked]) -> list[Ranked]:
     audited = [(one, one.audit["prediction"]) for one in judged if one.audit is not None]
-    times = _times([prediction for _, prediction in audited], [one.workgroups for one, _ in audited])
+    times = _times(audited)
     kept = [time for time, (one, _) in zip(times, audited, strict=True) if one.dropped is None]
     best = min(kept or times, default=1)
     timed = [replace(one, relative_time=time / best) for time, (one, _) in zip(times, audited, strict=True)]
@@ -92,15 +96,17 @@ def _in_order(judged: list[Ranked]) -> list[Ranked]:
     return sorted(timed + rest, key=lambda one: (one.dropped is not None, one.relative_time))
 
 
-def _times(predictions: Sequence[types.Prediction], grids: Sequence[int | None]) -> list[float]:
+def _times(audited: Sequence[tuple[Ranked, types.Prediction]]) -> list[float]:
     """Gives the configs' times in one unit: for the whole launch where that is known, or else for the same work."""
+    predictions, grids = [p for _, p in audited], [one.workgroups for one, _ in audited]
     each = [max(p["cycles"], 1) / p["workgroups_per_cu"] for p in predictions]
     is_counted = not any(p.get("trips_assumed") for p in predictions)
     if is_counted and all("seconds" in p for p in predictions):
         return [p["seconds"] for p in predictions]
     if is_counted and all(grids):
         return [cycles * (grid or 1) for cycles, grid in zip(each, grids, strict=True)]
-    for works in ([p["matrix_flops"] for p in predictions], [p["memory_bytes"] for p in predictions]):
+    flops = [p["matrix_flops"] * one.useful_share for one, p in audited]
+    for works in (flops, [float(p["memory_bytes"]) for p in predictions]):
         if all(works):
             return [cycles / work for cycles, work in zip(each, works, strict=True)]
     return each
@@ -119,6 +125,8 @@ def prune(
     Triton does not tell a pruner whose configs it has, and a decorator cannot name its own function, so `kernel`
     returns it: `lambda: matmul`. Without `arch`, the GPU is the one that Triton is about to launch on.
     """
+    if isinstance(kernel, KernelInterface):
+        raise TypeError("give a function that returns the kernel, as in prune(lambda: matmul)")
     if top_k < 1:
         raise ValueError("top_k must be at least 1")
 

@@ -59,6 +59,8 @@ class Routes(unittest.TestCase):
         self.assertRegex(str(error), "^/assembly: line 2: ")
         with self.assertRaisesRegex(ldsperf.RequestError, "/binary"):
             ldsperf.audit(binary=b"\x7fELF")
+        with self.assertRaisesRegex(TypeError, "must be a str"):
+            ldsperf.audit(assembly=b"v_nop")
 
 
 class Batches(unittest.TestCase):

@@ -70,6 +70,17 @@ class Ranking(unittest.TestCase):
     def test_without_a_grid_the_same_work_is_compared(self):
         self.assertEqual(GOOD, rank(matmul, [TINY, GOOD], arguments(64), arch="gfx942")[0].config)
 
+    def test_work_that_warps_repeat_does_not_count(self):
+        small, large = config(32, 32, 32), config(64, 64, 32)
+        ranked = rank(matmul, [small, large], arguments(4096), arch="MI300X")
+        self.assertEqual([(large, 1), (small, 0.25)], [(one.config, one.useful_share) for one in ranked])
+
+    def test_options_that_triton_or_the_gpu_refuses_drop_one_config(self):
+        two_ctas = triton.Config(TINY.kwargs, num_ctas=2)
+        configs = [config(16, 16, 32, warps=3), config(16, 16, 32, warps=32), two_ctas, TINY]
+        ranked = rank(matmul, configs, arguments(64), arch="gfx942")
+        self.assertEqual([TINY], [one.config for one in ranked if one.dropped is None])
+
     def test_rdna(self):
         (tiny,) = rank(matmul, [TINY], arguments(64), arch="RX 9070 XT", grid=grid)
         self.assertEqual((None, "gfx1201", 32), (tiny.dropped, tiny.audit["arch"], tiny.audit["wave_size"]))
@@ -96,6 +107,10 @@ class Autotuning(unittest.TestCase):
     def test_only_the_best_is_timed(self):
         self.assertEqual({(128, 128, 32)}, self.launch(4096))
         self.assertEqual({(16, 16, 32)}, self.launch(64))
+
+    def test_the_kernel_itself_is_refused_at_once(self):
+        with self.assertRaisesRegex(TypeError, "lambda"):
+            prune(matmul)
 
     def test_some_config_is_always_left(self):
         pruner = prune(lambda: matmul, arch="gfx942", top_k=1)["early_config_prune"]
