@@ -64,6 +64,27 @@ func TestFixDeclinesInsideAMacro(t *testing.T) {
 	}
 }
 
+// With no end to the trips, a load that advances through the LDS reaches any read, however far away. One that takes turns between two buffers does not.
+func TestSafetyWaitsForALoadThatWanders(t *testing.T) {
+	for step, waits := range map[string]int{"s_add_u32": 1, "s_xor_b32": 0} {
+		text := asLines("v_lshlrev_b32 v4, 2, v0|s_mov_b32 s9, 0|top:|s_mov_b32 m0, s9|s_nop 0|global_load_lds_dword v[20:21], off|ds_read_b32 v2, v4 offset:25600|" +
+			"s_waitcnt lgkmcnt(0)|v_add_u32 v9, v9, v2|" + step + " s9, s9, 256|s_sub_u32 s8, s8, 1|s_cbranch_scc0 top|s_endpgm")
+		if got := mustFix(t, FixRequest{Arch: "gfx942", Assembly: text, Workgroup: Shape{64}}).Assembly; strings.Count(got, "vmcnt") != waits {
+			t.Errorf("want %d waits for the load in\n%s", waits, got)
+		}
+	}
+}
+
+func TestFixWarnsOfCodeThatAConditionalLeavesOut(t *testing.T) {
+	for test, warnings := range map[string]int{".ifdef": 1, ".ifndef": 0} {
+		text := asLines("global_load_dword v1, v[20:21], off|s_waitcnt vmcnt(0)|s_waitcnt vmcnt(0)|" + test + " DEBUG|v_add_u32 v9, v9, v1|.endif|s_endpgm")
+		k := mustFix(t, FixRequest{Arch: "gfx942", Assembly: text, Workgroup: Shape{64}, Fixes: []FixKind{FixWaits}}).Kernels[0]
+		if len(k.Applied) != 1 || len(k.Warnings) != warnings || warnings > 0 && (k.Warnings[0].Code != "conditional" || !strings.Contains(k.Warnings[0].Message, "line 5")) {
+			t.Errorf("%s: applied %v, with %+v", test, k.Applied, k.Warnings)
+		}
+	}
+}
+
 func TestFixMakesOnlyTheKindsAskedFor(t *testing.T) {
 	const loads = "ds_read_b32 v1, v0\nds_read_b32 v2, v0 offset:4\n"
 	const text = "s_waitcnt vmcnt(0)\n" + loads + "s_waitcnt lgkmcnt(0)\nv_mov_b32 v3, v1\ns_waitcnt lgkmcnt(0)\nv_mov_b32 v4, v2\ns_endpgm\n"

@@ -47,6 +47,7 @@ type expansion struct {
 	symbols      symbols
 	macros       map[string]*macro
 	conditions   []condition
+	switchedOff  []int
 	calls, depth int // of macros so far, and of the bodies being replayed
 	limits       textLimits
 }
@@ -156,7 +157,12 @@ func (x *expansion) take(source lines, l line) error {
 		}
 	}
 	switch m := x.macros[name]; {
-	case l.code == "" || x.skipping():
+	case l.code == "":
+		return nil
+	case x.skipping():
+		if x.depth == 0 && !strings.HasPrefix(name, ".") {
+			x.switchedOff = append(x.switchedOff, l.number)
+		}
 		return nil
 	case name != "" && strings.HasPrefix(rest, "=") && !strings.HasPrefix(rest, "=="):
 		return x.symbols.set(name, rest[1:])

@@ -33,7 +33,9 @@ type File struct {
 	Kernels  []*ir.Kernel // for each target, its kernels and then the functions that they name
 	Uncalled []string     // the other functions
 	Warnings []Warning
-	Trace    *tracefile.Trace // has the measurement of each line, if the file is a trace
+	// SwitchedOff has the lines of code, outside macros, that a conditional leaves out. They are in order.
+	SwitchedOff []int
+	Trace       *tracefile.Trace // has the measurement of each line, if the file is a trace
 }
 
 // Warning is a warning about a line, or about no line in particular.
@@ -84,7 +86,7 @@ func Read(ctx context.Context, text string, options Options) (*File, error) {
 
 // addTo decodes the code of one target, and adds the kernels that are wanted to a file.
 func (x *expansion) addTo(ctx context.Context, file *File, selection *Selection) error {
-	file.Warnings = append(file.Warnings, x.warnings...)
+	file.Warnings, file.SwitchedOff = append(file.Warnings, x.warnings...), append(file.SwitchedOff, x.switchedOff...)
 	gpu, err := x.chooseGPU(file)
 	if err != nil {
 		return err

@@ -65,9 +65,10 @@ type Declined struct {
 
 // version is the file at some step, with its audit.
 type version struct {
-	file   rewrite.File
-	report *check.Report
-	passes []*check.Pass // by kernel, if loops are to be reordered
+	file        rewrite.File
+	report      *check.Report
+	switchedOff []int
+	passes      []*check.Pass // by kernel, if loops are to be reordered
 }
 
 // fixer holds one file while it is rewritten.
@@ -101,8 +102,21 @@ func File(ctx context.Context, text string, options Options) (*Result, error) {
 	}
 	for i, k := range f.report.Kernels {
 		f.kernels[i].After = k
+		f.warnOfConditionals(&f.kernels[i])
 	}
 	return &Result{Text: f.file.String(), Kernels: f.kernels}, nil
+}
+
+// warnOfConditionals says that a changed kernel has code which was not read, and which the change may break.
+func (f *fixer) warnOfConditionals(k *Kernel) {
+	code := k.After.Kernel.Code
+	if len(k.Applied) == 0 {
+		return
+	}
+	if i, _ := slices.BinarySearch(f.switchedOff, code[0].Line); i < len(f.switchedOff) && f.switchedOff[i] < code[len(code)-1].Line {
+		k.Warnings = append(k.Warnings, diag.Warningf("conditional",
+			"a conditional leaves out line %d; the changes are proved only without it, so fix the original again for each other setting", f.file.Origin(f.switchedOff[i])))
+	}
 }
 
 var errTrace = diag.Invalidf("not_assembly", "this is a trace, which cannot be assembled; give the assembly that its kernel was built from")
@@ -115,7 +129,7 @@ func (f *fixer) audit(ctx context.Context, file rewrite.File) (v version, err er
 	if read.Trace != nil {
 		return v, errTrace
 	}
-	v.file = file
+	v.file, v.switchedOff = file, read.SwitchedOff
 	// The search for layouts takes time, and changes nothing that a fix reports.
 	analyzers := append(slices.DeleteFunc(slices.Clone(check.Analyzers), func(a *check.Analyzer) bool { return a == check.Buffers }), padInTurn)
 	if slices.Contains(f.options.Kinds, Schedule) {
