@@ -67,6 +67,7 @@ func optimize(ctx context.Context, r *OptimizeRequest) (reply OptimizeReply, err
 	if err != nil {
 		return reply, err
 	}
+	report.Warnings = append(report.Warnings, reader.warnings...)
 	return newOptimizeReply(ctx, r, report), nil
 }
 

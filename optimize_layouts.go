@@ -1,6 +1,7 @@
 package ldsperf
 
 import (
+	"cmp"
 	"context"
 
 	"ldsperf/internal/diag"
@@ -14,6 +15,7 @@ import (
 type layoutReader struct {
 	tile        *layout.Tile
 	definitions tritonlayout.Definitions
+	warnings    []diag.Warning
 }
 
 func (r *OptimizeRequest) layoutReader(ctx context.Context, tile *layout.Tile) (layoutReader, error) {
@@ -22,15 +24,18 @@ func (r *OptimizeRequest) layoutReader(ctx context.Context, tile *layout.Tile) (
 		return layoutReader{}, err
 	}
 	definitions, err := tritonlayout.ParseDefinitions(string(r.Definitions))
-	return layoutReader{tile, definitions}, diag.At(err, "definitions")
+	return layoutReader{tile: tile, definitions: definitions}, diag.At(err, "definitions")
 }
 
 func (a *TileAccess) isCopy() bool { return a.Store != "" || a.Load != "" }
 
 // copies reads the accesses that are given as register layouts, and leaves the places of the others empty.
 // Their warps set the size of the workgroup, which the others' formulas and lists then describe.
-func (reader layoutReader) copies(r *OptimizeRequest, w *workgroup) ([]layout.Access, error) {
-	accesses, count := make([]layout.Access, len(r.Accesses)), 0
+func (reader *layoutReader) copies(r *OptimizeRequest, w *workgroup) ([]layout.Access, error) {
+	accesses, count, sizeSource := make([]layout.Access, len(r.Accesses)), 0, ""
+	if r.WorkgroupSize != 0 {
+		sizeSource = "the workgroup"
+	}
 	return accesses, eachItem("accesses", r.Accesses, func(i int, a *TileAccess) error {
 		if !a.isCopy() {
 			return nil
@@ -50,10 +55,15 @@ func (reader layoutReader) copies(r *OptimizeRequest, w *workgroup) ([]layout.Ac
 		case err != nil:
 		case registers.WaveSize() != w.gpu.WaveSize:
 			err = diag.Invalidf("bad_layout", "the layout's warps have %d lanes, and waves on %s have %d; check arch and wave_size", registers.WaveSize(), w.gpu, w.gpu.WaveSize)
-		case registers.WorkItems() != w.size && (count > 1 || r.WorkgroupSize != 0):
-			err = diag.Invalidf("bad_layout", "the layout's warps have %d work-items, and workgroup_size or an earlier layout has %d", registers.WorkItems(), w.size)
+		case registers.WorkItems() != w.size && sizeSource != "":
+			err = diag.Invalidf("bad_layout", "the layout's warps have %d work-items, and %s has %d", registers.WorkItems(), sizeSource, w.size)
 		default:
 			w.size, accesses[i] = registers.WorkItems(), reader.tile.Copy(kind, registers, valueOr(a.Weight, 1))
+			sizeSource = cmp.Or(sizeSource, "an earlier layout")
+			if !registers.Suits(w.gpu) {
+				reader.warnings = append(reader.warnings, diag.Warningf("other_gpu",
+					"access %d has the matrix layout of another GPU than %s, which Triton would not use here; check arch", i, w.gpu))
+			}
 		}
 		return diag.At(err, field)
 	})
@@ -67,7 +77,7 @@ func (a *TileAccess) checkCopy() error {
 	return layout.CheckWeight(valueOr(a.Weight, 1))
 }
 
-func (reader layoutReader) candidate(ctx context.Context, given *Candidate) (layout.Candidate, error) {
+func (reader *layoutReader) candidate(ctx context.Context, given *Candidate) (layout.Candidate, error) {
 	const workPerLayout = 4096
 	if given.Address != "" {
 		return layout.Candidate{}, diag.Invalidf("unexpected_field", "give an address or a layout, not both")

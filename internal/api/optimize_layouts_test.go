@@ -1,6 +1,7 @@
 package api
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
@@ -43,6 +44,25 @@ func TestCandidatesAreRankedByCyclesUnderRegisterLayouts(t *testing.T) {
 		{"conflict_cycles": 256, "opcodes": {"ds_write_b128": 2, "ds_read_b128": 4}},
 		{"conflict_cycles": 0},
 		{"valid": false}]}`)
+}
+
+func TestSlipsInRegisterLayouts(t *testing.T) {
+	request := func(arch string, accesses ...ldsperf.TileAccess) (ldsperf.OptimizeReply, error) {
+		return ldsperf.Optimize(t.Context(), ldsperf.OptimizeRequest{Arch: arch, Rows: 64, Cols: 64, ElementBytes: 2, Top: 1, Accesses: accesses})
+	}
+	mfma := ldsperf.TileAccess{Load: "#ttg.amd_mfma<{version = 3, warpsPerCTA = [2, 2], instrShape = [16, 16, 16], isTransposed = true}>"}
+	for text, want := range map[string]string{"#ttg.blocked<{": "the layout ends", "tensor<64x64xf16, #blocked>": "give only the layout"} {
+		_, err := request("gfx942", ldsperf.TileAccess{Store: text}, mfma)
+		if _, several := errors.AsType[ldsperf.Errors](err); err == nil || several || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want one error with %q", text, err, want)
+		}
+	}
+	for arch, warns := range map[string]bool{"gfx942": false, "gfx90a": true} {
+		reply, err := request(arch, mfma)
+		if err != nil || slices.ContainsFunc(reply.Warnings, func(w ldsperf.Warning) bool { return w.Code == "other_gpu" }) != warns {
+			t.Errorf("%s: got %+v, %v", arch, reply.Warnings, err)
+		}
+	}
 }
 
 func TestLayoutsMixWithOpcodes(t *testing.T) {

@@ -71,7 +71,11 @@ func (in *Instruction) describeCount(alike []fit) string {
 			nearest = takes
 		}
 	}
-	text := fmt.Sprintf("%s has %d operands and takes %d", in.Name, count, nearest)
+	noun := "operands"
+	if count == 1 {
+		noun = "operand"
+	}
+	text := fmt.Sprintf("%s has %d %s and takes %d", in.Name, count, noun, nearest)
 	if nearest < count && in.Operands[count-1].Kind == Symbol {
 		text += fmt.Sprintf("; %s is no modifier", shown(&in.Operands[count-1]))
 	}

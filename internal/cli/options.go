@@ -36,6 +36,7 @@ var optionHelp = map[string][2]string{
 	"rows":                   {"N", "The rows of the tile."},
 	"cols":                   {"N", "The columns of the tile."},
 	"element_bytes":          {"N", "The size of an element."},
+	"definitions":            {"TEXT", "The lines of Triton's IR that name layouts, such as #mma = …."},
 	"kinds":                  {"KIND", "The kinds of layout to search. May be repeated."},
 	"max_extra_bytes":        {"N", "The most LDS that padding may add."},
 	"top":                    {"N", "How many layouts to list."},

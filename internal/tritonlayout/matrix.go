@@ -1,9 +1,14 @@
 package tritonlayout
 
-import "slices"
+import (
+	"slices"
+
+	"ldsperf/internal/target"
+)
 
 // matrixCore is an MFMA or WMMA layout: how a warp holds one instruction's matrices, and how the warps tile the result.
 type matrixCore struct {
+	families     []target.Family
 	lanes        int
 	instruction  [2]int // M and N
 	warps, tiles [2]int // in a workgroup, and for each warp
@@ -12,6 +17,12 @@ type matrixCore struct {
 	depth        int  // a WMMA instruction's K
 	copiesHalves bool // both halves of a wave hold the whole of an operand, as on RDNA3
 }
+
+// The GPUs of each version of the two layouts.
+var (
+	mfmaFamilies = map[int][]target.Family{1: {target.CDNA1}, 2: {target.CDNA2}, 3: {target.CDNA3}, 4: {target.CDNA4}}
+	wmmaFamilies = map[int][]target.Family{1: {target.RDNA3, target.RDNA35}, 2: {target.RDNA4}, 3: {target.CDNA5}}
+)
 
 // The dimensions of a result.
 const (
@@ -38,12 +49,13 @@ func (a *attribute) matrixCore(s shape) *matrixCore {
 	shapes := [][2]int{{16, 16}}
 	if a.kind == "amd_wmma" {
 		m.lanes, m.run, m.depth = 32, 8, instruction[2]
-		if a.among([]int{1, 2, 3}, "version") == 1 {
+		version := a.among([]int{1, 2, 3}, "version")
+		if m.families = wmmaFamilies[version]; version == 1 {
 			m.run, m.copiesHalves = 1, true
 		}
 	} else {
 		m.lanes, m.run, shapes = 64, 4, append(shapes, [2]int{32, 32}, [2]int{4, 64}, [2]int{64, 4})
-		a.among([]int{1, 2, 3, 4}, "version", "versionMajor")
+		m.families = mfmaFamilies[a.among([]int{1, 2, 3, 4}, "version", "versionMajor")]
 		a.ignore("versionMinor")
 		if a.has("elementBitWidth") && a.among([]int{32, 64}, "elementBitWidth") == 64 {
 			m.run = 1
@@ -57,7 +69,7 @@ func (a *attribute) matrixCore(s shape) *matrixCore {
 }
 
 func (m *matrixCore) accumulator(s shape) *Registers {
-	r, b := &Registers{}, newBuilder(s)
+	r, b := &Registers{families: m.families}, newBuilder(s)
 	if len(s) != 2 {
 		return r
 	}
@@ -80,7 +92,7 @@ func (m *matrixCore) accumulator(s shape) *Registers {
 
 // operand gives each lane width neighbouring elements along K. Index is both the operand's and that of its other dimension.
 func (m *matrixCore) operand(s shape, index, width int) *Registers {
-	r, b, k := &Registers{}, newBuilder(s), 1-index
+	r, b, k := &Registers{families: m.families}, newBuilder(s), 1-index
 	b.add(&r.register, k, width)
 	b.add(&r.lane, index, m.instruction[index])
 	if m.copiesHalves {

@@ -8,7 +8,15 @@ import (
 )
 
 // Registers is a register layout: the element that each bit of a register's, a lane's and a warp's number selects.
-type Registers struct{ register, lane, warp bases }
+type Registers struct {
+	register, lane, warp bases
+	families             []target.Family // whose matrix instructions it is for, if it is for any
+}
+
+// Suits reports whether Triton could use the layout on a GPU.
+func (r *Registers) Suits(gpu target.Target) bool {
+	return r.families == nil || slices.Contains(r.families, gpu.Family())
+}
 
 // WaveSize is the number of lanes that the layout is written for.
 func (r *Registers) WaveSize() int { return 1 << len(r.lane) }
@@ -80,7 +88,7 @@ func (a *attribute) blocked(s shape, k int) *Registers {
 // linear reads a layout's bases. Over a larger tile, further registers repeat it.
 func (a *attribute) linear(s shape) *Registers {
 	a.oneWorkgroup(s)
-	r := &Registers{a.bases("register", s), a.bases("lane", s), a.bases("warp", s)}
+	r := &Registers{register: a.bases("register", s), lane: a.bases("lane", s), warp: a.bases("warp", s)}
 	b, all := newBuilder(s), slices.Concat(r.register, r.lane, r.warp)
 	var order []int // as the registers, and then the threads, first move along the dimensions
 	for _, basis := range all {

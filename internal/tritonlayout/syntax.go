@@ -85,6 +85,8 @@ type parser struct {
 	budget      *int // bytes of definitions that may still be read, since aliases of aliases could multiply
 }
 
+var typeOfTile = regexp.MustCompile(`^\s*(tensor|!ttg\.memdesc)<`)
+
 func parse(text string, definitions Definitions) (*attribute, error) {
 	if len(text) > MaxLayoutBytes {
 		return nil, diag.Invalidf(badLayout, "the layout has %d bytes, and may have %d", len(text), MaxLayoutBytes)
@@ -92,6 +94,9 @@ func parse(text string, definitions Definitions) (*attribute, error) {
 	p := parser{rest: strings.TrimPrefix(text, "\ufeff"), definitions: definitions, budget: new(MaxLayoutBytes)}
 	if at := definition.FindStringIndex(p.rest); at != nil && strings.TrimSpace(p.rest[:at[0]]) == "" {
 		p.rest = p.rest[at[1]:] // A definition's whole line stands for its layout.
+	}
+	if typeOfTile.MatchString(p.rest) {
+		return nil, diag.Invalidf(badLayout, "this is a tile's whole type; give only the layout in it, which starts with #")
 	}
 	start := p
 	v, err := p.value()

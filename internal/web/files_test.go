@@ -68,6 +68,12 @@ func TestKernelFiles(t *testing.T) {
 			p.expect(shown+".file", "dropped.s")
 		},
 
+		"bytes that a download would change are mentioned": func(p tab) {
+			p.open("#kernel?arch=gfx942")
+			p.upload("form", "latin.s", "; caf\xe9\n"+fragment)
+			p.expect(shown+".notice", "not UTF-8")
+		},
+
 		"a file of 6 MB outlasts a reload": func(p tab) {
 			p.open("#kernel?arch=gfx942")
 			p.upload("form", "long.s", fragment+strings.Repeat("; "+strings.Repeat("x", 2000)+"\n", 3000))

@@ -96,7 +96,8 @@ function withLines(error, texts) {
   if (!(error instanceof Problem)) return error;
   return new Problem(error.faults.map((fault) => {
     const [, stream, index] = fault.pointer.match(/^\/streams\/(\d+)\/instructions\/(\d+)/) ?? [];
-    const detail = fault.detail.replace(/stream (\d+), index (\d+)/g, (_, other, at) => `stream ${other}, line ${texts[other]?.[at]?.line}`);
+    const withoutOwnPlace = fault.detail.replace(`stream ${stream}, index ${index}, `, "");
+    const detail = withoutOwnPlace.replace(/stream (\d+), index (\d+)/g, (_, other, at) => `stream ${other}, line ${texts[other]?.[at]?.line}`);
     return { ...fault, detail, line: stream ? texts[Number(stream)][Number(index)].line : fault.line };
   }));
 }

@@ -165,6 +165,9 @@ export class Workbench {
     try {
       const file = await read(picked);
       this.#panel.notify();
+      if (typeof file.content === "string" && file.content.includes("\ufffd")) {
+        this.#panel.notify(`${file.name} has bytes that are not UTF-8, which a download will replace. The command “ldsperf fix” keeps them.`);
+      }
       this.#forgetLaunch(this.#file, file);
       this.#take(file);
       this.#display(file);
