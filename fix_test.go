@@ -85,6 +85,18 @@ func TestFixWarnsOfCodeThatAConditionalLeavesOut(t *testing.T) {
 	}
 }
 
+func TestSafetyUnderGivenArgumentsSaysSo(t *testing.T) {
+	request := FixRequest{Arch: "gfx942", Workgroup: Shape{64}, Assembly: asLines("s_load_dword s8, s[0:1], 0|s_waitcnt lgkmcnt(0)|" +
+		"global_load_dword v1, v[20:21], off|s_cmp_eq_u32 s8, 0|s_cbranch_scc1 skip|v_add_u32 v9, v9, v1|skip:|s_endpgm")}
+	if k := mustFix(t, request).Kernels[0]; len(k.Applied) != 1 || len(k.Warnings) != 0 {
+		t.Errorf("for any arguments, applied %v with %+v", k.Applied, k.Warnings)
+	}
+	request.Kernargs = Kernargs{0: 0}
+	if k := mustFix(t, request).Kernels[0]; len(k.Warnings) != 1 || k.Warnings[0].Code != "given_arguments" {
+		t.Errorf("got %+v", k.Warnings)
+	}
+}
+
 func TestFixMakesOnlyTheKindsAskedFor(t *testing.T) {
 	const loads = "ds_read_b32 v1, v0\nds_read_b32 v2, v0 offset:4\n"
 	const text = "s_waitcnt vmcnt(0)\n" + loads + "s_waitcnt lgkmcnt(0)\nv_mov_b32 v3, v1\ns_waitcnt lgkmcnt(0)\nv_mov_b32 v4, v2\ns_endpgm\n"

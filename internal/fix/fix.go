@@ -103,6 +103,10 @@ func File(ctx context.Context, text string, options Options) (*Result, error) {
 	for i, k := range f.report.Kernels {
 		f.kernels[i].After = k
 		f.warnOfConditionals(&f.kernels[i])
+		if len(k.Launch.Arguments) > 0 && (slices.Contains(options.Kinds, Safety) || slices.Contains(options.Kinds, Waits)) {
+			f.kernels[i].Warnings = append(f.kernels[i].Warnings, diag.Warningf("given_arguments",
+				"waits and nops were judged for the kernel arguments that were given; leave those out for code that must suit any"))
+		}
 	}
 	return &Result{Text: f.file.String(), Kernels: f.kernels}, nil
 }
