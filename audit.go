@@ -71,7 +71,7 @@ func (r *AuditRequest) options() (check.Options, error) {
 	options := check.Options{
 		Options:   asmfile.Options{WaveSize: r.WaveSize, Kernel: r.Kernel, Disassembler: objfile.Objdump{Path: r.Objdump}},
 		Workgroup: r.Workgroup.filled(), Arguments: r.Kernargs, NamedArguments: r.KernargsByName,
-		DynamicLDSBytes: r.DynamicLDSBytes, Trips: r.Trips, Layouts: r.Layouts, Activity: r.Activity,
+		DynamicLDSBytes: r.DynamicLDSBytes, Trips: r.Trips, Layouts: r.Layouts, Activity: r.Activity, FindingsOnly: r.FindingsOnly,
 		MemoryLatency:   valueOr(r.MemoryLatencyCycles, timeline.DefaultMemoryLatency),
 		MemoryBandwidth: valueOr(r.MemoryBytesPerCycle, 0), Workgroups: valueOr(r.WorkgroupsPerCU, 0), Grid: valueOr(r.Grid, 0), Chip: target.ChipOf(r.Arch),
 	}

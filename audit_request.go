@@ -39,6 +39,9 @@ type AuditRequest struct {
 	Layouts  bool `json:"layouts,omitzero"`  // adds each kernel's Buffers
 	Activity bool `json:"activity,omitzero"` // adds each kernel's Activity
 
+	// FindingsOnly saves the simulation, which is a third of a typical audit, wherever no finding's message needs it.
+	// A kernel may then lack its Prediction, its Loops and its findings' savings. Only Go can set it.
+	FindingsOnly bool `json:"-"`
 	// Objdump is the path of llvm-objdump, which decodes machine code. By default it is the newest on PATH or under ROCm.
 	// It names a program to run, so neither JSON nor SetOption can set it.
 	Objdump string `json:"-"`

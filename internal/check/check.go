@@ -48,6 +48,7 @@ type Options struct {
 	Trips           map[string]int // by the label of a loop
 	Layouts         bool           // asks for Buffers
 	Activity        bool           // asks for the Timing's
+	FindingsOnly    bool           // lets the Timing's Prediction be empty
 
 	// For the prediction. The zero value of each is its default.
 	MemoryBandwidth float64 // in bytes a cycle

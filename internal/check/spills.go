@@ -3,6 +3,7 @@ package check
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"ldsperf/internal/asm"
@@ -18,6 +19,12 @@ var Spills = &Analyzer{
 	Doc:      "reports the registers that the compiler spilled, with the time that their loads and stores take",
 	Requires: []*Analyzer{Time},
 	Run:      findSpills,
+}
+
+func (p *Pass) maySpill() bool {
+	vgprs, _ := p.Uses(ir.SpilledVGPRs)
+	sgprs, _ := p.Uses(ir.SpilledSGPRs)
+	return vgprs+sgprs > 0 || slices.ContainsFunc(p.Kernel.Code, func(in *asm.Instruction) bool { return in.Has(isa.Scratch) })
 }
 
 func findSpills(ctx context.Context, p *Pass) error {

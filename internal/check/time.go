@@ -39,6 +39,10 @@ func predictTime(ctx context.Context, p *Pass) error {
 	t.Memory, t.Trips = cu.NewMemory(gpu.ID, p.Options.MemoryLatency, p.Options.MemoryBandwidth), map[int]LoopTrips{}
 	t.Workgroups = p.Residency.Workgroups
 	p.readTrace()
+	if o := p.Options; o.FindingsOnly && !o.Layouts && !o.Activity && p.tracedRuns == nil && !p.maySpill() {
+		t.Prediction = &cu.Prediction{}
+		return nil
+	}
 	perUnit := p.workgroupsPerUnit()
 	if perUnit > 0 && p.Options.Workgroups == 0 {
 		t.Workgroups = min(t.Workgroups, perUnit)

@@ -34,6 +34,7 @@ type auditFlags struct {
 
 	Format        string   `default:"text" enum:"text,json,sarif" help:"text, json or sarif."`
 	All           bool     `help:"Show every finding in the text, and not only the worst."`
+	Time          bool     `help:"Show each kernel's occupancy and predicted time, and what bounds its loops."`
 	Listing       bool     `help:"Show each kernel's full report, with every instruction."`
 	FailOn        []string `default:"error" placeholder:"WHAT" help:"The severities and rules that give status 1, or none (default error). A severity includes the graver ones."`
 	Baseline      string   `placeholder:"FILE" xor:"baseline" help:"Fail only on findings that are new or worse since this file was written."`
@@ -82,7 +83,7 @@ func (f *auditFlags) request(ctx context.Context) (request ldsperf.AuditRequest,
 	if err := setOptions(&request, f.options, f.Kernarg); err != nil {
 		return request, err
 	}
-	request.Objdump = f.Objdump
+	request.Objdump, request.FindingsOnly = f.Objdump, f.Format == "text" && !f.Time && !f.Listing
 	return request, request.CheckOptions(ctx)
 }
 

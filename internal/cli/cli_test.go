@@ -75,6 +75,22 @@ func TestExitStatuses(t *testing.T) {
 	run(t, "audti").is(NotAnalysed, "no command")
 }
 
+func TestTimeAddsThePredictionAndChangesNoFinding(t *testing.T) {
+	t.Chdir("../..")
+	const spilling = "top:\nscratch_store_dword off, v1, s0\ns_cbranch_scc1 top\ns_endpgm\n"
+	kernel, err := os.ReadFile("examples/kernel.s")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, input := range []string{string(kernel), spilling} {
+		plain, timed := runWith(t, input, "audit", "-", "--arch=gfx942", "--all").out, runWith(t, input, "audit", "-", "--arch=gfx942", "--all", "--time").out
+		findings, prediction, _ := strings.Cut(timed, "\nTime\n")
+		if !strings.HasPrefix(plain, findings) || strings.Contains(plain, "\nTime\n") || !strings.Contains(prediction, "cycles an iteration, bound by") {
+			t.Errorf("got\n%s\nand with --time\n%s", plain, timed)
+		}
+	}
+}
+
 func TestOptionsThatFitNoKernel(t *testing.T) {
 	const complaint = `--trips names "next_rund", which is the label of no loop`
 	loopless := binaries.Write(t, t.TempDir(), "loopless.s", "v_nop\ns_endpgm")

@@ -27,7 +27,7 @@ func newReport(s *session, f *auditFlags, folder string) report {
 	case "sarif":
 		return &sarifReport{out: s.out, log: render.NewSARIF(folder, f.Baseline != "")}
 	}
-	brief := render.Brief{Colour: wantsColour(s.Out), All: f.All, Folder: folder, SourceLine: sourceFiles{}.line}
+	brief := render.Brief{Colour: wantsColour(s.Out), All: f.All, Time: f.Time, Folder: folder, SourceLine: sourceFiles{}.line}
 	return &textReport{out: s.out, brief: brief, flags: f}
 }
 

@@ -14,6 +14,7 @@ import (
 type Brief struct {
 	Colour bool
 	All    bool   // shows every finding, and not only the worst
+	Time   bool   // shows the prediction
 	Folder string // that paths are shown relative to
 	// SourceLine returns a line of a source file, or "" if it cannot be had.
 	SourceLine func(file string, line int) string
@@ -74,8 +75,9 @@ func (b *Brief) Kernel(w io.Writer, k *Judged) (hidden int) {
 		kernel{k.Kernel}.writeBuffers(w)
 		fmt.Fprintln(w)
 	}
-	if k.Calibration != nil { // Whoever sends a trace wants its times.
+	if b.Time || k.Calibration != nil { // Whoever sends a trace wants its times.
 		kernel{k.Kernel}.writeTime(w)
+		fmt.Fprintln(w)
 	}
 	return hidden
 }
