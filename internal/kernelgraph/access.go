@@ -27,16 +27,16 @@ func (p *pass) accesses(op *element) ([]access, error) {
 	case loadLinear:
 		return []access{writes(get(typeRole("Linear")))}, nil
 	case exchange:
-		return []access{reads(p.links.after(index, get(tileRole))), writes(get(destinationTileRole))}, nil
+		return []access{reads(p.links.after(index, get(tileRole))), writes(get(tileArgumentRole("DEST")))}, nil
 	case seedPRNG:
 		return []access{writes(get(argumentRole("DEST"))), reads(get(argumentRole("RHS")))}, nil
 	case multiply:
 		scaleA, errA := p.scale(op, "scaleA", "LHS_SCALE")
 		scaleB, errB := p.scale(op, "scaleB", "RHS_SCALE")
 		return []access{
-			reads(get(leftTileRole)), reads(scaleA),
-			reads(get(rightTileRole)), reads(scaleB),
-			writes(get(destinationTileRole)),
+			reads(get(tileArgumentRole("LHS"))), reads(scaleA),
+			reads(get(tileArgumentRole("RHS"))), reads(scaleB),
+			writes(get(tileArgumentRole("DEST"))),
 		}, cmp.Or(errA, errB)
 	case assign:
 		return p.assignAccesses(op)

@@ -35,7 +35,7 @@ func (p *pass) findCandidates() (map[Level][]candidate, error) {
 		case loadTiled:
 			// rocRoller looks for the LDS buffer upstream of the tile, though a tile that is
 			// bound for LDS has it downstream. So in practice these loads wait for the wave pass.
-			target = userRole
+			target = typeRole("User")
 			if p.links.fedByLDS[p.links.after(duplicateOf, p.mapper.get(op, tileRole))] {
 				level = Workgroup
 			}
@@ -44,7 +44,7 @@ func (p *pass) findCandidates() (map[Level][]candidate, error) {
 		}
 		c := candidate{op: op, loop: loop, target: p.mapper.get(op, target)}
 		if c.target == nil {
-			return nil, p.control.errorf(op, "missing_connection", "%v has no %s connection, so what it moves is not known", op, target.Value().id)
+			return nil, p.control.errorf(op, "missing_connection", "%v has no %s connection, so what it moves is not known", op, target.id)
 		}
 		candidates[level] = append(candidates[level], c)
 	}

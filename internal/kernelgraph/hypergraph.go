@@ -88,22 +88,6 @@ func (e *element) String() string {
 
 func byTag(a, b *element) int { return a.tag - b.tag }
 
-// packNeighbours moves all the lists of neighbours into one array, in the order of the elements.
-// They grew one by one all over the heap, and on a large graph the pass mostly waits for memory.
-func (h *hypergraph) packNeighbours() {
-	total := 0
-	for _, e := range h.elements {
-		total += len(e.in) + len(e.out)
-	}
-	packed := make([]*element, 0, total)
-	for _, e := range h.elements {
-		for _, list := range [...]*[]*element{&e.in, &e.out} {
-			packed = append(packed, *list...)
-			*list = slices.Clip(packed[len(packed)-len(*list):])
-		}
-	}
-}
-
 func (h *hypergraph) add(e *element) *element {
 	e.tag = h.nextTag
 	h.nextTag++

@@ -3,7 +3,6 @@ package kernelgraph
 import (
 	"cmp"
 	"math"
-	"unique"
 
 	"ldsperf/internal/diag"
 	"ldsperf/internal/kernelgraph/document"
@@ -23,33 +22,23 @@ type connection struct {
 }
 
 // role says what a coordinate is to an operation. An operation has at most one coordinate in each.
-// Roles are interned, so that comparing two does not reach back into the document for their names.
-type role = unique.Handle[roleName]
-
-type roleName struct {
+type role struct {
 	form, id, argument string
 	number             int // subdimension or index
 }
 
-func typeRole(id string) role { return unique.Make(roleName{form: "TypeAndSubDimension", id: id}) }
+func typeRole(id string) role { return role{form: "TypeAndSubDimension", id: id} }
 
-func argumentRole(argument string) role {
-	return unique.Make(roleName{form: "NaryArgument", argument: argument})
-}
+func argumentRole(argument string) role { return role{form: "NaryArgument", argument: argument} }
 
 func tileArgumentRole(argument string) role {
-	return unique.Make(roleName{form: "TypeAndNaryArgument", id: "MacroTile", argument: argument})
+	return role{form: "TypeAndNaryArgument", id: "MacroTile", argument: argument}
 }
 
 var (
 	tileRole   = typeRole("MacroTile")
 	ldsRole    = typeRole("LDS")
 	unrollRole = typeRole("Unroll")
-	userRole   = typeRole("User")
-
-	leftTileRole        = tileArgumentRole("LHS")
-	rightTileRole       = tileArgumentRole("RHS")
-	destinationTileRole = tileArgumentRole("DEST")
 )
 
 // roleFields are the fields that tell the roles of each known form apart.
@@ -94,7 +83,7 @@ func (g *Graph) readMapper() (*mapper, error) {
 		if *c, err = g.readConnection(&rows.Items[i]); err != nil {
 			return nil, diag.At(err, "mapper", "connections", i)
 		}
-		if _, known := roleFields[c.role.Value().form]; known && taken[slot{c.operation, c.role}] {
+		if _, known := roleFields[c.role.form]; known && taken[slot{c.operation, c.role}] {
 			return nil, diag.At(c.source.Errorf("repeated_connection", "%v has this connection twice", c.operation), "mapper", "connections", i)
 		}
 		taken[slot{c.operation, c.role}] = true
@@ -111,7 +100,7 @@ func (g *Graph) readConnection(row *document.Value) (connection, error) {
 		return connection{}, err
 	}
 	r, err := readRole(label)
-	return connection{operation: operation, coordinate: coordinate, role: unique.Make(r), source: row}, diag.At(err, "connection")
+	return connection{operation: operation, coordinate: coordinate, role: r, source: row}, diag.At(err, "connection")
 }
 
 func (h *hypergraph) findNode(row *document.Value, key string) (*element, error) {
@@ -122,7 +111,7 @@ func (h *hypergraph) findNode(row *document.Value, key string) (*element, error)
 	return e, err
 }
 
-func readRole(label *document.Value) (r roleName, err error) {
+func readRole(label *document.Value) (r role, err error) {
 	name := func(key string) string {
 		_, missing := label.Require(key, document.String)
 		err = cmp.Or(err, missing)

@@ -52,11 +52,8 @@ func readHypergraph(root *document.Value, name string, kinds map[string]kind, ma
 	if err := h.readNextIndex(); err != nil {
 		return nil, diag.At(err, name)
 	}
-	if h.incidence, err = readIncidence(h); err != nil {
-		return nil, diag.At(err, name)
-	}
-	h.packNeighbours()
-	return h, nil
+	h.incidence, err = readIncidence(h)
+	return h, diag.At(err, name)
 }
 
 func (h *hypergraph) readElements(kinds map[string]kind, maxElements int) error {
