@@ -120,7 +120,7 @@ func limitMemory(fallback int64) int64 {
 	}
 	// An idle heap is tiny, and would be collected many times in each request.
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(400)
+		debug.SetGCPercent(300)
 	}
 	return debug.SetMemoryLimit(-1)
 }

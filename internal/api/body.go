@@ -79,7 +79,7 @@ func (c *call) fill(source io.Reader, most int) error {
 			if len(c.body) > most {
 				return errBodyTooLarge
 			}
-			size := min(max(4*len(c.body), 16<<10), most+1)
+			size := nextBodySize(len(c.body), most+1)
 			if err := c.holdForTransfer(size); err != nil {
 				return err
 			}
@@ -94,6 +94,19 @@ func (c *call) fill(source io.Reader, most int) error {
 			return err
 		}
 	}
+}
+
+// nextBodySize is at most four times what has arrived. The sizes are counted down from the
+// last, so that all the buffers before it come to a third of it, however long the body is.
+func nextBodySize(arrived, last int) int {
+	size := last
+	for size > max(4*arrived, 16<<10) {
+		size = (size + 3) / 4
+	}
+	if arrived < freeBytes {
+		return min(size, freeBytes) // The body may end before it needs admission.
+	}
+	return size
 }
 
 func (c *call) holdForTransfer(bytes int) (err error) {
