@@ -78,7 +78,7 @@ func (x *extent) add(path *lanes.Path) {
 }
 
 func (x *extent) addEvent(e *lanes.Event, wave int) {
-	isKnown := e.Status == lanes.Known
+	isKnown := e.SureEnd() > x.limit
 	_, reach := e.Extent()
 	if reach <= x.limit || x.isOpen && reach <= x.furthest.end {
 		return

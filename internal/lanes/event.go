@@ -20,6 +20,9 @@ type Event struct {
 	// AfterGuess says that the wave has passed a branch whose way was not known.
 	AfterGuess bool
 
+	// mayBeMerged says that it is the first copy of an access in an unrolled loop, to which the compiler may have joined later ones.
+	mayBeMerged bool
+
 	pattern *pattern
 	base    uint32 // the first active lane's address
 }
@@ -104,6 +107,29 @@ func (e *Event) Extent() (first, end int) {
 		first, last = 0, math.MaxUint32
 	}
 	return first, last + int(max(e.Site.offsets[0], e.Site.offsets[1])) + e.Site.bytes
+}
+
+// SureEnd is the end of what the event is known to touch, or 0.
+func (e *Event) SureEnd() int {
+	if e.Status != Known {
+		return 0
+	}
+	_, end := e.Extent()
+	if e.mayBeMerged { // Only each lane's first byte must be the first iteration's.
+		return end - int(max(e.Site.offsets[0], e.Site.offsets[1])) - e.Site.bytes + 1
+	}
+	return end
+}
+
+// MayBeLaterCopy reports whether one of the event's bytes may belong to a later iteration of the source's loop, which need not run.
+func (e *Event) MayBeLaterCopy(byteAddress int) bool {
+	if !e.mayBeMerged {
+		return false
+	}
+	const firstElement = 4 // bytes, or part of them
+	distance := int32(uint32(byteAddress) - e.base)
+	after, _ := slices.BinarySearch(e.pattern.distinct, distance+1)
+	return after == 0 || distance-e.pattern.distinct[after-1] >= firstElement
 }
 
 // Spans gives the first byte and the end of each of the event's accesses. Lanes with one address count once.

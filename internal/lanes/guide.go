@@ -33,6 +33,7 @@ type explorer struct {
 	exits    map[int][]edge // by loop
 	// leadsToExit says, by block, that a test which leaves its loop can follow in the same iteration.
 	leadsToExit []bool
+	isRounded   []bool // by block: its branch tests a count that was rounded down
 	patterns    patterns
 
 	isCovered []bool        // by block
@@ -72,6 +73,10 @@ func (t *Tracer) explore(ctx context.Context, p *program, slice *feasible.Slice,
 	x := &explorer{
 		program: p, tracer: t, slice: slice, nest: p.Nest(), patterns: patterns{all: map[patternKey]*pattern{}},
 		isCovered: make([]bool, len(p.Blocks)), isTried: map[edge]bool{},
+	}
+	var err error
+	if x.isRounded, err = slice.RoundedTests(ctx); err != nil {
+		return err
 	}
 	x.survey()
 	x.findWaysOut()

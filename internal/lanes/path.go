@@ -2,6 +2,7 @@ package lanes
 
 import (
 	"context"
+	"slices"
 
 	"ldsperf/internal/feasible"
 	"ldsperf/internal/ir"
@@ -76,8 +77,6 @@ type pathRun struct {
 	epoch   int
 
 	hasGuessed, isDoubtful bool
-	// speculative has the events that happen only if a loop of unknown length runs three times or more.
-	speculative []int
 }
 
 func (g *guide) share(steps int) int {
@@ -108,7 +107,9 @@ func (g *guide) runWave(ctx context.Context, index int) (WavePath, error) {
 		}
 	}
 	g.tracer.pathSteps += r.work
-	r.doubtSpeculation()
+	for i := range slices.Backward(r.loops) { // The wave may have stopped inside some.
+		r.doubtSpeculation(&r.loops[i])
+	}
 	return r.WavePath, budget.Flush()
 }
 
@@ -185,34 +186,5 @@ func (r *pathRun) record(site *Site, index int) {
 		e.pattern, e.base = r.patterns.of(x.address, active&(1<<r.gpu.WaveSize-1))
 		e.base += site.lower
 	}
-	if r.isSpeculating() {
-		r.speculative = append(r.speculative, len(r.Events))
-	}
 	r.Events = append(r.Events, e)
-}
-
-// doubtSpeculation weakens the later trips of a loop of unknown length, where they keep reaching new addresses.
-// Whoever launches such a kernel keeps the loop short enough. Buffers that take turns repeat, and stay known.
-func (r *pathRun) doubtSpeculation() {
-	if len(r.speculative) == 0 {
-		return
-	}
-	type use struct{ index, key int }
-	seen, repeats := map[use]bool{}, make([]bool, len(r.siteList))
-	for i := range r.Events {
-		if e := &r.Events[i]; !repeats[e.Site.number] {
-			u := use{e.Index, e.Key()}
-			repeats[e.Site.number], seen[u] = seen[u], true
-		}
-	}
-	for _, i := range r.speculative {
-		e := &r.Events[i]
-		if repeats[e.Site.number] {
-			continue
-		}
-		r.path.Wanders = true
-		if e.Status == Known {
-			e.Status = Assumed
-		}
-	}
 }

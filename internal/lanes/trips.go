@@ -24,8 +24,8 @@ type openLoop struct {
 	loopEntry
 	iteration int
 	startWork int
-	// The wave's visits at the start of the first, the second and the latest iteration.
-	firstVisit, secondVisit, latestVisit int
+	// The wave's visits at the start of the first three iterations, and of the latest.
+	firstVisit, secondVisit, thirdVisit, latestVisit int
 
 	isOpenEnded, hasInner bool
 	// trips is set when the loop is left, if it stands for more trips than have run.
@@ -52,14 +52,11 @@ func (r *pathRun) innermost() *openLoop {
 	return &r.loops[len(r.loops)-1]
 }
 
-func (r *pathRun) isSpeculating() bool {
-	return slices.ContainsFunc(r.loops, func(l openLoop) bool { return l.isOpenEnded && l.iteration >= 2 })
-}
-
 // follow takes an edge, into and out of loops.
 func (r *pathRun) follow(from, to int) {
 	for len(r.loops) > 0 && !r.nest.Holds(r.innermost().header, to) {
 		r.weigh(r.innermost())
+		r.doubtSpeculation(r.innermost())
 		r.loops = r.loops[:len(r.loops)-1]
 	}
 	if to == ir.Nowhere {
@@ -68,8 +65,11 @@ func (r *pathRun) follow(from, to int) {
 	if loop := r.innermost(); loop != nil && loop.header == to && r.nest.Rank[to] <= r.nest.Rank[from] {
 		loop.iteration++
 		loop.latestVisit = len(r.Visits)
-		if loop.iteration == 1 {
+		switch loop.iteration {
+		case 1:
 			loop.secondVisit = len(r.Visits)
+		case 2:
+			loop.thirdVisit = len(r.Visits)
 		}
 	}
 	r.enterLoops(to)

@@ -101,6 +101,9 @@ func (a *access) overtakes(earlier *access) bool {
 // judge takes a write and another access to one of its bytes, and records any fault.
 func (d *Detector) judge(write, other *access, byteAddress int, isOwn bool) {
 	doubt := max(write.doubt, other.doubt)
+	if write.MayBeLaterCopy(byteAddress) || other.MayBeLaterCopy(byteAddress) {
+		doubt = max(doubt, AssumedAddress)
+	}
 	if write.wave == other.wave {
 		for _, pair := range [...][2]*access{{write, other}, {other, write}} {
 			if pair[1].overtakes(pair[0]) {
