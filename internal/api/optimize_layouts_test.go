@@ -92,7 +92,7 @@ func TestRefusedLayouts(t *testing.T) {
 	checkRefusals(t, "/lds/optimize", http.StatusUnprocessableEntity, []refusalCase{
 		{tritonTile(``, `{"load": "#ttg.nvidia_mma<{versionMajor = 2}>"}`), "/accesses/0/load", "nvidia_mma"},
 		{tritonTile(``, operandLoad, twoWarps), "/accesses/1/store", "128 work-items"},
-		{tritonTile(`"workgroup_size": 64,`, operandLoad), "/accesses/0/load", "workgroup_size"},
+		{tritonTile(`"workgroup_size": 64,`, operandLoad), "/accesses/0/load", "the workgroup has 64"},
 		{tritonTile(``, strings.Replace(blockedStore, "[8, 8]", "[4, 8]", 1)), "/accesses/0/store", "32 lanes"},
 		{tritonTile(``, `{"load": "#mma", "store": "#mma"}`), "/accesses/0", "only one"},
 		{`{` + tileShape + `, "definitions": ["", 7], "accesses": [` + operandLoad + `]}`, "/definitions/1", "string"},

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"ldsperf/internal/diag"
 	"ldsperf/internal/layout"
 	"ldsperf/internal/ldsmodel"
 	"ldsperf/internal/target"
@@ -71,10 +72,13 @@ func TestTheBestLayoutHoldsHoweverReadsAreMerged(t *testing.T) {
 		c, flagged := operand(target.GFX950, writeBytes), 0
 		for i, l := range optimize(t, c, options).Layouts {
 			want := worstMerging(c, addressesOf(c, l.Address))
-			if err := checkLayout(c, l); err != nil || l.MergedConflictCycles != want || i == 0 && want+l.ExtraBytes != 0 || (l.Warnings != nil) != (want > l.ConflictCycles) {
+			isFlagged := slices.ContainsFunc(l.Warnings, func(w diag.Warning) bool { return w.Code == "may_merge" })
+			if err := checkLayout(c, l); err != nil || l.MergedConflictCycles != want || i == 0 && want+l.ExtraBytes != 0 || isFlagged != (want > l.ConflictCycles) {
 				t.Errorf("layout %d, %s, has %d conflict cycles if merged, says %d and warns %v: %v", i, l.Address, want, l.MergedConflictCycles, l.Warnings, err)
 			}
-			flagged += len(l.Warnings)
+			if isFlagged {
+				flagged++
+			}
 		}
 		if writeBytes == 16 && flagged == 0 {
 			t.Error("no layout is flagged")
