@@ -9,3 +9,6 @@ func (r *Registers) Elements(workItem int) []uint32 {
 	}
 	return elements
 }
+
+// Bases leaves out which GPUs the layout is for.
+func (r *Registers) Bases() any { return [...]bases{r.register, r.lane, r.warp} }

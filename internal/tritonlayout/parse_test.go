@@ -68,7 +68,7 @@ func TestRarerRegisterLayouts(t *testing.T) {
 	} {
 		tile := tritonlayout.Tile{Rows: test.rows, Cols: test.cols, ElementBytes: 2}
 		want := must(tritonlayout.ParseRegisters(fmt.Sprintf("#ttg.linear<{register = [%s], lane = [%s], warp = [%s]}>", test.register, test.lane, test.warp), nil, tile))
-		if got, err := tritonlayout.ParseRegisters(test.layout, definitions, tile); err != nil || !reflect.DeepEqual(got, want) {
+		if got, err := tritonlayout.ParseRegisters(test.layout, definitions, tile); err != nil || !reflect.DeepEqual(got.Bases(), want.Bases()) {
 			t.Errorf("%s: got %v, %v, want %v", test.layout, got, err, want)
 		}
 	}
