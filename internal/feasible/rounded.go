@@ -2,6 +2,7 @@ package feasible
 
 import (
 	"context"
+	"math"
 	"math/bits"
 	"slices"
 
@@ -38,24 +39,26 @@ func (s *Slice) RoundedTests(ctx context.Context) ([]bool, error) {
 	return isRounded, ctx.Err()
 }
 
+// maskUse is what an operation does with a mask among its sources: it rounds the other source, or else only moves the mask.
+type maskUse struct {
+	rounds    bool
+	inversion uint32 // is XORed with the mask first
+}
+
+var maskUses = map[isa.Operation]maskUse{
+	"s_mov_b32": {}, "s_mov_b64": {}, "s_movk_i32": {},
+	"s_and_b32": {rounds: true}, "s_and_b64": {rounds: true},
+	"s_andn2_b32": {true, math.MaxUint32}, "s_andn2_b64": {true, math.MaxUint32},
+}
+
 func (r *rounding) pass(in *asm.Instruction) {
-	takesMask := func(inversion uint32) bool {
-		return r.masks.HasAny(in.Reads...) || slices.ContainsFunc(in.Sources(), func(o asm.Operand) bool {
-			return o.Kind == asm.Integer && clearsLowBits(uint32(o.Value)^inversion)
-		})
-	}
-	isMask, isRounded := false, isPure(in) && r.rounded.HasAny(in.Reads...)
-	switch in.Op() {
-	case "s_mov_b32", "s_mov_b64", "s_movk_i32":
-		isMask = takesMask(0)
-	case "s_and_b32", "s_and_b64":
-		isRounded = isRounded || takesMask(0)
-	case "s_andn2_b32", "s_andn2_b64":
-		isRounded = isRounded || takesMask(^uint32(0))
-	}
+	use, mayTakeMask := maskUses[in.Op()]
+	isMask := func(o asm.Operand) bool { return o.Kind == asm.Integer && clearsLowBits(uint32(o.Value)^use.inversion) }
+	takesMask := mayTakeMask && (r.masks.HasAny(in.Reads...) || slices.ContainsFunc(in.Sources(), isMask))
+	isRounded := takesMask && use.rounds || isPure(in) && r.rounded.HasAny(in.Reads...)
 	r.masks.Remove(in.Writes...)
 	r.rounded.Remove(in.Writes...)
-	if isMask {
+	if takesMask && !use.rounds {
 		r.masks.Add(in.Writes...)
 	}
 	if isRounded {
