@@ -124,7 +124,7 @@ template __attribute__((global)) void read<64>(float *);
 func TestCallsNamesAndInlining(t *testing.T) {
 	for _, gpu := range []string{"gfx942", "gfx1201", "gfx1250"} {
 		source := binaries.Write(t, t.TempDir(), "demo.hip", callsAndInlining)
-		assembly := testenv.Run(t, "", "clang-22", "-xhip", "--offload-arch="+gpu, "--cuda-device-only", "-nogpulib", "-nogpuinc", "-O3", "-g", "-S", "-o", "-", source)
+		assembly := compiled.HIP(t, gpu, "", "-O3", "-g", source)
 		kernels := checkBinaries(t, assembly, gpu)
 		if len(kernels) != 2 || kernels[0].DemangledName != "void demo::read<64>(float*)" || kernels[1].ShortName(80) != "called" {
 			t.Fatalf("%s: got %d kernels, the first being %q", gpu, len(kernels), kernels[0].DemangledName)

@@ -10,6 +10,7 @@ import (
 
 	"ldsperf"
 	"ldsperf/internal/testenv"
+	"ldsperf/internal/testenv/compiled"
 )
 
 func auditKernel(t *testing.T, request ldsperf.AuditRequest) ldsperf.Kernel {
@@ -123,7 +124,7 @@ func TestExecutionsAreCounted(t *testing.T) {
 
 func TestTheSharedSources(t *testing.T) {
 	compile := func(name, level string) string {
-		return testenv.Run(t, "", "clang-22", "-xhip", "--offload-arch=gfx942", "--cuda-device-only", "-nogpulib", "-nogpuinc", level, "-S", "-o", "-", testenv.Shared(t, "cases/sources/"+name))
+		return compiled.HIP(t, "gfx942", "", level, testenv.Shared(t, "cases/sources/"+name))
 	}
 	for _, level := range []string{"-O0", "-O3"} {
 		for name, want := range map[string]int{"later_iterations.hip": 114, "volatile_flat.hip": 124} {

@@ -10,7 +10,7 @@ import (
 	"ldsperf/internal/formula"
 	"ldsperf/internal/ldsmodel"
 	"ldsperf/internal/target"
-	"ldsperf/internal/testenv"
+	"ldsperf/internal/testenv/compiled"
 )
 
 func must[T any](value T, err error) T {
@@ -91,11 +91,11 @@ func checkRemap(k *ldsperf.Kernel, b *ldsperf.Buffer, l *ldsperf.BufferLayout) e
 // compile takes macros as NAME or NAME=VALUE.
 func compile(t *testing.T, arch, path string, macros ...string) string {
 	t.Helper()
-	flags := []string{"-xhip", "--offload-arch=" + arch, "--cuda-device-only", "-nogpulib", "-nogpuinc", "-O3", "-S", "-o", "-", path}
+	flags := []string{"-O3", path}
 	for _, macro := range macros {
 		flags = append(flags, "-D"+macro)
 	}
-	return testenv.Run(t, "", "clang-22", flags...)
+	return compiled.HIP(t, arch, "", flags...)
 }
 
 var unchanged = ldsperf.BufferLayout{Remap: "offset"}

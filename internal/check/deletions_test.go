@@ -8,7 +8,6 @@ import (
 
 	"ldsperf/internal/diag"
 	"ldsperf/internal/target"
-	"ldsperf/internal/testenv"
 	"ldsperf/internal/testenv/compiled"
 	"ldsperf/internal/testenv/triton"
 )
@@ -101,10 +100,8 @@ func TestDeletionsFromClangsKernels(t *testing.T) {
 
 func TestDeletionsFromAHIPGEMM(t *testing.T) {
 	var barriers, waits catches
-	source := testenv.Shared(t, "cases/sources/gemm.hip")
 	for _, gpu := range []string{"gfx90a", "gfx942", "gfx950"} {
-		text := testenv.Run(t, "", "clang-22", "-xhip", "--offload-arch="+gpu, "--cuda-device-only", "-nogpulib", "-nogpuinc", "-O3", "-S", "-o", "-", source)
-		deleteEach(t, text, Options{}, &barriers, &waits)
+		deleteEach(t, compiled.GEMM(t, gpu), Options{}, &barriers, &waits)
 	}
 	checkShare(t, barriers, waits, 50)
 }

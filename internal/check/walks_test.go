@@ -9,13 +9,12 @@ import (
 	"text/template"
 
 	"ldsperf/internal/diag"
-	"ldsperf/internal/testenv"
+	"ldsperf/internal/testenv/compiled"
 )
 
 // auditHIP compiles kernels, and looks for races, overruns and missing waits in each.
 func auditHIP(t *testing.T, source, gpu, level string) []*Result {
-	text := testenv.Run(t, source, "clang-22", "-xhip", "--offload-arch="+gpu, "--cuda-device-only", "-nogpulib", "-nogpuinc", level, "-S", "-o", "-", "-")
-	report, err := Run(t.Context(), text, Options{}, []*Analyzer{Races, Bounds, Waits})
+	report, err := Run(t.Context(), compiled.HIP(t, gpu, source, level, "-"), Options{}, []*Analyzer{Races, Bounds, Waits})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -225,7 +225,7 @@ func (endsEverywhere) Disassemble(_ context.Context, _ target.Target, pieces [][
 func FuzzRead(f *testing.F) {
 	code := entry(f, "k", "gfx942")
 	bundle := binaries.Bundle(code)
-	assembly := testenv.Run(f, fmt.Sprintf(tinyKernel, "k"), "clang-22", "-xhip", "--offload-arch=gfx1201", "--cuda-device-only", "-nogpulib", "-nogpuinc", "-g", "-S", "-o", "-", "-")
+	assembly := compiled.HIP(f, "gfx1201", fmt.Sprintf(tinyKernel, "k"), "-g", "-")
 	for _, seed := range [][]byte{
 		code.Content, bundle, binaries.Compress(bundle, 1, binaries.Zlib), binaries.Compress(bundle, 3, binaries.Zstd),
 		binaries.Host(f, bundle), binaries.Assemble(f, assembly, "gfx1201"), fmt.Appendf(nil, "%s%48s%-12d%s", archiveMagic, "k.o", len(bundle), bundle),

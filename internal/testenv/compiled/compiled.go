@@ -41,9 +41,15 @@ func Instructions(assembly string) (lines []string) {
 	return lines
 }
 
+// HIP compiles the device's side of a HIP source to assembly. The flags name its file, or "-" to take the given text.
+func HIP(tb testing.TB, gpu, text string, flags ...string) string {
+	tb.Helper()
+	common := []string{"-xhip", "--offload-arch=" + gpu, "--cuda-device-only", "-nogpulib", "-nogpuinc", "-S", "-o", "-"}
+	return testenv.Run(tb, text, "clang-22", append(common, flags...)...)
+}
+
 // GEMM compiles ../shared's gemm.hip. The macros choose its variant.
 func GEMM(tb testing.TB, gpu string, macros ...string) string {
 	tb.Helper()
-	flags := []string{"-xhip", "--offload-arch=" + gpu, "--cuda-device-only", "-nogpulib", "-nogpuinc", "-O3", "-S", "-o", "-", testenv.Shared(tb, "cases/sources/gemm.hip")}
-	return testenv.Run(tb, "", "clang-22", append(flags, macros...)...)
+	return HIP(tb, gpu, "", append([]string{"-O3", testenv.Shared(tb, "cases/sources/gemm.hip")}, macros...)...)
 }
