@@ -130,7 +130,7 @@ func TestFixRefusals(t *testing.T) {
 func TestFixTakesEveryOptionOfTheAudit(t *testing.T) {
 	for field := range reflect.TypeFor[AuditRequest]().Fields() {
 		own, found := reflect.TypeFor[FixRequest]().FieldByName(field.Name)
-		if field.Name != "Binary" && field.Tag.Get("json") != "-" && (!found || own.Type != field.Type || own.Tag.Get("json") != field.Tag.Get("json")) {
+		if field.Name != "Binary" && field.Name != "FindingsOnly" && (!found || own.Type != field.Type || own.Tag.Get("json") != field.Tag.Get("json")) {
 			t.Errorf("FixRequest lacks %s", field.Name)
 		}
 	}
