@@ -78,11 +78,11 @@ func (x *extent) add(path *lanes.Path) {
 }
 
 func (x *extent) addEvent(e *lanes.Event, wave int) {
-	isKnown := e.SureEnd() > x.limit
 	_, reach := e.Extent()
 	if reach <= x.limit || x.isOpen && reach <= x.furthest.end {
 		return
 	}
+	isKnown := e.SureEnd() > x.limit
 	for first, end := range e.Spans() {
 		if end <= x.limit || x.isParked(first) {
 			continue

@@ -79,6 +79,12 @@ func (p *patterns) of(address value, active uint64) (_ *pattern, base uint32) {
 	return found, base
 }
 
+func (e *Event) doubt() {
+	if e.Status == Known {
+		e.Status = Assumed
+	}
+}
+
 // Key is the same for those events of a site that have the same addresses and status.
 func (e *Event) Key() int {
 	switch e.Status {

@@ -74,11 +74,13 @@ func (t *Tracer) explore(ctx context.Context, p *program, slice *feasible.Slice,
 		program: p, tracer: t, slice: slice, nest: p.Nest(), patterns: patterns{all: map[patternKey]*pattern{}},
 		isCovered: make([]bool, len(p.Blocks)), isTried: map[edge]bool{},
 	}
-	var err error
-	if x.isRounded, err = slice.RoundedTests(ctx); err != nil {
-		return err
-	}
 	x.survey()
+	if len(x.exits) > 0 { // Only the exits of loops are looked up.
+		var err error
+		if x.isRounded, err = slice.RoundedTests(ctx); err != nil {
+			return err
+		}
+	}
 	x.findWaysOut()
 	x.usual = x.newGuide(0).scoreAll()
 	if err := x.plan(ctx); err != nil {

@@ -179,8 +179,8 @@ func (r *pathRun) record(site *Site, index int) {
 	e := Event{Site: site, Index: index, Visit: len(r.Visits) - 1, Epoch: r.epoch, AfterGuess: r.hasGuessed}
 	e.Status = grade(x.address.inLanes(active), x.active.inLanes(active))
 	// What this path alone knows, such as what a loop of a guessed length leaves, is a guess too.
-	if e.Status == Known && (site.status != Known || r.isDoubtful || r.launch.MayBeSmaller) {
-		e.Status = Assumed
+	if site.status != Known || r.isDoubtful || r.launch.MayBeSmaller {
+		e.doubt()
 	}
 	if e.Status != Unknown {
 		e.pattern, e.base = r.patterns.of(x.address, active&(1<<r.gpu.WaveSize-1))

@@ -42,24 +42,23 @@ func (r *pathRun) doubtSpeculation(loop *openLoop) {
 	}
 }
 
-func (e *Event) doubt() {
-	if e.Status == Known {
-		e.Status = Assumed
-	}
-}
-
 // walkingSites finds the sites that still reach new addresses at the end of a loop: in its last trip, or else in their last execution.
 func walkingSites(events []Event, lastTrip int) map[*Site]bool {
 	type use struct {
 		site *Site
 		key  int
 	}
-	seen, walks, isSettled := map[use]bool{}, map[*Site]bool{}, map[*Site]bool{}
+	seen := map[use]bool{}
+	walks, isNewInLastTrip := map[*Site]bool{}, map[*Site]bool{}
 	for i := range events {
 		e := &events[i]
-		if u := (use{e.Site, e.Key()}); !isSettled[e.Site] {
-			walks[e.Site], isSettled[e.Site], seen[u] = !seen[u], !seen[u] && e.Visit >= lastTrip, true
+		u := use{e.Site, e.Key()}
+		isNew := !seen[u]
+		seen[u] = true
+		if isNew && e.Visit >= lastTrip {
+			isNewInLastTrip[e.Site] = true
 		}
+		walks[e.Site] = isNew || isNewInLastTrip[e.Site]
 	}
 	return walks
 }
