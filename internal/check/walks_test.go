@@ -67,6 +67,21 @@ func TestHowMuchOfAWalkIsKnown(t *testing.T) {
 	}
 }
 
+func TestAnUnrolledTripThatRunsAgainWithAKnownCount(t *testing.T) {
+	// The inner loop's first trip reads what the other wave writes, past its first element. Its count is unknown in the first round.
+	kernel := func(rounds int) string {
+		return "v_lshlrev_b32 v2, 2, v0|s_and_b32 s8, s20, -4|s_mov_b32 s7, 0|outer:|s_cmp_eq_u32 s7, 0|s_cselect_b32 s5, s8, 4|" +
+			"s_mov_b32 s6, 0|v_mov_b32 v1, 0|top:|ds_read_b128 v[4:7], v1|s_waitcnt lgkmcnt(0)|v_add_f32 v8, v4, v7|" +
+			"ds_write_b32 v2, v8 offset:8|s_waitcnt lgkmcnt(0)|s_barrier|v_add_u32 v1, 1024, v1|s_add_u32 s6, s6, 4|s_cmp_lt_u32 s6, s5|" +
+			fmt.Sprintf("s_cbranch_scc1 top|s_add_u32 s7, s7, 1|s_cmp_lt_u32 s7, %d|s_cbranch_scc1 outer|s_endpgm", rounds)
+	}
+	for rounds, want := range map[int]string{1: "warning race", 2: "error race"} {
+		if got := faultsIn(t, kernel(rounds), 128); got != want {
+			t.Errorf("%d rounds: got %q, want %q", rounds, got, want)
+		}
+	}
+}
+
 // walker is a HIP kernel that sums n rows of an array, where n is an argument that the launch keeps within it.
 type walker struct {
 	Name, Element, Counter, Pragma string
@@ -128,7 +143,11 @@ func TestALoopOfUnknownLengthThatWalksThroughASmallArray(t *testing.T) {
 			t.Fatal(err)
 		}
 		planted, errors := 0, 0
-		for i, k := range auditHIP(t, source.String(), gpu, "-O3") {
+		kernels := auditHIP(t, source.String(), gpu, "-O3")
+		if len(kernels) != len(walkers) {
+			t.Fatalf("%s: got %d kernels, want %d", gpu, len(kernels), len(walkers))
+		}
+		for i, k := range kernels {
 			want, gravest := wants[walkers[i].Name], diag.SeverityNote
 			for _, f := range k.Findings {
 				if f.Rule == want {

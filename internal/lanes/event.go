@@ -19,9 +19,8 @@ type Event struct {
 	Status Status
 	// AfterGuess says that the wave has passed a branch whose way was not known.
 	AfterGuess bool
-
-	// mayBeMerged says that it is the first copy of an access in an unrolled loop, to which the compiler may have joined later ones.
-	mayBeMerged bool
+	// MayBeMerged says that it is the first copy of an access in an unrolled loop, to which the compiler may have joined later ones.
+	MayBeMerged bool
 
 	pattern *pattern
 	base    uint32 // the first active lane's address
@@ -121,7 +120,7 @@ func (e *Event) SureEnd() int {
 		return 0
 	}
 	_, end := e.Extent()
-	if e.mayBeMerged { // Only each lane's first byte must be the first iteration's.
+	if e.MayBeMerged { // Only each lane's first byte must be the first iteration's.
 		return end - int(max(e.Site.offsets[0], e.Site.offsets[1])) - e.Site.bytes + 1
 	}
 	return end
@@ -129,7 +128,7 @@ func (e *Event) SureEnd() int {
 
 // MayBeLaterCopy reports whether one of the event's bytes may belong to a later iteration of the source's loop, which need not run.
 func (e *Event) MayBeLaterCopy(byteAddress int) bool {
-	if !e.mayBeMerged {
+	if !e.MayBeMerged {
 		return false
 	}
 	const firstElement = 4 // bytes, or part of them

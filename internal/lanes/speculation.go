@@ -92,7 +92,7 @@ func doubtLaterCopies(first, second []Event, walks map[*Site]bool) {
 			leader = m
 		}
 		if m.place == leader.place {
-			m.event.mayBeMerged = true
+			m.event.MayBeMerged = true
 		} else {
 			m.event.doubt()
 		}

@@ -47,7 +47,7 @@ func (d *Detector) compareEpochs(ctx context.Context, waves []*wave) error {
 // signature is the same for epochs whose accesses are alike in all that compare looks at.
 func signature(open []*access, epoch int) (hash uint64) {
 	for _, a := range open {
-		var pendingFor, barrier int
+		var pendingFor, barrier, merged int
 		if a.bypasses {
 			pendingFor = min(a.endPosition-a.position, never/2)
 		}
@@ -55,8 +55,11 @@ func signature(open []*access, epoch int) (hash uint64) {
 			arrival := &a.wave.arrivals[epoch-1]
 			barrier = arrival.index<<32 | int(arrival.issued[a.ticket.Stream]-a.issued[a.ticket.Stream]) + 1
 		}
+		if a.MayBeMerged {
+			merged = 1
+		}
 		order := (epoch-a.passed)<<40 | (a.arrived-a.passed)<<32 | pendingFor
-		for _, word := range [...]int{a.wave.index<<32 | a.index, a.Key(), order, barrier, a.unseen<<8 | int(a.doubt)} {
+		for _, word := range [...]int{a.wave.index<<32 | a.index, a.Key(), order, barrier, a.unseen<<9 | merged<<8 | int(a.doubt)} {
 			hash = bits.RotateLeft64(hash^uint64(word), 23) * 0x9e3779b97f4a7c15
 		}
 	}
