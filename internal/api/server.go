@@ -71,13 +71,14 @@ func (s *Server) register() {
 	s.post("/assembly/compare", compareRoute)
 	s.post("/graph/deduplicate", deduplicateRoute)
 
-	s.get("/targets", fixed(mediaJSON, describeTargets(s.config)))
+	s.get("/targets", lazy(mediaJSON, func() []byte { return describeTargets(s.config) }))
 	s.get("/healthz", fixed(mediaText, []byte("ok\n")))
 	s.get("/readyz", http.HandlerFunc(s.ready))
 	s.get("/metrics", s.metrics.handler())
 	s.get("/openapi.yaml", fixed(mediaYAML, []byte(ldsperf.OpenAPI)))
-	s.get("/docs", apiReference())
-	s.get("/docs/*", apiReference())
+	reference := apiReference()
+	s.get("/docs", reference)
+	s.get("/docs/*", reference)
 	s.get("/", page())
 	s.get("/static/*", page())
 

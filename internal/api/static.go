@@ -18,6 +18,12 @@ func fixed(mediaType string, body []byte) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { send(w, http.StatusOK, mediaType, body) })
 }
 
+// lazy builds a reply when it is first asked for, so that a server starts quickly and holds only what it needs.
+func lazy(mediaType string, build func() []byte) http.Handler {
+	body := sync.OnceValue(build)
+	return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { send(w, http.StatusOK, mediaType, body()) })
+}
+
 const pagePolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
 	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 
@@ -40,15 +46,15 @@ func page() http.Handler {
 // apiReference is Swagger UI, with a link back to the page, for which that has no setting.
 func apiReference() http.Handler {
 	swagger := v5emb.New("ldsperf", "/openapi.yaml", "/docs/")
-	index := sync.OnceValue(func() http.Handler {
+	index := lazy("text/html", func() []byte {
 		const link = `<a href="/" style="display: block; padding: 12px 20px; font: 600 14px system-ui, sans-serif">← Back to ldsperf</a>`
 		written := httptest.NewRecorder()
 		swagger.ServeHTTP(written, &http.Request{URL: &url.URL{Path: "/docs/"}})
-		return fixed("text/html", bytes.Replace(written.Body.Bytes(), []byte("<body>"), []byte("<body>"+link), 1))
+		return bytes.Replace(written.Body.Bytes(), []byte("<body>"), []byte("<body>"+link), 1)
 	})
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if strings.TrimSuffix(r.URL.Path, "/") == "/docs" {
-			index().ServeHTTP(w, r)
+			index.ServeHTTP(w, r)
 		} else {
 			swagger.ServeHTTP(w, r)
 		}
