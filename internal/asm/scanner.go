@@ -98,19 +98,24 @@ func (s *scanner) skipGroup() {
 	s.fail("a bracket is not closed in %s", diag.Quote(s.text))
 }
 
+// endsPlainCode has the characters that can start or end a comment or a string, or escape another.
+var endsPlainCode = [256]bool{';': true, '#': true, '/': true, '"': true, '\\': true}
+
 // StripComments returns a line's code. A block comment may be open before the line, and after it.
 func StripComments(line string, open bool) (code string, stillOpen bool) {
 	var before strings.Builder
 	start, quoted := 0, false
 	for i := 0; i < len(line); i++ {
-		c, pair := line[i], line[i:min(i+2, len(line))]
-		switch {
+		c := line[i]
+		if !open && !endsPlainCode[c] {
+			continue
+		}
+		switch pair := line[i:min(i+2, len(line))]; {
 		case open:
 			if pair == "*/" {
 				open, start = false, i+2
 				i++
 			}
-		case c > ';' && !quoted:
 		case quoted && c == '\\':
 			i++
 		case c == '"':

@@ -18,11 +18,11 @@ type parking struct {
 
 func isEXEC(register int) bool { return register&^1 == isa.EXEC }
 
-func sureOnes(v value) uint32 { return v.word &^ v.bits }
+func sureOnes(v *value) uint32 { return v.word &^ v.bits }
 
 // parkedOrActive returns the lanes that are surely in a scalar register or in the given half of EXEC.
 func (s *state) parkedOrActive(register, half int) uint32 {
-	lanes := sureOnes(s.get(register)) | sureOnes(s.get(isa.EXEC+half))
+	lanes := sureOnes(s.held(register)) | sureOnes(s.held(isa.EXEC+half))
 	for _, c := range s.parked {
 		if c.register == register && c.half == half {
 			lanes |= c.lanes
@@ -200,7 +200,13 @@ func (w *wave) mask(low, high value) condition {
 	return condition{a.holds | b.holds, a.union(b.uncertainty)}
 }
 
-func (w *wave) maskAt(register int) condition { return w.mask(w.get(register), w.get(register+1)) }
+func (w *wave) maskAt(register int) condition {
+	low, high := w.held(register), w.held(register+w.gpu.WaveSize/width)
+	if low.bits|high.bits == 0 {
+		return condition{holds: uint64(high.word)<<32 | uint64(low.word)}
+	}
+	return w.mask(*low, *high)
+}
 
 // setMask writes a condition to scalar registers, with 0 for each lane that is not active.
 func (w *wave) setMask(dest isa.Registers, c condition) {

@@ -85,6 +85,10 @@ func (g *guide) share(steps int) int {
 
 func (g *guide) runWave(ctx context.Context, index int) (WavePath, error) {
 	r := &pathRun{guide: g, terms: g.slice.Start(index), entries: map[int]int{}, runs: make([]uint32, len(g.Blocks))}
+	if index > 0 { // The waves mostly do alike.
+		before := &g.path.Waves[index-1]
+		r.Visits, r.Events = make([]Visit, 0, len(before.Visits)), make([]Event, 0, len(before.Events))
+	}
 	r.wave = g.newWave(index, &r.work)
 	r.knowFixed(r.terms.Registers())
 	budget := work.NewBudget(ctx, work.Limit{Steps: 1 << 62, UnitsPerStep: unitsPerPathStep})

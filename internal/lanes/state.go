@@ -56,7 +56,12 @@ func (s *state) page(index int) *page {
 	return unsetPage
 }
 
-func (s *state) get(register int) value { return s.page(register / pageSize).values[register%pageSize] }
+func (s *state) get(register int) value { return *s.held(register) }
+
+// held is get without the copy, for reading until the next write.
+func (s *state) held(register int) *value {
+	return &s.page(int(uint(register) / pageSize)).values[uint(register)%pageSize]
+}
 
 func (s *state) put(register int, v value) {
 	index := register / pageSize

@@ -168,10 +168,10 @@ func (w *wave) write(dest isa.Registers, index int, v value) {
 }
 
 func (w *wave) writeActive(register int, v value) {
-	low, high := w.get(isa.EXEC), w.get(isa.EXEC+1)
+	low, high := w.held(isa.EXEC), w.held(isa.EXEC+1)
 	if sureOnes(low) != allBits || w.gpu.WaveSize == width && sureOnes(high) != allBits {
 		// Lanes that may be active are taken to be, so what they held is no loss.
-		active, old := w.mask(low, high), w.get(register)
+		active, old := w.maskAt(isa.EXEC), w.get(register)
 		active = condition{active.holds | active.lanes | w.absent, guessed(w.here(maskedWrite)).inBits(1).inLanes(active.lanes &^ w.absent)}
 		old.lost &^= active.holds
 		if old.lost == 0 {
