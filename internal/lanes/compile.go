@@ -16,12 +16,12 @@ type compiler struct {
 	indexed bool // between s_set_gpr_idx_on and s_set_gpr_idx_off
 }
 
-func compile(k *ir.Kernel) []func(*wave) {
+func compile(k *ir.Kernel, uses []use) []func(*wave) {
 	c := compiler{floats: k.Descriptor["float_round_mode_32"] == 0 && !slices.ContainsFunc(k.Code, changesRounding)}
 	steps := make([]func(*wave), len(k.Code))
 	for i, in := range k.Code {
-		if in.Kind == asm.Operation {
-			steps[i] = c.step(in)
+		if in.Kind == asm.Operation && uses[i] != unused {
+			steps[i] = c.step(in, uses[i])
 		}
 	}
 	return steps
@@ -32,7 +32,7 @@ func changesRounding(in *asm.Instruction) bool {
 	return in.Op() == isa.RoundMode || in.Tagged(isa.SetsHardwareReg) && in.HardwareField().Overlaps(isa.MODE, 0, roundingBits)
 }
 
-func (c *compiler) step(in *asm.Instruction) func(*wave) {
+func (c *compiler) step(in *asm.Instruction, u use) func(*wave) {
 	if in.Op() == isa.SetIndexOn || in.Op() == isa.SetIndexOff {
 		c.indexed = in.Op() == isa.SetIndexOn
 	}
@@ -54,6 +54,8 @@ func (c *compiler) step(in *asm.Instruction) func(*wave) {
 	}
 	switch op := c.operation(in); {
 	case op == nil:
+	case op.isPlain(in) && op.scc != nil && u == usedButForSCC:
+		return op.withoutSCC().runPlain
 	case op.isPlain(in):
 		return op.runPlain
 	case !in.Has(isa.DPP):
@@ -186,7 +188,11 @@ func (op *operation) isPlain(in *asm.Instruction) bool {
 func (op *operation) runPlain(w *wave) {
 	var sources [3]value
 	for i := range op.sources {
-		sources[i] = w.word(&w.in.Operands[1+i], 0)
+		if operand := &w.in.Operands[1+i]; operand.Kind == asm.RegisterOperand && operand.Registers.Count > 0 {
+			sources[i] = *w.held(int(operand.Registers.First))
+		} else {
+			sources[i] = w.word(operand, 0)
+		}
 	}
 	result := op.apply(w, sources[0], sources[1], sources[2])
 	if op.scc != nil {

@@ -33,6 +33,14 @@ func spacesIn(v *value) (found spaces) {
 	if v.each != nil {
 		words = v.each[:]
 	}
+	// Every uncertain sum asks, and most are too small to have the bits of an aperture.
+	var anyBits uint32
+	for _, word := range words {
+		anyBits |= word + v.word
+	}
+	if anyBits&sharedAperture != sharedAperture && anyBits&privateAperture != privateAperture {
+		return 0
+	}
 	for _, word := range words {
 		if word += v.word; word == sharedAperture {
 			found |= inShared

@@ -73,6 +73,12 @@ func (op operation) setting(scc func(a, b, result value) condition) operation {
 	return op
 }
 
+// withoutSCC leaves SCC unknown. Working it out takes longer than the result does, and it is seldom read.
+func (op operation) withoutSCC() *operation {
+	op.scc = func(_, _, _ value) value { return unset }
+	return &op
+}
+
 func (op operation) testing() operation {
 	return op.setting(func(_, _, result value) condition { return nonzero(result) })
 }

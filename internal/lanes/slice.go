@@ -23,34 +23,42 @@ func (n *needs) join(other *needs) bool {
 	return n.everyLane.Join(&other.everyLane) || grew
 }
 
-// dropUnneeded removes the steps that no address depends on, which are most of a kernel.
-func (p *program) dropUnneeded(ctx context.Context) error {
+// use is how much of what an instruction writes is needed. Most of a kernel is unused.
+type use uint8
+
+const (
+	used use = iota
+	usedButForSCC
+	unused
+)
+
+// findUses has an element for each instruction.
+func (p *program) findUses(ctx context.Context) ([]use, error) {
 	// With indexed registers, any instruction may write any of them.
 	if slices.ContainsFunc(p.Code, func(in *asm.Instruction) bool { return in.Op() == isa.SetIndexOn }) {
-		return nil
+		return make([]use, len(p.Code)), nil
 	}
-	needed := make([]bool, len(p.Code))
+	uses := slices.Repeat([]use{unused}, len(p.Code))
 	// The last pass through a block starts from its final state, so its verdicts are the ones left.
 	through := func(block int, n needs) needs {
 		b := &p.Blocks[block]
 		for i := b.End - 1; i >= b.First; i-- {
-			needed[i] = n.passBack(p.Code[i], p.sites[i] != nil, p.apertures)
+			needsSCC := n.active.HasAny(isa.Register(isa.SCC))
+			switch runs := n.passBack(p.Code[i], p.sites[i] != nil, p.apertures); {
+			case runs && needsSCC:
+				uses[i] = used
+			case runs:
+				uses[i] = usedButForSCC
+			}
 		}
 		return n
 	}
 	join := func(into *needs, from needs) bool { return into.join(&from) }
-	if _, err := (ir.Dataflow[needs]{Through: through, Join: join}).Backward(ctx, p.Flow); err != nil {
-		if _, tooTangled := errors.AsType[*diag.Error](err); tooTangled {
-			return nil // running every step is slower, but as right
-		}
-		return err
+	_, err := ir.Dataflow[needs]{Through: through, Join: join}.Backward(ctx, p.Flow)
+	if _, tooTangled := errors.AsType[*diag.Error](err); tooTangled {
+		return make([]use, len(p.Code)), nil // running every step is slower, but as right
 	}
-	for i := range p.steps {
-		if !needed[i] {
-			p.steps[i] = nil
-		}
-	}
-	return nil
+	return uses, err
 }
 
 var execRegisters = isa.Registers{First: isa.EXEC, Count: 2}

@@ -143,8 +143,12 @@ func (p *program) prepare(ctx context.Context, flow *ir.Flow) (err error) {
 		s.addresses, s.active = make([]uint32, p.launch.WorkItems()), make([]uint64, p.kernel.GPU.Waves(p.launch.WorkItems()))
 	}
 	p.visited, p.visitedFirst = newBlockSet(len(p.Blocks)), newBlockSet(len(p.Blocks))
-	p.steps, p.segments = compile(p.kernel), p.launch.fillSegments(p.kernel)
-	return p.dropUnneeded(ctx)
+	uses, err := p.findUses(ctx)
+	if err != nil {
+		return err
+	}
+	p.steps, p.segments = compile(p.kernel, uses), p.launch.fillSegments(p.kernel)
+	return nil
 }
 
 func (p *program) newWave(index int, work *int) wave {
