@@ -48,6 +48,9 @@ func (b *replyBuffer) Write(p []byte) (int, error) {
 			b.full, b.last = append(b.full, b.last), make([]byte, 0, paceBytes)
 		}
 		fits := min(len(rest), paceBytes-len(b.last))
+		if needed := len(b.last) + fits; needed > cap(b.last) && len(b.last) > 0 { // append would grow it by only a quarter
+			b.last = append(make([]byte, 0, min(4*needed, paceBytes)), b.last...)
+		}
 		b.last, rest = append(b.last, rest[:fits]...), rest[fits:]
 	}
 	return len(p), nil

@@ -70,6 +70,8 @@ func expand(ctx context.Context, text string, options Options) ([]*expansion, er
 	}
 	source := &fileLines{rest: text}
 	x := newExpansion(options, newTextLimits(ctx, text, options.AnyLength))
+	const bytesPerLine, mostAtFirst = 48, 8192 // a guess at a compiler's output, which saves most of the growing
+	x.statements = make([]statement, 0, min(len(text)/bytesPerLine, mostAtFirst))
 	for all := []*expansion{x}; ; all = append(all, x) {
 		switch err := x.run(source); {
 		case errors.Is(err, errNextTarget):
