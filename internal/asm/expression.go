@@ -140,6 +140,11 @@ func (s *scanner) unary() int64 {
 		s.failExpecting("a value")
 		return 0
 	case isDigit(word[0]):
+		if word[0] != '0' { // Most numbers are decimal, which is quicker to read.
+			if value, err := strconv.Atoi(word); err == nil {
+				return int64(value)
+			}
+		}
 		value, err := strconv.ParseUint(strings.TrimRight(word, "uUlL"), 0, 64) // the assembler ignores C's suffixes
 		if err == nil && !strings.ContainsAny(word, "_oO") {                    // which Go's numbers may have, and the assembler's may not
 			return int64(value)

@@ -54,6 +54,7 @@ type program struct {
 	strayJump uncertainty
 	// The blocks that any wave's walk has come to, and that the first wave's has.
 	visited, visitedFirst blockSet
+	wasUnrolled           bool // for some wave, so the later ones skip the walk that merges loops
 }
 
 // Trace is what walking a kernel's waves has shown.
@@ -170,11 +171,16 @@ func (t *Tracer) traceWave(ctx context.Context, p *program, index int) error {
 		t.unrolled += min(w.work, settings.unrollBudget)
 		return w, first, err
 	}
-	w, first, err := run(walkSettings{})
+	var settings walkSettings
+	if p.wasUnrolled {
+		settings.unrollBudget = max(t.unrollBudget(), 0)
+	}
+	w, first, err := run(settings)
 	if err != nil {
 		return err
 	}
-	if budget := t.unrollBudget(); budget > 0 && w.widened && first.mayGainFromUnrolling(p.apertures.mayBePrivate) {
+	if budget := t.unrollBudget(); !p.wasUnrolled && budget > 0 && w.widened && first.mayGainFromUnrolling(p.apertures.mayBePrivate) {
+		p.wasUnrolled = true
 		w, first, err = run(walkSettings{unrollBudget: budget})
 		if err != nil {
 			return err

@@ -20,7 +20,8 @@ const Streams = int(asm.Counters) + 2
 // Progress counts, by stream, the operations that finish in order.
 type Progress [Streams]int32
 
-var storeStreams = map[asm.Counter]int{asm.AsyncCounter: Streams - 2, asm.TensorCounter: Streams - 1}
+// storeStreams is 0 for a counter that has no stream of stores.
+var storeStreams = [asm.Counters]int{asm.AsyncCounter: Streams - 2, asm.TensorCounter: Streams - 1}
 
 // Ticket is one execution's place in its stream.
 type Ticket struct {
@@ -65,7 +66,7 @@ func (q *Queues) Wait(wait Counts) {
 	for queue := range asm.Counters {
 		if count, set := limits.Get(queue); set {
 			q.limit(int(queue), count)
-			if stream, found := storeStreams[queue]; found {
+			if stream := storeStreams[queue]; stream != 0 {
 				q.limit(stream, count)
 			}
 		}
