@@ -98,11 +98,15 @@ func (c *PhaseCounter) subDwordWays(bankBits uint32, addresses []uint32) int {
 //go:noinline
 func (b Banking) UnsharedWays(lowBytes []uint8, elements []uint32) int {
 	var (
+		banks    [MaxPhaseLanes]uint8
 		requests [MaxBanks * bankBytes]uint8
 		most     uint32
 	)
-	for _, element := range elements {
-		bank := lowBytes[element] & uint8(b.BankBits)
+	// Some processors start no load until they know where every earlier store goes. One loop would take those over twice as long.
+	for lane, element := range elements {
+		banks[lane] = lowBytes[element] & uint8(b.BankBits)
+	}
+	for _, bank := range banks[:len(elements)] {
 		count := uint32(requests[bank]) + 1
 		requests[bank], most = uint8(count), max(most, count)
 	}
