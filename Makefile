@@ -6,7 +6,7 @@ DIST ?= dist
 BENCH ?= .
 FUZZTIME ?= 30s
 
-.PHONY: build run test lint lint-page lint-python bench fuzz install dist clean
+.PHONY: build run test lint lint-page lint-python bench profile fuzz install dist clean
 
 build:
 	$(BUILD) -o bin/ldsperf ./cmd/server
@@ -35,6 +35,10 @@ lint-python:
 
 bench:
 	go test ./bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 60m
+
+# The compiler optimises the program by this profile.
+profile:
+	go test ./bench -run '^$$' -bench Profile -benchtime 1x -profile-to '$(CURDIR)/cmd/server/default.pgo'
 
 fuzz:
 	@set -e; for package in $$(go list ./...); do \

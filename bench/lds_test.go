@@ -44,6 +44,19 @@ func BenchmarkModel(b *testing.B) {
 	}
 }
 
+// batchOf is a request that gives each access as a list of addresses.
+func batchOf(b *testing.B, gpu target.ID, model target.Model, accesses []ldsmodel.Access) []byte {
+	var items []map[string]any
+	for _, a := range accesses {
+		items = append(items, map[string]any{"opcode": a.Opcode.Name, "addresses": a.Addresses})
+	}
+	body, err := json.Marshal(map[string]any{"arch": gpu.String(), "model": model.String(), "accesses": items})
+	if err != nil {
+		b.Fatal(err)
+	}
+	return body
+}
+
 func BenchmarkBatchOverHTTP(b *testing.B) {
 	url := serve(b) + "/lds/analyze"
 	for _, model := range []target.Model{target.RocRoller, target.Hardware} {
@@ -51,14 +64,7 @@ func BenchmarkBatchOverHTTP(b *testing.B) {
 			b.Run(model.String()+"/"+gpu.String(), func(b *testing.B) {
 				const passes = 20
 				accesses := oneWaveAccesses(gpu)[:1000]
-				var items []map[string]any
-				for _, a := range accesses {
-					items = append(items, map[string]any{"opcode": a.Opcode.Name, "addresses": a.Addresses})
-				}
-				body, err := json.Marshal(map[string]any{"arch": gpu.String(), "model": model.String(), "accesses": items})
-				if err != nil {
-					b.Fatal(err)
-				}
+				body := batchOf(b, gpu, model, accesses)
 				ours := testenv.Timed(func() {
 					for range passes {
 						post(b, url, body)

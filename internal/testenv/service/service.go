@@ -16,7 +16,7 @@ import (
 func Build(tb testing.TB) string {
 	tb.Helper()
 	program := filepath.Join(tb.TempDir(), "ldsperf")
-	testenv.Run(tb, "", "go", "build", "-C", testenv.Root(tb), "-ldflags=-s -w", "-o", program, "./cmd/server")
+	testenv.Run(tb, "", "go", "build", "-C", testenv.Root(tb), "-trimpath", "-ldflags=-s -w", "-o", program, "./cmd/server")
 	return program
 }
 
