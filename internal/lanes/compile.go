@@ -185,6 +185,7 @@ func (op *operation) isPlain(in *asm.Instruction) bool {
 }
 
 // runPlain is run without the selections and modifiers, in half the time.
+// It reads a register in place, since the copy that wave.word returns adds 1 to 2% to an audit.
 func (op *operation) runPlain(w *wave) {
 	var sources [3]value
 	for i := range op.sources {

@@ -188,11 +188,14 @@ func moveMask(words int) func(*wave) {
 }
 
 // mask reads a bit for each lane from scalar registers.
-func (w *wave) mask(low, high value) condition {
+func (w *wave) mask(low, high *value) condition {
 	if w.gpu.WaveSize < width {
 		high = low
 	}
-	spread := func(v value, half int) condition {
+	if low.bits|high.bits == 0 {
+		return condition{holds: uint64(high.word)<<32 | uint64(low.word)}
+	}
+	spread := func(v *value, half int) condition {
 		lanes := uint64(v.bits) << (32 * half)
 		return condition{uint64(v.word) << (32 * half), v.inLanes(lanes).inBits(1)}
 	}
@@ -200,13 +203,7 @@ func (w *wave) mask(low, high value) condition {
 	return condition{a.holds | b.holds, a.union(b.uncertainty)}
 }
 
-func (w *wave) maskAt(register int) condition {
-	low, high := w.held(register), w.held(register+w.gpu.WaveSize/width)
-	if low.bits|high.bits == 0 {
-		return condition{holds: uint64(high.word)<<32 | uint64(low.word)}
-	}
-	return w.mask(*low, *high)
-}
+func (w *wave) maskAt(register int) condition { return w.mask(w.held(register), w.held(register+1)) }
 
 // setMask writes a condition to scalar registers, with 0 for each lane that is not active.
 func (w *wave) setMask(dest isa.Registers, c condition) {

@@ -44,17 +44,17 @@ func (r *pathRun) doubtSpeculation(loop *openLoop) {
 
 // walkingSites finds the sites that still reach new addresses at the end of a loop: in its last trip, or else in their last execution.
 func walkingSites(events []Event, lastTrip int) map[*Site]bool {
-	type use struct {
+	type touch struct {
 		site *Site
 		key  int
 	}
-	seen := map[use]bool{}
+	seen := map[touch]bool{}
 	walks, isNewInLastTrip := map[*Site]bool{}, map[*Site]bool{}
 	for i := range events {
 		e := &events[i]
-		u := use{e.Site, e.Key()}
-		isNew := !seen[u]
-		seen[u] = true
+		t := touch{e.Site, e.Key()}
+		isNew := !seen[t]
+		seen[t] = true
 		if isNew && e.Visit >= lastTrip {
 			isNewInLastTrip[e.Site] = true
 		}

@@ -63,7 +63,7 @@ func (w *wave) wide(index int) wide {
 
 func (w *wave) maskOperand(index int) condition {
 	operand := w.wide(index)
-	return w.mask(operand.low, operand.high)
+	return w.mask(&operand.low, &operand.high)
 }
 
 // selections are the parts of a register that SDWA names, by first bit and width.
@@ -171,7 +171,7 @@ func (w *wave) writeActive(register int, v value) {
 	low, high := w.held(isa.EXEC), w.held(isa.EXEC+1)
 	if sureOnes(low) != allBits || w.gpu.WaveSize == width && sureOnes(high) != allBits {
 		// Lanes that may be active are taken to be, so what they held is no loss.
-		active, old := w.maskAt(isa.EXEC), w.get(register)
+		active, old := w.mask(low, high), w.get(register)
 		active = condition{active.holds | active.lanes | w.absent, guessed(w.here(maskedWrite)).inBits(1).inLanes(active.lanes &^ w.absent)}
 		old.lost &^= active.holds
 		if old.lost == 0 {
